@@ -1,0 +1,8 @@
+cmake_minimum_required(VERSION 3.22)
+project(logsum VERSION 0.1.0 DESCRIPTION "Fast estimation of discrete choice models" LANGUAGES CXX)
+
+include(cmake/compiler.cmake)
+include(cmake/dependencies.cmake)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_subdirectory(kernels)

@@ -1,0 +1,24 @@
+# Flags for all of the project's targets. No -march=native and no -ffast-math: the kernels choose their instruction set
+# at run time, and NaN carries meaning.
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+option(LOGSUM_WERROR "Treat compiler warnings as errors" OFF)
+set(LOGSUM_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -fno-semantic-interposition)
+if(LOGSUM_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(LOGSUM_SANITIZE)
+  add_compile_options(-fsanitize=${LOGSUM_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -O1 -g1)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${LOGSUM_SANITIZE})
+endif()

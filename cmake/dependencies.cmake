@@ -1,0 +1,10 @@
+# Every library comes from the system's packages; cmake/bootstrap installs them.
+find_package(TBB REQUIRED)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(Boost REQUIRED CONFIG COMPONENTS program_options)
+find_package(hwy REQUIRED)
+find_package(fmt REQUIRED)
+find_package(tomlplusplus REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(FastFloat REQUIRED)
+find_library(ISAL_LIBRARY isal REQUIRED)

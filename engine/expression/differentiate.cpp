@@ -1,0 +1,117 @@
+#include "engine/expression/differentiate.hpp"
+
+#include <unordered_map>
+
+namespace logsum {
+namespace {
+
+using enum Operation;
+
+/// The rules of calculus. An operand's derivative of `Graph::zero` is exactly zero, so it drops out of products.
+class Rules {
+ public:
+  explicit Rules(Graph& graph) : graph_(graph) {}
+
+  NodeId derivative(NodeId id, const Node& node, const std::array<NodeId, 3>& slopes) {
+    const auto [a, b, c] = node.operands;
+    const auto [da, db, dc] = slopes;
+    switch (node.operation) {
+      case add: return op(add, da, db);
+      case subtract: return op(subtract, da, db);
+      case negate: return op(negate, da);
+      case multiply:
+      case chain: return op(add, times(da, b, node.operation), times(db, a, node.operation));
+      case divide: return op(divide, op(subtract, da, times(db, id)), b);
+      case power: return op(add, da == zero ? zero : times(da, power_slope(a, b), chain), db == zero ? zero : times(db, exponent_slope(id, a)));
+      case exp: return times(da, id);
+      case log: return op(divide, da, a);
+      case sqrt: return times(da, op(divide, graph_.constant(0.5), id), chain);
+      case exprel: return times(da, op(exprel, a, graph_.constant(graph_[b].value + 1)));
+      case abs: return op(select, op(less, a, zero), op(negate, da), da);
+      case min: return op(select, op(less_equal, a, b), da, db);
+      case max: return op(select, op(less_equal, b, a), da, db);
+      case select: return db == zero && dc == zero ? zero : op(select, a, db, dc);
+      default: return zero;
+    }
+  }
+
+ private:
+  static constexpr NodeId zero = Graph::zero;
+
+  NodeId op(Operation operation, NodeId a, std::optional<NodeId> b = {}, std::optional<NodeId> c = {}) {
+    return graph_.apply(operation, a, b, c);
+  }
+
+  NodeId times(NodeId slope, NodeId factor, Operation product = multiply) {
+    return slope == zero ? zero : op(product, slope, factor);
+  }
+
+  NodeId power_slope(NodeId base, NodeId exponent) { return op(chain, exponent, op(power, base, op(subtract, exponent, Graph::one))); }
+
+  /// x^y ln x, which tends to 0 at x = 0.
+  NodeId exponent_slope(NodeId result, NodeId base) { return op(chain, result, op(log, base)); }
+
+  Graph& graph_;
+};
+
+}  // namespace
+
+std::vector<Gradient> differentiate(Graph& graph, std::span<const NodeId> roots,
+                                    const std::function<Gradient(NodeId)>& of_leaf) {
+  Rules rules(graph);
+  std::unordered_map<NodeId, Gradient> gradients;
+  for (const NodeId id : graph.reachable(roots)) {
+    const Node node = graph[id];
+    if (node.kind != Kind::operation) {
+      gradients[id] = of_leaf(id);
+      continue;
+    }
+    std::map<std::size_t, std::array<NodeId, 3>> slopes;
+    for (std::size_t position = 0; position < node.arity; ++position) {
+      for (const auto& [variable, slope] : gradients[node.operands[position]]) slopes[variable][position] = slope;
+    }
+    Gradient& gradient = gradients[id];
+    for (const auto& [variable, operands] : slopes) {
+      if (const NodeId slope = rules.derivative(id, node, operands); slope != Graph::zero) gradient[variable] = slope;
+    }
+  }
+  std::vector<Gradient> result;
+  for (const NodeId root : roots) result.push_back(gradients[root]);
+  return result;
+}
+
+Jet::Jet(Graph& graph, std::span<const NodeId> expressions) : size_(expressions.size()) {
+  const auto of_leaf = [&](NodeId id) { return graph[id].kind == Kind::parameter ? Gradient{{graph[id].index, Graph::one}} : Gradient{}; };
+  const auto is_data = [&](NodeId id) { return graph[id].is_data(); };
+  std::vector<NodeId> outputs(expressions.begin(), expressions.end());
+  programs_[0] = Program(graph, outputs, is_data);
+
+  for (std::size_t expression = 0; const Gradient& gradient : differentiate(graph, expressions, of_leaf)) {
+    for (const auto& [parameter, slope] : gradient) {
+      slopes_.push_back({expression, parameter});
+      outputs.push_back(slope);
+    }
+    ++expression;
+  }
+  programs_[1] = Program(graph, outputs, is_data);
+
+  for (std::size_t index = 0; const Gradient& gradient : differentiate(graph, std::span(outputs).subspan(size_), of_leaf)) {
+    const Slope slope = slopes_[index++];
+    for (const auto& [parameter, curvature] : gradient) {
+      if (parameter > slope.parameter) break;
+      curvatures_.push_back({slope.expression, slope.parameter, parameter});
+      outputs.push_back(curvature);
+    }
+  }
+  programs_[2] = Program(graph, outputs, is_data);
+}
+
+std::vector<double> Jet::at(std::span<const double> parameters, kernels::Order order) const {
+  kernels::Arena arena(1024);
+  std::vector<double> values;
+  const auto load = [&](const Program::Input& input) { return uniform(parameters[input.node.index], arena); };
+  for (const Operand& output : program(order).run(kernels::line_lanes, arena, load)) values.push_back(output.values[0]);
+  return values;
+}
+
+}  // namespace logsum

@@ -1,0 +1,149 @@
+#include "engine/expression/graph.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <boost/container_hash/hash.hpp>
+#include <queue>
+
+#include "engine/text.hpp"
+#include "kernels/memory.hpp"
+
+namespace logsum {
+namespace {
+
+std::uint32_t index_of(std::string_view name, std::vector<std::string>& names,
+                       std::unordered_map<std::string, std::uint32_t>& indices) {
+  const auto [entry, is_new] = indices.emplace(name, static_cast<std::uint32_t>(names.size()));
+  if (is_new) names.emplace_back(name);
+  return entry->second;
+}
+
+/// Through the kernel that would have done it on data, so that folding changes no result.
+double fold_constants(Operation operation, const std::array<double, 3>& values) {
+  alignas(kernels::cache_line) std::array<std::array<double, kernels::line_lanes>, 4> lines{};
+  std::array<kernels::Operand, 3> operands;
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    lines[index].fill(values[index]);
+    operands[index] = {lines[index].data(), true};
+  }
+  kernels::apply(operation, operands, lines[3].data(), kernels::line_lanes);
+  return lines[3][0];
+}
+
+}  // namespace
+
+std::size_t Graph::Same::operator()(const Node& node) const {
+  std::size_t hash = boost::hash_range(node.operands.begin(), node.operands.end());
+  boost::hash_combine(hash, std::bit_cast<std::uint64_t>(node.value) + node.index);
+  boost::hash_combine(hash, static_cast<int>(node.kind) * 256 + static_cast<int>(node.operation));
+  return hash;
+}
+
+bool Graph::Same::operator()(const Node& a, const Node& b) const {
+  return a.kind == b.kind && a.operation == b.operation && a.index == b.index && a.operands == b.operands &&
+         std::bit_cast<std::uint64_t>(a.value) == std::bit_cast<std::uint64_t>(b.value);
+}
+
+Graph::Graph() {
+  constant(0);
+  constant(1);
+}
+
+NodeId Graph::intern(const Node& node) {
+  const auto [entry, is_new] = ids_.try_emplace(node, static_cast<NodeId>(nodes_.size()));
+  if (is_new) nodes_.push_back(node);
+  if (nodes_.size() > max_nodes) {
+    refuse("The model's expressions and their derivatives pass the limit of {} operations.", grouped(max_nodes));
+  }
+  return entry->second;
+}
+
+NodeId Graph::constant(double value) { return intern({.value = value + 0.0}); }  // Adding 0 turns -0 into 0.
+
+NodeId Graph::text(std::string_view text) {
+  return intern({.kind = Kind::text, .depends = on_data, .is_text = true, .index = index_of(trim(text), texts_, text_indices_)});
+}
+
+NodeId Graph::column(std::string_view name) { return leaf(Kind::column, index_of(name, columns_, column_indices_)); }
+
+NodeId Graph::leaf(Kind kind, std::size_t index) {
+  const std::uint8_t depends = kind == Kind::parameter ? on_parameters : kind == Kind::draw ? on_draws : on_data;
+  return intern({.kind = kind, .depends = depends, .index = static_cast<std::uint32_t>(index)});
+}
+
+std::optional<NodeId> Graph::simplify(const Node& node) const {
+  const auto [a, b, c] = node.operands;
+  switch (node.operation) {
+    case Operation::add:
+      if (a == zero) return b;
+      [[fallthrough]];
+    case Operation::subtract: return b == zero ? std::optional(a) : std::nullopt;
+    case Operation::multiply:
+    case Operation::chain:
+      if (a == one) return b;
+      [[fallthrough]];
+    case Operation::divide:
+    case Operation::power: return b == one ? std::optional(a) : std::nullopt;
+    case Operation::select: return a == one ? std::optional(b) : a == zero ? std::optional(c) : std::nullopt;
+    default: return std::nullopt;
+  }
+}
+
+NodeId Graph::apply(Operation operation, NodeId a, std::optional<NodeId> b, std::optional<NodeId> c) {
+  Node node{.kind = Kind::operation,
+            .operation = operation,
+            .arity = static_cast<std::uint8_t>(1 + (b ? 1 : 0) + (c ? 1 : 0)),
+            .operands = {a, b.value_or(zero), c.value_or(zero)}};
+  if (const auto simpler = simplify(node)) return *simpler;
+  for (const NodeId input : node.inputs()) node.depends |= nodes_[input].depends;
+  node.is_text = operation == Operation::select && (nodes_[node.operands[1]].is_text || nodes_[node.operands[2]].is_text);
+  if (node.depends != 0) return intern(node);
+  return constant(fold_constants(operation, {nodes_[a].value, nodes_[node.operands[1]].value, nodes_[node.operands[2]].value}));
+}
+
+NodeId Graph::as_label(NodeId id) {
+  // A column may also stand in the branches of `if`s. Their tests stay numbers.
+  std::unordered_map<NodeId, NodeId> labelled;
+  const auto is_leaf = [&](NodeId below) { return !nodes_[below].is(Operation::select); };
+  for (const NodeId below : reachable({&id, 1}, is_leaf)) {
+    const Node node = nodes_[below];
+    if (node.kind == Kind::column) {
+      labelled[below] = leaf(Kind::label, node.index);
+    } else if (node.is(Operation::select)) {
+      labelled[below] = apply(Operation::select, node.operands[0], labelled[node.operands[1]], labelled[node.operands[2]]);
+    } else {
+      labelled[below] = below;
+    }
+  }
+  return labelled[id];
+}
+
+std::vector<NodeId> Graph::reachable(std::span<const NodeId> roots, const std::function<bool(NodeId)>& is_leaf) const {
+  std::priority_queue<NodeId> waiting(roots.begin(), roots.end());
+  std::vector<NodeId> found;
+  while (!waiting.empty()) {
+    const NodeId id = waiting.top();
+    waiting.pop();
+    if (!found.empty() && found.back() == id) continue;
+    found.push_back(id);
+    if (is_leaf && is_leaf(id)) continue;
+    for (const NodeId input : nodes_[id].inputs()) waiting.push(input);
+  }
+  std::ranges::reverse(found);
+  return found;
+}
+
+void Graph::substitute(std::span<NodeId> roots, const std::function<std::optional<NodeId>(Node)>& replacement) {
+  std::vector<NodeId> rebuilt(size());
+  for (const NodeId id : reachable(roots)) {
+    const Node node = nodes_[id];
+    const auto operand = [&](std::size_t position) {
+      return position < node.arity ? std::optional(rebuilt[node.operands[position]]) : std::nullopt;
+    };
+    rebuilt[id] = node.kind == Kind::operation ? apply(node.operation, rebuilt[node.operands[0]], operand(1), operand(2))
+                                               : replacement(node).value_or(id);
+  }
+  for (NodeId& root : roots) root = rebuilt[root];
+}
+
+}  // namespace logsum

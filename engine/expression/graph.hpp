@@ -1,0 +1,100 @@
+// All of a model's expressions as one graph, in which equal subexpressions are one node.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "kernels/elementwise.hpp"
+
+namespace logsum {
+
+using kernels::Operation;
+
+/// A node's operands have smaller ids, so ascending order evaluates any graph without recursion.
+using NodeId = std::uint32_t;
+
+enum class Kind : std::uint8_t {
+  constant,
+  text,
+  column,  ///< A column's numbers.
+  label,   ///< A column's numbers and texts, fit only to be tested for equality.
+  parameter,
+  draw,
+  operation,
+};
+
+/// Bits for what a node's value depends on.
+enum Dependence : std::uint8_t { on_data = 1, on_parameters = 2, on_draws = 4 };
+
+struct Node {
+  Kind kind = Kind::constant;
+  Operation operation = Operation::add;
+  std::uint8_t depends = 0;
+  std::uint8_t arity = 0;
+  bool is_text = false;  ///< A text, or an `if` that may give one.
+  std::uint32_t index = 0;  ///< Of the text, column, parameter or draw.
+  std::array<NodeId, 3> operands{};
+  double value = 0;  ///< Of a constant.
+
+  [[nodiscard]] std::span<const NodeId> inputs() const { return {operands.data(), arity}; }
+  [[nodiscard]] bool is(Operation wanted) const { return kind == Kind::operation && operation == wanted; }
+  [[nodiscard]] bool is_data() const { return (depends & ~on_data) == 0; }
+};
+
+class Graph {
+ public:
+  static constexpr NodeId zero = 0;
+  static constexpr NodeId one = 1;
+  static constexpr std::size_t max_nodes = 5'000'000;
+
+  Graph();
+
+  [[nodiscard]] const Node& operator[](NodeId id) const { return nodes_[id]; }
+  [[nodiscard]] std::size_t size() const { return nodes_.size(); }
+  [[nodiscard]] const std::vector<std::string>& columns() const { return columns_; }
+  [[nodiscard]] const std::vector<std::string>& texts() const { return texts_; }
+
+  NodeId constant(double value);
+  NodeId text(std::string_view text);
+  NodeId column(std::string_view name);
+  /// A label, parameter or draw.
+  NodeId leaf(Kind kind, std::size_t index);
+
+  /// Folds constants and drops a factor of 1 or a term of 0. It keeps 0 * x, which is missing where x is.
+  NodeId apply(Operation operation, NodeId a, std::optional<NodeId> b = {}, std::optional<NodeId> c = {});
+
+  /// The node as an operand of an equality test: a column gives its texts as well as its numbers.
+  NodeId as_label(NodeId id);
+
+  /// The nodes that `roots` need, ascending. It does not look below a node that `is_leaf` accepts.
+  [[nodiscard]] std::vector<NodeId> reachable(std::span<const NodeId> roots,
+                                              const std::function<bool(NodeId)>& is_leaf = {}) const;
+
+  /// Rebuilds `roots` in place, with each leaf for which `replacement` gives a node replaced by it.
+  void substitute(std::span<NodeId> roots, const std::function<std::optional<NodeId>(Node)>& replacement);
+
+ private:
+  struct Same {
+    std::size_t operator()(const Node& node) const;
+    bool operator()(const Node& a, const Node& b) const;
+  };
+
+  NodeId intern(const Node& node);
+  [[nodiscard]] std::optional<NodeId> simplify(const Node& node) const;
+
+  std::vector<Node> nodes_;
+  std::unordered_map<Node, NodeId, Same, Same> ids_;
+  std::vector<std::string> columns_;
+  std::vector<std::string> texts_;
+  std::unordered_map<std::string, std::uint32_t> column_indices_;
+  std::unordered_map<std::string, std::uint32_t> text_indices_;
+};
+
+}  // namespace logsum

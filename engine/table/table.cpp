@@ -1,0 +1,83 @@
+#include "engine/table/table.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "engine/table/cells.hpp"
+#include "engine/text.hpp"
+#include "kernels/parallel.hpp"
+
+namespace logsum {
+
+Table::Table(std::size_t rows, std::string source) : rows_(rows), source_(std::move(source)) {
+  if (rows > max_rows) refuse("{} has more than the limit of {} rows.", source_, grouped(max_rows));
+}
+
+void Table::borrow(std::string name, std::span<const double> numbers) {
+  if (numbers.size() != rows_) {
+    refuse("Column {} has {} rows, but {} has {}.", quote(name), grouped(numbers.size()), source_, grouped(rows_));
+  }
+  names_.push_back(name);
+  columns_.push_back({std::move(name), numbers.data()});
+}
+
+void Table::add(std::string name, std::vector<double> numbers) {
+  const auto owned = std::make_shared<const std::vector<double>>(std::move(numbers));
+  borrow(std::move(name), *owned);
+  storage_.push_back(owned);
+}
+
+void Table::add(std::string name, std::span<const std::int64_t> codes, std::span<const std::string> texts) {
+  const std::size_t first = labels_.size();
+  for (const std::string& text : texts) {
+    labels_.push_back({std::string(trim(text)), parse_number(trim(text), Decimal::likely_point).value_or(NAN)});
+  }
+  std::vector<double> cells(codes.size());
+  std::ranges::transform(codes, cells.begin(), [&](std::int64_t code) {
+    if (code >= std::ssize(texts)) refuse("Column {} has code {}, but only {} labels.", quote(name), code, texts.size());
+    return code < 0 ? NAN : label_cell(first + static_cast<std::size_t>(code));
+  });
+  add(std::move(name), std::move(cells));
+  columns_.back().has_labels = true;
+}
+
+const Table::Column* Table::find(std::string_view name) const {
+  const auto position = match_column(name, names_, source_);
+  if (!position) return nullptr;
+  const auto column = std::ranges::find(columns_, names_[*position], &Column::name);
+  return column == columns_.end() ? nullptr : &*column;
+}
+
+std::string Table::text(double cell) const {
+  if (const auto index = label_index(cell)) return labels_[*index].text;
+  return std::isnan(cell) ? "" : fmt::format("{}", cell);
+}
+
+std::size_t Table::line(std::size_t row) const {
+  const auto after = std::ranges::upper_bound(lines_, row, {}, &LineRun::row);
+  return after == lines_.begin() ? row + 1 : (after - 1)->line + row - (after - 1)->row;
+}
+
+std::string Table::place(std::size_t row) const {
+  return fmt::format("{}, {} {}", source_, lines_.empty() ? "row" : "line", line(row));
+}
+
+std::optional<std::size_t> match_column(std::string_view name, std::span<const std::string> names,
+                                        std::string_view source) {
+  std::vector<std::size_t> found;
+  const auto collect = [&](const auto& matches) {
+    for (std::size_t position = 0; position < names.size(); ++position) {
+      if (matches(names[position])) found.push_back(position);
+    }
+  };
+  collect([&](const std::string& other) { return other == name; });
+  if (found.empty()) collect([folded = fold(name)](const std::string& other) { return fold(other) == folded; });
+  if (found.size() > 1) {
+    refuse("{}: the column name {} is repeated, as columns {} ({}) and {} ({}). Rename one of them.", source, quote(name),
+           found[0] + 1, quote(names[found[0]]), found[1] + 1, quote(names[found[1]]));
+  }
+  return found.empty() ? std::nullopt : std::optional(found[0]);
+}
+
+}  // namespace logsum

@@ -1,0 +1,89 @@
+// Named columns, read from a file or borrowed from a caller.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace logsum {
+
+/// Every cell is a double: a number, NaN for an empty cell, or a NaN that holds the index of one of the table's labels.
+class Table {
+ public:
+  struct Column {
+    std::string name;
+    const double* cells = nullptr;
+    bool has_labels = false;
+  };
+
+  struct Label {
+    std::string text;
+    double number;  ///< What the text reads as, or NaN. An id such as 007 is kept as text but still has a value.
+  };
+
+  /// `source` names the data in messages.
+  explicit Table(std::size_t rows, std::string source = "the data");
+
+  /// Uses the caller's numbers, which must outlive the table. NaN is a missing value.
+  void borrow(std::string name, std::span<const double> numbers);
+  void add(std::string name, std::vector<double> numbers);
+  /// Adds a column of categories: indices into `texts`, negative where the value is missing.
+  void add(std::string name, std::span<const std::int64_t> codes, std::span<const std::string> texts);
+  /// Records a column that the source has but the model does not use, for messages.
+  void mention(std::string name) { names_.push_back(std::move(name)); }
+
+  [[nodiscard]] std::size_t rows() const { return rows_; }
+  [[nodiscard]] const std::string& source() const { return source_; }
+  /// Of all of the source's columns, held or not.
+  [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
+  [[nodiscard]] const std::vector<Label>& labels() const { return labels_; }
+  /// The time that reading took.
+  [[nodiscard]] double seconds() const { return seconds_; }
+
+  /// The column of that name, or else the one that differs only in letter case or surrounding spaces, or else null.
+  [[nodiscard]] const Column* find(std::string_view name) const;
+
+  [[nodiscard]] static double label_cell(std::size_t index) { return std::bit_cast<double>(label_tag | index); }
+  [[nodiscard]] std::optional<std::size_t> label_index(double cell) const { return index_below(labels_.size(), cell); }
+  [[nodiscard]] static std::optional<std::size_t> index_below(std::size_t labels, double cell) {
+    const std::uint64_t index = std::bit_cast<std::uint64_t>(cell) ^ label_tag;
+    return index < labels ? std::optional<std::size_t>(index) : std::nullopt;
+  }
+
+  /// The cell as the user would write it.
+  [[nodiscard]] std::string text(double cell) const;
+  /// The line of the file that a row starts on or, for data from memory, its position counting from 1.
+  [[nodiscard]] std::size_t line(std::size_t row) const;
+  /// Such as "trips.csv, line 12".
+  [[nodiscard]] std::string place(std::size_t row) const;
+
+ private:
+  friend class TableBuilder;
+  static constexpr std::uint64_t label_tag = 0x7FFC'0000'0000'0000;
+
+  /// From this row on, each row is on the next line.
+  struct LineRun {
+    std::size_t row;
+    std::size_t line;
+  };
+
+  std::size_t rows_;
+  std::string source_;
+  std::vector<std::string> names_;
+  std::vector<Column> columns_;
+  std::vector<Label> labels_;
+  std::vector<LineRun> lines_;
+  std::vector<std::shared_ptr<const void>> storage_;
+  double seconds_ = 0;
+};
+
+/// The position in `names` that `name` refers to, by the rule of `Table::find`. Refuses a name that fits several.
+std::optional<std::size_t> match_column(std::string_view name, std::span<const std::string> names,
+                                        std::string_view source);
+
+}  // namespace logsum

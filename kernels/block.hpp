@@ -1,0 +1,74 @@
+// The layout that all likelihood kernels read, and the sums that they write.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+namespace logsum::kernels {
+
+/// The derivative of something, row by row, with respect to one coordinate of the model.
+struct Column {
+  const double* values = nullptr;
+  std::size_t coordinate = 0;
+};
+using Columns = std::span<const Column>;
+
+/// Consecutive slots whose utilities have the same terms. Each column holds the first slot's rows, then the next's.
+/// A named alternative is a group of one slot; an unlabelled choice set is one group of many.
+struct Group {
+  std::size_t alternative = 0;
+  std::size_t first_slot = 0;
+  std::size_t slots = 1;
+  Columns columns;  ///< Only those that are not zero throughout the block.
+};
+
+/// Some choice situations, one to a row, with SIMD lanes running along the rows. A slot is a place in a choice set.
+struct Block {
+  std::size_t rows = 0;  ///< A multiple of `line_lanes`.
+  std::size_t slots = 0;
+  std::span<const Group> groups;
+  const double* chosen = nullptr;  ///< The slot chosen in each row.
+  const double* weight = nullptr;  ///< 0 in rows that only pad the block.
+};
+
+/// How many derivatives are wanted.
+enum class Order { value, gradient, hessian };
+
+/// A square matrix T that stands for the symmetric T + Tᵀ, so that a kernel may add an entry on either side.
+class HalfMatrix {
+ public:
+  explicit HalfMatrix(std::size_t size = 0) : size_(size), entries_(size * size) {}
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] double* row(std::size_t index) { return entries_.data() + index * size_; }
+  [[nodiscard]] const double* data() const { return entries_.data(); }
+
+  HalfMatrix& operator+=(const HalfMatrix& other) {
+    for (std::size_t index = 0; index < entries_.size(); ++index) entries_[index] += other.entries_[index];
+    return *this;
+  }
+
+ private:
+  std::size_t size_;
+  std::vector<double> entries_;
+};
+
+/// The loss (minus the log likelihood) of some situations, and its derivatives by coordinate.
+struct Sums {
+  double loss = 0;
+  std::vector<double> gradient;
+  HalfMatrix hessian;
+
+  Sums(std::size_t coordinates, Order order)
+      : gradient(order >= Order::gradient ? coordinates : 0), hessian(order == Order::hessian ? coordinates : 0) {}
+
+  Sums& operator+=(const Sums& other) {
+    loss += other.loss;
+    for (std::size_t index = 0; index < gradient.size(); ++index) gradient[index] += other.gradient[index];
+    hessian += other.hessian;
+    return *this;
+  }
+};
+
+}  // namespace logsum::kernels

@@ -1,0 +1,114 @@
+#include "kernels/combinations.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/combinations.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/simd-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace logsum::kernels::HWY_NAMESPACE {
+namespace {
+
+/// Combines `Width` vectors of rows at a time from `row` on, and hands the rest to a narrower version.
+template <std::size_t Width>
+HWY_INLINE void combine_from(std::size_t row, Columns columns, const double* coefficients, const double* base,
+                             double* result, std::size_t rows) {
+  for (; row + Width * lanes <= rows; row += Width * lanes) {
+    Vec sums[Width];
+    HWY_UNROLL(8)
+    for (std::size_t i = 0; i < Width; ++i) sums[i] = base != nullptr ? load(base + row + i * lanes) : zero();
+    for (const Column& column : columns) {
+      const Vec coefficient = splat(coefficients[column.coordinate]);
+      HWY_UNROLL(8)
+      for (std::size_t i = 0; i < Width; ++i) sums[i] = MulAdd(coefficient, load(column.values + row + i * lanes), sums[i]);
+    }
+    HWY_UNROLL(8)
+    for (std::size_t i = 0; i < Width; ++i) store(result + row + i * lanes, sums[i]);
+  }
+  if constexpr (Width > 1) combine_from<Width / 2>(row, columns, coefficients, base, result, rows);
+}
+
+template <class Term>
+HWY_INLINE void accumulate(ColumnSum::Target target, std::size_t rows, const Term& term) {
+  if (target.is_new) {
+    for (std::size_t row = 0; row < rows; row += lanes) store(target.values + row, term(row));
+  } else {
+    for (std::size_t row = 0; row < rows; row += lanes) store(target.values + row, load(target.values + row) + term(row));
+  }
+}
+
+}  // namespace
+
+void combine(Columns columns, const double* coefficients, const double* base, double* result, std::size_t rows) {
+  combine_from<8>(0, columns, coefficients, base, result, rows);
+}
+
+double* multiply(const double* a, const double* b, std::size_t rows, Arena& arena) {
+  return map(
+      arena, rows, [](Vec x, Vec y) HWY_ATTR { return x * y; }, a, b);
+}
+
+void add_weighted(ColumnSum& sum, Columns columns, const double* factor, std::size_t slots, std::size_t rows) {
+  for (const Column& column : columns) {
+    const double* values = column.values;
+    if (slots == 1) {
+      accumulate(sum.target(column.coordinate), rows,
+                 [=](std::size_t row) HWY_ATTR { return load(factor + row) * load(values + row); });
+      continue;
+    }
+    accumulate(sum.target(column.coordinate), rows, [=](std::size_t row) HWY_ATTR {
+      Vec total = zero();
+      for (std::size_t cell = row; cell < slots * rows; cell += rows) {
+        total = MulAdd(load(factor + cell), load(values + cell), total);
+      }
+      return total;
+    });
+  }
+}
+
+void add_scaled(ColumnSum& sum, Columns columns, double factor, std::size_t rows) {
+  for (const Column& column : columns) {
+    accumulate(sum.target(column.coordinate), rows,
+               [factor, values = column.values](std::size_t row) HWY_ATTR { return splat(factor) * load(values + row); });
+  }
+}
+
+}  // namespace logsum::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace logsum::kernels {
+
+HWY_EXPORT(combine);
+void combine(Columns columns, const double* coefficients, const double* base, double* result, std::size_t rows) {
+  HWY_DYNAMIC_DISPATCH(combine)(columns, coefficients, base, result, rows);
+}
+
+HWY_EXPORT(multiply);
+double* multiply(const double* a, const double* b, std::size_t rows, Arena& arena) {
+  return HWY_DYNAMIC_DISPATCH(multiply)(a, b, rows, arena);
+}
+
+ColumnSum::ColumnSum(std::size_t coordinates, std::size_t capacity, std::size_t rows, Arena& arena)
+    : rows_(rows),
+      positions_(arena.filled<std::uint32_t>(coordinates, 0)),
+      columns_(arena.allocate<Column>(std::min(coordinates, capacity))),
+      values_(arena.allocate(std::min(coordinates, capacity) * rows)) {}
+
+HWY_EXPORT(add_weighted);
+void ColumnSum::add(Columns columns, const double* factor, std::size_t slots) {
+  HWY_DYNAMIC_DISPATCH(add_weighted)(*this, columns, factor, slots, rows_);
+}
+
+void ColumnSum::add(const Block& block, const double* factor) {
+  for (const Group& group : block.groups) add(group.columns, factor + group.first_slot * rows_, group.slots);
+}
+
+HWY_EXPORT(add_scaled);
+void ColumnSum::add_scaled(Columns columns, double factor) {
+  HWY_DYNAMIC_DISPATCH(add_scaled)(*this, columns, factor, rows_);
+}
+
+}  // namespace logsum::kernels
+#endif

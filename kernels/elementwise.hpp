@@ -1,0 +1,45 @@
+// The operations of the expression language, on columns.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace logsum::kernels {
+
+/// NaN stands for a missing or undefined value. It spreads through every operation, except as noted here.
+enum class Operation : std::uint8_t {
+  add,
+  subtract,
+  multiply,
+  divide,  ///< NaN for a divisor of 0.
+  power,
+  min,
+  max,
+  equal,
+  not_equal,
+  less,
+  less_equal,
+  both,    ///< `a and b`: 0 where a is 0, whatever b is.
+  either,  ///< `a or b`: 1 where a is true, whatever b is.
+  chain,   ///< a * b, but 0 where either is 0: the chain rule at a point where a slope is infinite.
+  exprel,  ///< The b-th derivative of (e^a - 1) / a, smooth through a = 0. The order b is the same in every row.
+  negate,
+  exp,
+  log,  ///< NaN unless the argument is positive.
+  sqrt,
+  abs,
+  is_missing,
+  select,  ///< b where a is true and c where it is 0. The branch not taken does not matter.
+};
+
+/// A column, or one cache line of equal values that stands for every row.
+struct Operand {
+  const double* values = nullptr;
+  bool uniform = false;
+};
+
+/// Operands that the operation does not use must still be readable. `result` may be one of the operands.
+void apply(Operation operation, const std::array<Operand, 3>& operands, double* result, std::size_t rows);
+
+}  // namespace logsum::kernels

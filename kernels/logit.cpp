@@ -1,0 +1,103 @@
+#include "kernels/logit.hpp"
+
+#include <cmath>
+
+#include "kernels/combinations.hpp"
+#include "kernels/products.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/logit.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/softmax-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace logsum::kernels::HWY_NAMESPACE {
+
+const double* weighted(const Block& block, const double* values, Arena& arena) {
+  const std::size_t rows = block.rows;
+  const std::size_t cells = block.slots * rows;
+  const double* weight = block.weight;
+  double* result = arena.allocate(cells);
+  for (std::size_t first = 0; first < cells; first += rows) {
+    for (std::size_t row = 0; row < rows; row += lanes) {
+      store(result + first + row, load(values + first + row) * load(weight + row));
+    }
+  }
+  return result;
+}
+
+/// Σ_j p_j x_j x_jᵀ - x̄ x̄ᵀ, where x̄ = Σ_j p_j x_j.
+static void add_hessian(const Block& block, const double* probability, Arena& arena, HalfMatrix& hessian) {
+  const double* mass = HWY_NAMESPACE::weighted(block, probability, arena);
+  ColumnSum mean(hessian.size(), column_count(block), block.rows, arena);
+  for (const Group& group : block.groups) {
+    const std::size_t first = group.first_slot * block.rows;
+    kernels::add_cross_product(group.columns, mass + first, group.slots * block.rows, hessian);
+    mean.add(group.columns, probability + first, group.slots);
+  }
+  const double* minus_weight = map(
+      arena, block.rows, [](Vec weight) HWY_ATTR { return hn::Neg(weight); }, block.weight);
+  kernels::add_cross_product(mean.columns(), minus_weight, block.rows, hessian);
+}
+
+Choices logit(const ChoiceProblem& problem, Arena& arena, HalfMatrix& hessian) {
+  const Block& block = problem.block;
+  const std::size_t rows = block.rows;
+  const std::size_t cells = block.slots * rows;
+  const double* utility = problem.utility;
+  const auto [probability, logsum] = softmax(utility, block.slots, rows, arena);
+  double* loss = arena.allocate(rows);
+  double* residual = problem.order >= Order::gradient ? arena.allocate(cells) : nullptr;
+  for (std::size_t row = 0; row < rows; row += lanes) {
+    Vec slots_to_go = load(block.chosen + row);
+    Vec chosen_utility = zero();
+    for (std::size_t cell = row; cell < cells; cell += rows, slots_to_go = slots_to_go - splat(1)) {
+      const Mask chosen = slots_to_go == zero();
+      chosen_utility = IfThenElse(chosen, load(utility + cell), chosen_utility);
+      if (residual != nullptr) store(residual + cell, load(probability + cell) - IfThenElseZero(chosen, splat(1)));
+    }
+    store(loss + row, load(logsum + row) - chosen_utility);
+  }
+  if (problem.order == Order::hessian) add_hessian(block, probability, arena, hessian);
+  return {loss, logsum, probability, residual, {}};
+}
+
+double normalise_likelihoods(double* values, std::size_t rows) {
+  Vec top = splat(-infinity);
+  for (std::size_t row = 0; row < rows; row += lanes) top = hn::Max(top, load(values + row));
+  top = hn::MaxOfLanes(tag, top);
+  Vec sum = zero();
+  for (std::size_t row = 0; row < rows; row += lanes) {
+    const Vec value = load(values + row);
+    store(values + row, IfThenElse(is_nan(value), value, raw_exp(value - top)));
+    sum = sum + load(values + row);
+  }
+  const double total = sum_lanes(sum);
+  for (std::size_t row = 0; row < rows; row += lanes) store(values + row, load(values + row) * splat(1 / total));
+  return hn::GetLane(top) + std::log(total);
+}
+
+}  // namespace logsum::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace logsum::kernels {
+
+HWY_EXPORT(logit);
+Choices logit(const ChoiceProblem& problem, Arena& arena, HalfMatrix& hessian) {
+  return HWY_DYNAMIC_DISPATCH(logit)(problem, arena, hessian);
+}
+
+HWY_EXPORT(weighted);
+const double* weighted(const Block& block, const double* values, Arena& arena) {
+  return HWY_DYNAMIC_DISPATCH(weighted)(block, values, arena);
+}
+
+HWY_EXPORT(normalise_likelihoods);
+double normalise_likelihoods(double* values, std::size_t rows) {
+  return HWY_DYNAMIC_DISPATCH(normalise_likelihoods)(values, rows);
+}
+
+}  // namespace logsum::kernels
+#endif

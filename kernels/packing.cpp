@@ -1,0 +1,161 @@
+#include "kernels/packing.hpp"
+
+#include <hwy/contrib/sort/vqsort.h>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/packing.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/simd-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace logsum::kernels::HWY_NAMESPACE {
+namespace {
+
+/// Finds the largest magnitude's bit pattern, which orders 0 < numbers < infinity < NaN.
+class ContentTracker {
+ public:
+  ContentTracker() : top_(hn::Zero(Bits())) {}
+
+  HWY_INLINE void see(Vec value) { top_ = hn::Max(top_, hn::BitCast(Bits(), hn::Abs(value))); }
+
+  [[nodiscard]] HWY_INLINE Content content() const {
+    const Vec top = hn::BitCast(tag, top_);
+    if (!hn::AllTrue(tag, is_finite(top))) return Content::not_finite;
+    return hn::AllTrue(tag, top == zero()) ? Content::zeros : Content::numbers;
+  }
+
+ private:
+  using Bits = hn::RebindToSigned<Tag>;
+  hn::Vec<Bits> top_;
+};
+
+HWY_INLINE Mask is_open(const double* offset, std::size_t row) {
+  return (offset != nullptr ? load(offset + row) : zero()) == zero();
+}
+
+}  // namespace
+
+void gather_finite(const double* source, std::span<const std::uint32_t> rows, double* result) {
+  for (std::size_t row = 0; row < rows.size(); row += line_lanes) {
+    HWY_UNROLL(8)
+    for (std::size_t lane = 0; lane < line_lanes; ++lane) result[row + lane] = source[rows[row + lane]];
+  }
+  for (std::size_t row = 0; row < rows.size(); row += lanes) {
+    const Vec value = load(result + row);
+    store(result + row, IfThenElse(is_finite(value), value, hn::NaN(tag)));
+  }
+}
+
+Content classify(const double* values, std::size_t rows) {
+  ContentTracker tracker;
+  for (std::size_t row = 0; row < rows; row += lanes) tracker.see(load(values + row));
+  return tracker.content();
+}
+
+Content masked_product(std::span<const double* const> factors, const double* offset, double* result, std::size_t rows) {
+  ContentTracker tracker;
+  for (std::size_t row = 0; row < rows; row += lanes) {
+    Vec product = splat(1);
+    for (const double* factor : factors) product = product * load(factor + row);
+    product = IfThenElseZero(is_open(offset, row), product);
+    tracker.see(product);
+    store(result + row, product);
+  }
+  return tracker.content();
+}
+
+void subtract_common_level(std::span<const GenericSlot> slots, std::size_t rows) {
+  constexpr double rounding = 4 * std::numeric_limits<double>::epsilon();
+  for (std::size_t row = 0; row < rows; row += lanes) {
+    Vec level = zero();
+    Mask has_zero = hn::FirstN(tag, 0);
+    for (std::size_t index = slots.size(); index-- > 0;) {
+      const Mask open = is_open(slots[index].offset, row);
+      const Vec value = load(slots[index].values + row);
+      level = IfThenElse(open, value, level);
+      has_zero = hn::Or(has_zero, hn::And(open, value == zero()));
+    }
+    level = hn::IfThenZeroElse(has_zero, level);
+    // Values that differ by rounding alone, as x / 100 and 0.01 * x may, must not identify a parameter.
+    const Vec noise = hn::Abs(level) * splat(rounding);
+    for (const GenericSlot& slot : slots) {
+      const Vec difference = load(slot.values + row) - level;
+      store(slot.values + row, IfThenElseZero(hn::And(is_open(slot.offset, row), hn::Abs(difference) > noise), difference));
+    }
+  }
+}
+
+void narrow_by_pattern(const double* values, double share, double* low, double* width, std::size_t rows) {
+  for (std::size_t row = 0; row < rows; row += lanes) {
+    const Mask is_zero = load(values + row) == zero();
+    const Vec upper = load(width + row) * splat(share);
+    const Vec lower = load(width + row) - upper;
+    store(low + row, load(low + row) + hn::IfThenZeroElse(is_zero, lower));
+    store(width + row, IfThenElse(is_zero, lower, upper));
+  }
+}
+
+Occurrences count_occurrences(const double* values, const double* is_chosen, const double* is_rejected,
+                              std::size_t rows) {
+  Vec chosen = zero();
+  Vec rejected = zero();
+  for (std::size_t row = 0; row < rows; row += lanes) {
+    const Mask is_zero = load(values + row) == zero();
+    chosen = chosen + hn::IfThenZeroElse(is_zero, load(is_chosen + row));
+    rejected = rejected + hn::IfThenZeroElse(is_zero, load(is_rejected + row));
+  }
+  return {sum_lanes(chosen), sum_lanes(rejected)};
+}
+
+void add_rarity(const double* values, const double* is_chosen, Occurrences rarity, double* score, std::size_t rows) {
+  for (std::size_t row = 0; row < rows; row += lanes) {
+    const Vec term = IfThenElse(load(is_chosen + row) == zero(), splat(rarity.rejected), splat(rarity.chosen));
+    store(score + row, load(score + row) + hn::IfThenZeroElse(load(values + row) == zero(), term));
+  }
+}
+
+}  // namespace logsum::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace logsum::kernels {
+
+HWY_EXPORT(gather_finite);
+void gather_finite(const double* source, std::span<const std::uint32_t> rows, double* result) {
+  HWY_DYNAMIC_DISPATCH(gather_finite)(source, rows, result);
+}
+
+HWY_EXPORT(classify);
+Content classify(const double* values, std::size_t rows) { return HWY_DYNAMIC_DISPATCH(classify)(values, rows); }
+
+HWY_EXPORT(masked_product);
+Content masked_product(std::span<const double* const> factors, const double* offset, double* result, std::size_t rows) {
+  return HWY_DYNAMIC_DISPATCH(masked_product)(factors, offset, result, rows);
+}
+
+HWY_EXPORT(subtract_common_level);
+void subtract_common_level(std::span<const GenericSlot> slots, std::size_t rows) {
+  HWY_DYNAMIC_DISPATCH(subtract_common_level)(slots, rows);
+}
+
+HWY_EXPORT(narrow_by_pattern);
+void narrow_by_pattern(const double* values, double share, double* low, double* width, std::size_t rows) {
+  HWY_DYNAMIC_DISPATCH(narrow_by_pattern)(values, share, low, width, rows);
+}
+
+void sort_keys(std::span<std::uint64_t> keys) { hwy::Sorter()(keys.data(), keys.size(), hwy::SortAscending()); }
+
+HWY_EXPORT(count_occurrences);
+Occurrences count_occurrences(const double* values, const double* is_chosen, const double* is_rejected,
+                              std::size_t rows) {
+  return HWY_DYNAMIC_DISPATCH(count_occurrences)(values, is_chosen, is_rejected, rows);
+}
+
+HWY_EXPORT(add_rarity);
+void add_rarity(const double* values, const double* is_chosen, Occurrences rarity, double* score, std::size_t rows) {
+  HWY_DYNAMIC_DISPATCH(add_rarity)(values, is_chosen, rarity, score, rows);
+}
+
+}  // namespace logsum::kernels
+#endif

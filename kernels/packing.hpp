@@ -1,0 +1,48 @@
+// The arithmetic of turning a table's columns into blocks.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace logsum::kernels {
+
+/// `result` = the `rows` of `source`, which need not be aligned, with NaN for every value that is not finite.
+void gather_finite(const double* source, std::span<const std::uint32_t> rows, double* result);
+
+enum class Content : std::uint8_t { zeros, numbers, not_finite };
+
+Content classify(const double* values, std::size_t rows);
+
+/// `result` = the product of `factors` (1 without any), and 0 where `offset` is minus infinity. `offset` may be null.
+Content masked_product(std::span<const double* const> factors, const double* offset, double* result, std::size_t rows);
+
+/// One slot of a term that every slot has.
+struct GenericSlot {
+  double* values;
+  const double* offset;  ///< Minus infinity where the alternative is unavailable; null if it never is.
+};
+
+/// Subtracts the first available slot's value from all slots, which changes no probability and keeps a large common
+/// level from cancelling the Hessian. A row with a zero has no such level, and keeps its zeros.
+void subtract_common_level(std::span<const GenericSlot> slots, std::size_t rows);
+
+/// One step of arithmetic coding: narrows [low, low + width) to its upper `share` in rows where the value is not 0.
+void narrow_by_pattern(const double* values, double share, double* low, double* width, std::size_t rows);
+
+/// Sorts ascending.
+void sort_keys(std::span<std::uint64_t> keys);
+
+/// Counts of rows where a column is not zero.
+struct Occurrences {
+  double chosen = 0;
+  double rejected = 0;
+};
+
+/// `is_chosen` and `is_rejected` are 1 or 0.
+Occurrences count_occurrences(const double* values, const double* is_chosen, const double* is_rejected, std::size_t rows);
+
+/// Adds to `score`, where the column is not zero, `rarity.chosen` in chosen rows and `rarity.rejected` in others.
+void add_rarity(const double* values, const double* is_chosen, Occurrences rarity, double* score, std::size_t rows);
+
+}  // namespace logsum::kernels

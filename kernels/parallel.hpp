@@ -1,0 +1,101 @@
+// Parallel loops whose results do not depend on the number of threads.
+#pragma once
+
+#include <tbb/blocked_range.h>
+#include <tbb/parallel_for.h>
+#include <tbb/parallel_reduce.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <optional>
+#include <vector>
+
+#include "kernels/memory.hpp"
+
+namespace logsum::kernels {
+
+/// Items in one task of a loop that spends nanoseconds on each.
+inline constexpr std::size_t light_grain = 8192;
+
+constexpr std::size_t chunk_count(std::size_t count, std::size_t grain) { return (count + grain - 1) / grain; }
+
+/// Calls `work(begin, end)` on consecutive chunks of `grain` items.
+template <class Work>
+void for_each_chunk(std::size_t count, std::size_t grain, const Work& work) {
+  tbb::parallel_for(std::size_t{0}, chunk_count(count, grain),
+                    [&](std::size_t chunk) { work(chunk * grain, std::min(count, (chunk + 1) * grain)); });
+}
+
+template <class Work>
+void for_each_index(std::size_t count, const Work& work) {
+  for_each_chunk(count, light_grain, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t index = begin; index < end; ++index) work(index);
+  });
+}
+
+/// Adds up `work(begin, end, sum)` over about `leaves` ranges, each into its own `zero()`, and joins them with `+=`.
+/// The tree of joins depends on `count` and `leaves` alone, so any number of threads gives the same bits.
+template <class Zero, class Work>
+auto reduce(std::size_t count, std::size_t leaves, const Zero& zero, const Work& work) {
+  using Range = tbb::blocked_range<std::size_t>;
+  using Sum = decltype(zero());
+  struct Body {
+    const Zero& zero;
+    const Work& work;
+    std::optional<Sum> sum;  // Made by the thread that fills it.
+
+    Body(const Zero& make, const Work& add) : zero(make), work(add) {}
+    Body(Body& other, tbb::split /*tag*/) : Body(other.zero, other.work) {}
+    void operator()(const Range& range) { work(range.begin(), range.end(), sum.emplace(zero())); }
+    void join(Body& other) {
+      if (sum && other.sum) *sum += *other.sum;  // Either is absent while an exception unwinds.
+    }
+  };
+  Body body(zero, work);
+  const std::size_t grain = std::max<std::size_t>(1, chunk_count(count, std::max<std::size_t>(1, leaves)));
+  tbb::parallel_deterministic_reduce(Range(0, count, grain), body, tbb::simple_partitioner());
+  return body.sum ? std::move(*body.sum) : zero();
+}
+
+/// The sum of `term(index)`.
+template <class Term>
+double sum_of(std::size_t count, const Term& term) {
+  return reduce(
+      count, chunk_count(count, light_grain), [] { return 0.0; },
+      [&](std::size_t begin, std::size_t end, double& sum) {
+        for (std::size_t index = begin; index < end; ++index) sum += term(index);
+      });
+}
+
+/// The indices below `count` that pass `test`, in order.
+template <class Test>
+Buffer<std::uint32_t> indices_where(std::size_t count, const Test& test) {
+  std::vector<std::size_t> offsets(chunk_count(count, light_grain) + 1);
+  for_each_chunk(count, light_grain, [&](std::size_t begin, std::size_t end) {
+    std::size_t passed = 0;
+    for (std::size_t index = begin; index < end; ++index) passed += test(index) ? 1 : 0;
+    offsets[begin / light_grain + 1] = passed;
+  });
+  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+  Buffer<std::uint32_t> indices(offsets.back());
+  for_each_chunk(count, light_grain, [&](std::size_t begin, std::size_t /*end*/) {
+    const std::size_t last = offsets[begin / light_grain + 1];
+    for (std::size_t next = offsets[begin / light_grain], index = begin; next < last; ++index) {
+      indices[next] = static_cast<std::uint32_t>(index);
+      next += test(index) ? 1 : 0;
+    }
+  });
+  return indices;
+}
+
+/// The array of `value(index)`.
+template <class Value>
+auto tabulate(std::size_t count, const Value& value) {
+  Buffer<decltype(value(count))> values(count);
+  for_each_index(count, [&](std::size_t index) { values[index] = value(index); });
+  return values;
+}
+
+}  // namespace logsum::kernels
