@@ -6,3 +6,4 @@ include(cmake/dependencies.cmake)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_subdirectory(kernels)
+add_subdirectory(engine)

@@ -46,18 +46,23 @@ std::wstring fold(std::string_view text) {
   return letters;
 }
 
-std::string suggestion(std::string_view word, std::span<const std::string> known) {
+const std::string* nearest(std::string_view word, std::span<const std::string> known) {
   constexpr std::size_t longest = 200;
   const std::wstring folded = fold(word.substr(0, longest));
-  const std::string* nearest = nullptr;
+  const std::string* best = nullptr;
   std::size_t distance = std::min(folded.size(), 2 + (folded.size() + 1) / 3);
   for (const std::string& candidate : known) {
     const std::size_t own = edit_distance(folded, fold(std::string_view(candidate).substr(0, longest)));
     if (own >= distance) continue;
     distance = own;
-    nearest = &candidate;
+    best = &candidate;
   }
-  return nearest == nullptr ? "" : fmt::format(" Did you mean {}?", quote(*nearest));
+  return best;
+}
+
+std::string suggestion(std::string_view word, std::span<const std::string> known) {
+  const std::string* best = nearest(word, known);
+  return best == nullptr ? "" : fmt::format(" Did you mean {}?", quote(*best));
 }
 
 std::string quote(std::string_view text) {

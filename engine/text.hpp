@@ -32,6 +32,9 @@ std::optional<std::wstring> decode_utf8(std::string_view text);
 /// Equal for texts that differ only in letter case and surrounding spaces.
 std::wstring fold(std::string_view text);
 
+/// The one of `known` that is spelt most like the word, or null if none is near.
+const std::string* nearest(std::string_view word, std::span<const std::string> known);
+
 /// " Did you mean 'x'?" for the nearest of `known`, or nothing if none is near.
 std::string suggestion(std::string_view word, std::span<const std::string> known);
 

@@ -11,6 +11,12 @@ namespace logsum::kernels {
 /// `result` = `base` + Σ coefficients[coordinate] × column. A null `base` is zero; it may be `result` itself.
 void combine(Columns columns, const double* coefficients, const double* base, double* result, std::size_t rows);
 
+/// `sum` += `factor` × `values`.
+inline void add_to(double* sum, const double* values, double factor, std::size_t rows) {
+  const Column column{values, 0};
+  combine({&column, 1}, &factor, sum, sum, rows);
+}
+
 /// A new column, a × b.
 double* multiply(const double* a, const double* b, std::size_t rows, Arena& arena);
 

@@ -12,7 +12,7 @@ namespace {
 
 // A tile of the result stays in registers while the rows stream past: 4 × 4 with 32 registers, 3 × 3 with 16.
 constexpr std::size_t tile = HWY_ARCH_X86 && lanes < 8 ? 3 : 4;
-constexpr std::size_t panel_rows = 512;
+constexpr std::size_t strip_rows = 512;
 
 /// Lane i of the result is the sum of the lanes of `sums[First + i]`. Adding neighbours while transposing takes a
 /// third of the instructions of summing each vector alone.
@@ -70,12 +70,12 @@ HWY_INLINE void add_tile(const double* weighted, const Column* right, std::size_
 
 /// Weights `Height` columns from `first` on, and multiplies them with themselves and with all the columns before.
 template <std::size_t Height>
-void add_panel(Columns columns, std::size_t first, const double* weight, std::size_t first_row, std::size_t rows,
+void add_strip(Columns columns, std::size_t first, const double* weight, std::size_t first_row, std::size_t rows,
                HalfMatrix& matrix) {
   if constexpr (Height > 1) {
-    if (columns.size() - first < Height) return add_panel<Height - 1>(columns, first, weight, first_row, rows, matrix);
+    if (columns.size() - first < Height) return add_strip<Height - 1>(columns, first, weight, first_row, rows, matrix);
   }
-  HWY_ALIGN double weighted[panel_rows * Height];
+  HWY_ALIGN double weighted[strip_rows * Height];
   double* targets[Height];
   for (std::size_t i = 0; i < Height; ++i) {
     targets[i] = matrix.row(columns[first + i].coordinate);
@@ -90,34 +90,79 @@ void add_panel(Columns columns, std::size_t first, const double* weight, std::si
   add_tile<Height, Height, true>(weighted, &columns[first], first_row, rows, targets);
 }
 
-template <std::size_t Width>
+/// Multiplies `Height` columns of B from `first` on with all of A.
+template <std::size_t Height>
+void add_panel_strip(Panel a, Panel b, std::size_t first, std::size_t first_row, std::size_t rows, double factor,
+                     double* result, std::size_t stride) {
+  if constexpr (Height > 1) {
+    if (b.columns - first < Height) return add_panel_strip<Height - 1>(a, b, first, first_row, rows, factor, result, stride);
+  }
+  HWY_ALIGN double scaled[strip_rows * Height];
+  double* targets[Height];
+  for (std::size_t i = 0; i < Height; ++i) {
+    targets[i] = result + (first + i) * stride;
+    const double* values = b.values + (first + i) * b.stride + first_row;
+    for (std::size_t row = 0; row < rows; row += lanes) store(scaled + row * Height + i * lanes, load(values + row) * splat(factor));
+  }
+  Column columns[tile];
+  std::size_t j = 0;
+  for (; j + tile <= a.columns; j += tile) {
+    for (std::size_t k = 0; k < tile; ++k) columns[k] = {a.values + (j + k) * a.stride, j + k};
+    add_tile<Height, tile, false>(scaled, columns, first_row, rows, targets);
+  }
+  for (; j < a.columns; ++j) {
+    columns[0] = {a.values + j * a.stride, j};
+    add_tile<Height, 1, false>(scaled, columns, first_row, rows, targets);
+  }
+}
+
+template <std::size_t Width, bool Squared>
 HWY_INLINE void add_dots(Columns columns, const double* weight, std::size_t rows, double* vector) {
   for (; columns.size() >= Width; columns = columns.subspan(Width)) {
     Vec sums[Width];
     for (Vec& sum : sums) sum = zero();
     for (std::size_t row = 0; row < rows; row += lanes) {
       HWY_UNROLL(8)
-      for (std::size_t j = 0; j < Width; ++j) sums[j] = MulAdd(load(columns[j].values + row), load(weight + row), sums[j]);
+      for (std::size_t j = 0; j < Width; ++j) {
+        const Vec value = load(columns[j].values + row);
+        sums[j] = MulAdd(Squared ? value * value : value, load(weight + row), sums[j]);
+      }
     }
     HWY_ALIGN double totals[line_lanes];
     store_totals(sums, totals);
     for (std::size_t j = 0; j < Width; ++j) vector[columns[j].coordinate] += totals[j];
   }
-  if constexpr (Width > 1) add_dots<Width / 2>(columns, weight, rows, vector);
+  if constexpr (Width > 1) add_dots<Width / 2, Squared>(columns, weight, rows, vector);
 }
 
 }  // namespace
 
 void add_cross_product(Columns columns, const double* weight, std::size_t rows, HalfMatrix& matrix) {
-  for (std::size_t first_row = 0; first_row < rows; first_row += panel_rows) {
+  for (std::size_t first_row = 0; first_row < rows; first_row += strip_rows) {
     for (std::size_t first = 0; first < columns.size(); first += tile) {
-      add_panel<tile>(columns, first, weight, first_row, std::min(panel_rows, rows - first_row), matrix);
+      add_strip<tile>(columns, first, weight, first_row, std::min(strip_rows, rows - first_row), matrix);
+    }
+  }
+}
+
+void add_panel_product(Panel a, Panel b, std::size_t rows, double factor, double* result, std::size_t stride) {
+  constexpr std::size_t cached_columns = 64;
+  for (std::size_t first_row = 0; first_row < rows; first_row += strip_rows) {
+    for (std::size_t j = 0; j < a.columns; j += cached_columns) {
+      const Panel part{a.values + j * a.stride, std::min(cached_columns, a.columns - j), a.stride};
+      for (std::size_t first = 0; first < b.columns; first += tile) {
+        add_panel_strip<tile>(part, b, first, first_row, std::min(strip_rows, rows - first_row), factor, result + j, stride);
+      }
     }
   }
 }
 
 void add_dot_products(Columns columns, const double* weight, std::size_t rows, double* vector) {
-  add_dots<8>(columns, weight, rows, vector);
+  add_dots<8, false>(columns, weight, rows, vector);
+}
+
+void add_squares(Columns columns, const double* weight, std::size_t rows, double* vector) {
+  add_dots<8, true>(columns, weight, rows, vector);
 }
 
 }  // namespace logsum::kernels::HWY_NAMESPACE
@@ -134,6 +179,16 @@ void add_cross_product(Columns columns, const double* weight, std::size_t rows, 
 HWY_EXPORT(add_dot_products);
 void add_dot_products(Columns columns, const double* weight, std::size_t rows, double* vector) {
   HWY_DYNAMIC_DISPATCH(add_dot_products)(columns, weight, rows, vector);
+}
+
+HWY_EXPORT(add_squares);
+void add_squares(Columns columns, const double* weight, std::size_t rows, double* vector) {
+  HWY_DYNAMIC_DISPATCH(add_squares)(columns, weight, rows, vector);
+}
+
+HWY_EXPORT(add_panel_product);
+void add_panel_product(Panel a, Panel b, std::size_t rows, double factor, double* result, std::size_t stride) {
+  HWY_DYNAMIC_DISPATCH(add_panel_product)(a, b, rows, factor, result, stride);
 }
 
 double dot(const double* a, const double* b, std::size_t rows) {

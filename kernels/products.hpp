@@ -11,6 +11,19 @@ void add_cross_product(Columns columns, const double* weight, std::size_t rows, 
 /// `vector` += Xᵀ weight.
 void add_dot_products(Columns columns, const double* weight, std::size_t rows, double* vector);
 
+/// `vector` += the diagonal of Xᵀ diag(weight) X.
+void add_squares(Columns columns, const double* weight, std::size_t rows, double* vector);
+
 double dot(const double* a, const double* b, std::size_t rows);
+
+/// Evenly spaced columns.
+struct Panel {
+  const double* values;
+  std::size_t columns;
+  std::size_t stride;
+};
+
+/// `result` += `factor` AᵀB over the first `rows` rows, where `result` is column-major with `stride`.
+void add_panel_product(Panel a, Panel b, std::size_t rows, double factor, double* result, std::size_t stride);
 
 }  // namespace logsum::kernels

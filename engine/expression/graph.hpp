@@ -45,6 +45,7 @@ struct Node {
 
   [[nodiscard]] std::span<const NodeId> inputs() const { return {operands.data(), arity}; }
   [[nodiscard]] bool is(Operation wanted) const { return kind == Kind::operation && operation == wanted; }
+  [[nodiscard]] bool reads_cell() const { return kind == Kind::column || kind == Kind::label; }
   [[nodiscard]] bool is_data() const { return (depends & ~on_data) == 0; }
 };
 

@@ -7,8 +7,8 @@ namespace {
 
 using enum Operation;
 
-/// A product of two sums with more terms than this stays as it is, so that chained definitions cannot blow up.
-constexpr std::size_t most_product_terms = 64;
+/// A product with more terms than this stays as it is, so that chained definitions cannot blow up.
+constexpr std::size_t most_product_terms = 256;
 
 class Separator {
  public:
@@ -50,7 +50,7 @@ class Separator {
       case divide:
         if (graph_[b].is_data()) return with_columns(take(a), [&, b = b](NodeId x) { return graph_.apply(divide, x, b); });
         if ((graph_[b].depends & on_data) != 0) return whole(id);
-        return with_coefficients(take(a), [&, b = b](NodeId x) { return graph_.apply(divide, x, b); });
+        return scaled(id, take(a), [&, b = b](NodeId x) { return graph_.apply(divide, x, b); });
       case select:
         if (!graph_[a].is_data()) return whole(id);
         return sum(with_columns(take(b), [&, a = a](NodeId x) { return graph_.apply(select, a, x, Graph::zero); }),
@@ -65,7 +65,7 @@ class Separator {
     if (graph_[b].is_data()) return with_columns(take(a), times(b));
     if ((graph_[a].depends & on_data) == 0) std::swap(a, b);
     if ((graph_[a].depends & on_data) == 0) return whole(id);
-    if ((graph_[b].depends & on_data) == 0) return with_coefficients(take(a), times(b));
+    if ((graph_[b].depends & on_data) == 0) return scaled(id, take(a), times(b));
 
     Separated left = take(a);
     Separated right = take(b);
@@ -81,6 +81,11 @@ class Separator {
       result = sum(std::move(result), with_coefficients(with_columns(right, times(column)), times(coefficient)));
     }
     return result;
+  }
+
+  template <class Change>
+  Separated scaled(NodeId id, const Separated& form, const Change& change) {
+    return form.columns.size() <= most_product_terms || is_linear(form) ? with_coefficients(form, change) : whole(id);
   }
 
   [[nodiscard]] bool is_linear(const Separated& form) const {

@@ -1,0 +1,59 @@
+// The making of one block.
+#pragma once
+
+#include <optional>
+
+#include "engine/design/packer.hpp"
+#include "kernels/packing.hpp"
+
+namespace logsum {
+
+class Packer::Builder {
+ public:
+  Builder(const Packer& packer, std::span<const std::uint32_t> situations, kernels::Arena& scratch, kernels::Arena& storage);
+
+  /// Throws `Unpackable`.
+  PackedBlock build(std::span<const double> weights);
+
+ private:
+  /// A future group. Its columns run over its slots and rows.
+  struct Part {
+    std::size_t alternative = 0;
+    std::size_t slots = 1;
+    Rows rows;                 ///< The table's; any valid one where the data has none.
+    double* offset = nullptr;  ///< As in `PackedBlock`.
+    double** terms = nullptr;  ///< Null for one that is zero throughout.
+    const double** inputs = nullptr;
+  };
+
+  /// A program's output, examined when it is first needed.
+  struct Output {
+    const double* values = nullptr;
+    kernels::Content content = kernels::Content::numbers;
+  };
+
+  void add_wide_parts();
+  void add_labelled_parts();
+  void add_unlabelled_part();
+  void run(const Program& program, Rows rows);
+  Output output(std::size_t position);
+  bool open(Part& part);
+  void evaluate(Part& part);
+  void subtract_common_levels();
+  void store_groups(PackedBlock& block);
+  void store_rows(PackedBlock& block, std::span<const double> weights);
+
+  const Packer& packer_;
+  const Situations& all_;
+  std::span<const std::uint32_t> own_;
+  std::span<const std::uint32_t> situations_;  ///< `own_`, padded.
+  std::size_t rows_;
+  kernels::Arena& scratch_;
+  kernels::Arena& storage_;
+  std::span<Part> parts_;
+  std::span<const Operand> results_;
+  Output* outputs_ = nullptr;
+  std::size_t cells_ = 0;  ///< In each of the results.
+};
+
+}  // namespace logsum

@@ -1,0 +1,32 @@
+// Counting choices, choice sets and rare terms.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "engine/design/design.hpp"
+
+namespace logsum {
+
+struct Census {
+  struct Alternative {
+    double available = 0;  ///< Situations.
+    double chosen = 0;
+    double chosen_weight = 0;
+  };
+
+  std::vector<Alternative> alternatives;             ///< Empty if they are unlabelled.
+  std::map<std::vector<std::uint32_t>, double> sets;  ///< The weight of each set of available alternatives.
+  double null_log_likelihood = 0;
+
+  Census& operator+=(const Census& other);
+};
+
+Census take_census(const Design& design);
+
+/// By position in the packing: 1 / (situations with the same choice) plus, for each term that is not zero,
+/// 1 / (situations where it is not zero and its alternative is likewise chosen or not). Sampling in proportion to this
+/// keeps the rare cases that a uniform sample would miss.
+kernels::Buffer<double> rarity(const Design& design);
+
+}  // namespace logsum

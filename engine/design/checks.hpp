@@ -1,0 +1,48 @@
+// Evaluating expressions on rows, with errors that name the first offending row and count the others.
+#pragma once
+
+#include <cmath>
+#include <string_view>
+
+#include "engine/expression/bind.hpp"
+#include "engine/text.hpp"
+#include "kernels/parallel.hpp"
+
+namespace logsum {
+
+struct Offenders {
+  std::size_t count = 0;
+  std::size_t first = 0;
+
+  explicit operator bool() const { return count > 0; }
+
+  Offenders& operator+=(const Offenders& later) {
+    if (count == 0) first = later.first;
+    count += later.count;
+    return *this;
+  }
+};
+
+/// The indices below `count` that pass `offends`.
+template <class Test>
+Offenders find_offenders(std::size_t count, const Test& offends, std::size_t grain = kernels::light_grain) {
+  return kernels::reduce(
+      count, kernels::chunk_count(count, grain), [] { return Offenders{}; },
+      [&](std::size_t begin, std::size_t end, Offenders& found) {
+        for (std::size_t index = begin; index < end; ++index) {
+          if (offends(index)) [[unlikely]] found += {1, index};
+        }
+      });
+}
+
+/// Refuses the `offenders` among `rows`, where `root` is missing. `purpose` is what needs it.
+[[noreturn]] void refuse_missing(const Binding& binding, NodeId root, Rows rows, Offenders offenders, std::string_view purpose);
+
+/// The expression in each row, all finite.
+kernels::Buffer<double> evaluate_finite(const Binding& binding, NodeId root, Rows rows, std::string_view purpose);
+
+/// A key for each row's cell of an id column. Equal ids have equal keys, and numbers keep their order.
+kernels::Buffer<std::uint64_t> id_keys(const Binding& binding, NodeId column, Rows rows, std::string_view purpose,
+                                       bool any_text_is_an_id = false);
+
+}  // namespace logsum

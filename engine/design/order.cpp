@@ -1,0 +1,113 @@
+// A situation's sort key is the arithmetic code of its factors' zero pattern. A factor then takes key bits in
+// proportion to its entropy, so a handful of common dummies and a thousand rare ones both fit in one number.
+#include "engine/design/order.hpp"
+
+#include <tbb/enumerable_thread_specific.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "kernels/packing.hpp"
+#include "kernels/parallel.hpp"
+
+namespace logsum {
+namespace {
+
+constexpr std::size_t sample_size = 512;
+constexpr std::size_t chunk_size = 256;
+constexpr int index_bits = std::countr_zero(sort_window);
+
+struct Pattern {
+  Program program;
+  std::vector<double> shares;  ///< Of rows in which each output is not zero.
+};
+
+/// The factors that are sometimes zero, those first that save the most columns for each bit of the key.
+Pattern choose_factors(const Situations& situations, const Terms& terms, const Binding& binding) {
+  std::map<NodeId, double> uses;
+  for (const Terms::Alternative& alternative : terms.alternatives) {
+    uses[alternative.available] += static_cast<double>(alternative.terms.size() + 4);
+    for (const Terms::Term& term : alternative.terms) {
+      for (const NodeId factor : term.factors) ++uses[factor];
+    }
+  }
+  std::vector<NodeId> factors;
+  factors.reserve(uses.size());
+  for (const auto& use : uses) factors.push_back(use.first);
+  std::vector<std::uint32_t> sample(sample_size);
+  for (std::size_t index = 0; index < sample_size; ++index) sample[index] = situations.first_row(index * situations.count / sample_size);
+  kernels::Arena arena;
+  const auto values = binding.run(Program(binding.graph(), factors), sample, arena);
+
+  struct Candidate {
+    double worth;
+    NodeId factor;
+    double share;
+  };
+  std::vector<Candidate> candidates;
+  for (std::size_t index = 0; index < factors.size(); ++index) {
+    if (values[index].uniform) continue;
+    const auto zeros = static_cast<double>(std::count(values[index].values, values[index].values + sample_size, 0.0));
+    if (zeros < 0.05 * sample_size) continue;
+    const double share = (sample_size - zeros + 0.5) / (sample_size + 1);
+    const double needlessly_stored = 1 - std::pow(1 - share, 64) - share;
+    const double entropy = -share * std::log2(share) - (1 - share) * std::log2(1 - share);
+    candidates.push_back({uses[factors[index]] * needlessly_stored / entropy, factors[index], share});
+  }
+  std::ranges::stable_sort(candidates, std::greater<>(), &Candidate::worth);
+  Pattern pattern;
+  factors.clear();
+  for (const Candidate& candidate : candidates) {
+    factors.push_back(candidate.factor);
+    pattern.shares.push_back(candidate.share);
+  }
+  pattern.program = Program(binding.graph(), factors);
+  return pattern;
+}
+
+/// Long data sorts first by the rows present: their number, which alternatives they are, or failing that the first.
+double set_class(const Situations& situations, std::size_t situation, std::size_t alternatives) {
+  if (situations.alternative.empty()) return static_cast<double>(std::min<std::size_t>(situations.entries(situation), 0xFFFF));
+  const std::span present(&situations.alternative[situations.first[situation]], situations.entries(situation));
+  if (alternatives > 16) return std::min(present[0], 0xFFFFU);
+  unsigned mask = 0;
+  for (const std::uint32_t alternative : present) mask |= 1U << alternative;
+  return mask;
+}
+
+}  // namespace
+
+kernels::Buffer<std::uint32_t> order_by_pattern(const Situations& situations, const Terms& terms, const Binding& binding) {
+  const Pattern pattern = choose_factors(situations, terms, binding);
+  const kernels::Buffer<std::uint64_t> keys(situations.count);
+  tbb::enumerable_thread_specific<kernels::Arena> arenas;
+  kernels::for_each_chunk(situations.count, chunk_size, [&](std::size_t begin, std::size_t end) {
+    kernels::Arena& arena = arenas.local();
+    arena.clear();
+    const std::size_t count = end - begin;
+    auto* first_rows = arena.allocate<std::uint32_t>(count);
+    for (std::size_t index = 0; index < count; ++index) first_rows[index] = situations.first_row(begin + index);
+    const Rows rows = padded({first_rows, count}, arena);
+    double* low = arena.filled(rows.size(), 0.0);
+    double* width = arena.filled(rows.size(), situations.is_long() ? 0x1p-16 : 1.0);
+    for (std::size_t index = 0; situations.is_long() && index < count; ++index) {
+      low[index] = 0x1p-16 * set_class(situations, begin + index, terms.alternatives.size());
+    }
+    for (std::size_t factor = 0; const Operand& values : binding.run(pattern.program, rows, arena)) {
+      kernels::narrow_by_pattern(values.values, pattern.shares[factor++], low, width, rows.size());
+    }
+    for (std::size_t index = 0; index < count; ++index) {
+      const auto code = static_cast<std::uint64_t>(static_cast<std::int64_t>(low[index] * 0x1p44));
+      // Last comes the choice, so that an evenly spaced sample is stratified by it too.
+      const std::uint64_t choice = situations.chosen.empty() ? 0 : situations.chosen[begin + index] % 8;
+      keys[begin + index] = (code << 3 | choice) << index_bits | (begin + index) % sort_window;
+    }
+  });
+  kernels::for_each_chunk(keys.size(), sort_window, [&](std::size_t begin, std::size_t end) { kernels::sort_keys({&keys[begin], end - begin}); });
+  return kernels::tabulate(keys.size(), [&](std::size_t position) {
+    return static_cast<std::uint32_t>(position / sort_window * sort_window + keys[position] % sort_window);
+  });
+}
+
+}  // namespace logsum

@@ -1,0 +1,131 @@
+#include "engine/design/packer.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "engine/design/block_builder.hpp"
+#include "kernels/combinations.hpp"
+#include "kernels/parallel.hpp"
+
+namespace logsum {
+namespace {
+
+constexpr std::size_t most_block_rows = 128;
+constexpr double most_block_cells = 1 << 16;  // Half a megabyte, which a core's own cache holds.
+
+/// Collects a program's outputs, each once.
+class Outputs {
+ public:
+  std::size_t add(NodeId node) {
+    const auto [entry, is_new] = positions_.emplace(node, nodes_.size());
+    if (is_new) nodes_.push_back(node);
+    return entry->second;
+  }
+
+  std::vector<std::size_t> add(std::span<const NodeId> nodes) {
+    std::vector<std::size_t> positions(nodes.size());
+    std::ranges::transform(nodes, positions.begin(), [&](NodeId node) { return add(node); });
+    return positions;
+  }
+
+  [[nodiscard]] std::span<const NodeId> nodes() const { return nodes_; }
+
+ private:
+  std::vector<NodeId> nodes_;
+  std::map<NodeId, std::size_t> positions_;
+};
+
+void count_work(const PackedBlock& block, std::size_t coordinates, Packing& packing) {
+  const auto triangle = [](std::size_t side) { return static_cast<double>(side) * static_cast<double>(side + 1) / 2; };
+  const auto rows = static_cast<double>(block.rows);
+  packing.cells += rows * static_cast<double>(2 + (block.offset != nullptr ? block.slots : 0));
+  packing.products += rows * triangle(std::min(coordinates, kernels::column_count(block)));
+  for (const kernels::Group& group : block.groups) {
+    packing.cells += rows * static_cast<double>(group.slots * group.columns.size());
+    packing.products += rows * static_cast<double>(group.slots) * triangle(group.columns.size());
+  }
+}
+
+}  // namespace
+
+Packer::Packer(const Situations& situations, const Terms& terms, const Binding& binding, bool keeps_levels)
+    : situations_(situations), terms_(terms), binding_(binding) {
+  Outputs outputs;
+  double term_count = 0;
+  for (const Terms::Alternative& alternative : terms.alternatives) {
+    Recipe& recipe = recipes_.emplace_back(Recipe{outputs.add(alternative.available), outputs.add(alternative.remainder_at_start)});
+    recipe.inputs = outputs.add(alternative.inputs);
+    if (!keeps_levels) recipe.generic.resize(terms.generic.size());
+    for (const Terms::Term& term : alternative.terms) {
+      const auto generic = std::ranges::lower_bound(terms.generic, term.coordinate);
+      if (!keeps_levels && generic != terms.generic.end() && *generic == term.coordinate) {
+        recipe.generic[generic - terms.generic.begin()] = recipe.factors.size();
+      }
+      recipe.factors.push_back(outputs.add(term.factors));
+    }
+    term_count += static_cast<double>(alternative.terms.size() + alternative.inputs.size() + 1);
+    if (situations.is_long() || recipes_.size() == terms.alternatives.size()) {
+      programs_.emplace_back(binding.graph(), std::exchange(outputs, {}).nodes());
+    }
+  }
+  const double sets = situations.is_long() ? static_cast<double>(situations.rows.size()) / static_cast<double>(situations.count * recipes_.size()) : 1;
+  cells_per_situation_ = term_count * sets;
+  block_rows_ = most_block_rows;
+  while (block_rows_ > kernels::line_lanes && static_cast<double>(block_rows_) * cells_per_situation_ > most_block_cells) block_rows_ /= 2;
+}
+
+/// Whether most of a block's slots would be empty, so that its cost would not follow the rows present.
+bool Packer::is_wasteful(std::span<const std::uint32_t> situations) const {
+  if (!situations_.is_long() || situations.size() <= kernels::line_lanes) return false;
+  std::size_t entries = 0;
+  std::size_t slots = 0;
+  std::vector<bool> seen(situations_.alternative.empty() ? 0 : recipes_.size());
+  for (const std::uint32_t situation : situations) {
+    entries += situations_.entries(situation);
+    if (seen.empty()) slots = std::max(slots, situations_.entries(situation));
+    for (std::size_t entry = situations_.first[situation]; !seen.empty() && entry < situations_.first[situation + 1]; ++entry) {
+      slots += seen[situations_.alternative[entry]] ? 0 : 1;
+      seen[situations_.alternative[entry]] = true;
+    }
+  }
+  return slots * situations.size() > 2 * entries;
+}
+
+void Packer::pack(std::span<const std::uint32_t> situations, std::span<const double> weights, kernels::Arena& storage,
+                  std::vector<PackedBlock>& blocks) const {
+  kernels::Arena& scratch = scratch_.local();
+  for (std::size_t start = 0; start < situations.size();) {
+    std::size_t count = std::min(block_rows_, situations.size() - start);
+    while (is_wasteful(situations.subspan(start, count))) count = kernels::round_up(count / 2);
+    scratch.clear();
+    blocks.push_back(Builder(*this, situations.subspan(start, count), scratch, storage).build(weights.empty() ? weights : weights.subspan(start, count)));
+    start += count;
+  }
+}
+
+Packing Packer::pack(kernels::Buffer<std::uint32_t> situations, std::span<const double> weights) const {
+  // A guess at what each thread will store, so that large packings start on huge pages and small ones do not.
+  const double bytes = std::clamp(2 * cells_per_situation_ * static_cast<double>(situations.size()), 0x1p14, 0x1p21);
+  Packing packing{.situations = std::move(situations),
+                  .storage = std::make_unique<tbb::enumerable_thread_specific<kernels::Arena>>(static_cast<std::size_t>(bytes))};
+  const std::span<const std::uint32_t> all = packing.situations;
+  const std::size_t grain = 4 * block_rows_;
+  std::vector<Packing> parts(kernels::chunk_count(all.size(), grain));
+  kernels::for_each_chunk(all.size(), grain, [&](std::size_t begin, std::size_t end) {
+    Packing& part = parts[begin / grain];
+    pack(all.subspan(begin, end - begin), weights.empty() ? weights : weights.subspan(begin, end - begin), packing.storage->local(), part.blocks);
+    for (PackedBlock& block : part.blocks) {
+      block.position = static_cast<std::size_t>(block.situations.data() - all.data());
+      count_work(block, terms_.coordinates, part);
+    }
+  });
+  packing.blocks.reserve(kernels::chunk_count(all.size(), block_rows_));
+  for (const Packing& part : parts) {
+    packing.blocks.insert(packing.blocks.end(), part.blocks.begin(), part.blocks.end());
+    packing.cells += part.cells;
+    packing.products += part.products;
+  }
+  return packing;
+}
+
+}  // namespace logsum

@@ -1,0 +1,230 @@
+#include "engine/design/situations.hpp"
+
+#include <tbb/enumerable_thread_specific.h>
+
+#include <algorithm>
+
+#include "engine/design/checks.hpp"
+#include "engine/expression/explain.hpp"
+
+namespace logsum {
+namespace {
+
+using Indices = kernels::Buffer<std::uint32_t>;
+
+class Finder {
+ public:
+  Finder(const Model& model, const Formulas& formulas, const Binding& binding)
+      : model_(model), formulas_(formulas), binding_(binding), table_(binding.table()) {}
+
+  Situations find() {
+    found_.rows = kept_rows();
+    found_.count = found_.rows.size();
+    if (formulas_.situation) {
+      group_rows(*formulas_.situation);
+      if (formulas_.alternative) order_alternatives(*formulas_.alternative);
+      if (formulas_.choice) find_chosen_rows(*formulas_.choice);
+    } else if (formulas_.choice) {
+      found_.chosen = match_alternatives(*formulas_.choice, "data.choice");
+    }
+    weigh();
+    if (formulas_.panel) found_.people = group_situations(*formulas_.panel, "data.panel");
+    if (formulas_.cluster) found_.clusters = group_situations(*formulas_.cluster, "data.cluster");
+    if (formulas_.is_mixed() && formulas_.panel) require_constant_within_people();
+    return std::move(found_);
+  }
+
+ private:
+  [[nodiscard]] Indices kept_rows() const {
+    if (table_.rows() == 0) refuse("{} has no rows of data.", table_.source());
+    Indices all = kernels::tabulate(table_.rows(), [](std::size_t row) { return static_cast<std::uint32_t>(row); });
+    if (!formulas_.keep) return all;
+    const std::string key = model_.data.keep->key;
+    const auto keep = evaluate_finite(binding_, *formulas_.keep, all, key);
+    Indices kept = kernels::indices_where(all.size(), [&](std::size_t row) { return keep[row] != 0; });
+    if (kept.empty()) {
+      refuse("{} = {} keeps none of the {} rows of {}. The first has {}.", key, quote(model_.data.keep->text), grouped(all.size()),
+             table_.source(), describe_cells(binding_, *formulas_.keep, 0));
+    }
+    return kept;
+  }
+
+  /// The alternative whose id the expression gives, by entry.
+  [[nodiscard]] Indices match_alternatives(NodeId expression, std::string_view key) const {
+    std::vector<std::pair<double, std::uint32_t>> ids;
+    for (const auto& alternative : formulas_.alternatives) ids.emplace_back(binding_.code(alternative.id), ids.size());
+    std::ranges::sort(ids);
+    const auto values = evaluate_finite(binding_, expression, found_.rows, key);
+    Indices matches(values.size());
+    const auto unknown = find_offenders(values.size(), [&](std::size_t entry) {
+      std::size_t low = 0;  // A binary search without branches, which choices would defeat.
+      for (std::size_t length = ids.size(); length > 1; length -= length / 2) {
+        low += ids[low + length / 2].first <= values[entry] ? length / 2 : 0;
+      }
+      matches[entry] = ids[low].second;
+      return ids[low].first != values[entry];
+    });
+    if (!unknown) return matches;
+    const std::uint32_t row = found_.rows[unknown.first];
+    std::vector<std::string> known;
+    for (const auto& alternative : model_.alternatives) known.push_back(alternative.id.text);
+    refuse("{}: {} gives an alternative that the model does not have: {}{}. The ids are {}. Add the alternative, or "
+           "drop such rows with data.keep.", table_.place(row), key, describe_cells(binding_, expression, row), such(unknown.count), list_of(known));
+  }
+
+  void group_rows(NodeId column) {
+    Grouping grouping = group_by(id_keys(binding_, column, found_.rows, "data.situation"));
+    found_.rows = kernels::tabulate(found_.rows.size(), [&](std::size_t entry) { return found_.rows[grouping.members[entry]]; });
+    found_.count = grouping.size();
+    found_.first = std::move(grouping.first);
+  }
+
+  /// Like `find_offenders`, over situations, in tasks of a like number of rows.
+  template <class Test>
+  [[nodiscard]] Offenders offending_situations(const Test& offends) const {
+    return find_offenders(found_.count, offends, 1 + kernels::light_grain * found_.count / found_.rows.size());
+  }
+
+  [[noreturn]] void refuse_situation(Offenders offenders, std::uint32_t row, std::string_view problem, std::string_view advice) const {
+    refuse("{}: the situation {} {}{}. {}", table_.place(row), describe_cells(binding_, *formulas_.situation, row), problem,
+           such(offenders.count, "situations"), advice);
+  }
+
+  void order_alternatives(NodeId column) {
+    if (model_.is_labelled()) {
+      found_.alternative = match_alternatives(column, "data.alternative");
+      sort_within_situations(found_.alternative);
+    } else {
+      sort_within_situations(id_keys(binding_, column, found_.rows, "data.alternative", true));
+    }
+  }
+
+  template <class Key>
+  void sort_within_situations(const kernels::Buffer<Key>& keys) {
+    const auto first_disorder = [&](std::size_t situation) {
+      const std::span<const Key> own(&keys[found_.first[situation]], found_.entries(situation));
+      const auto at = std::ranges::adjacent_find(own, std::greater_equal<>());
+      return at == own.end() ? std::nullopt : std::optional<std::size_t>(&*at - keys.data());
+    };
+    tbb::enumerable_thread_specific<std::vector<std::pair<Key, std::uint32_t>>> scratch;
+    const auto repeated = offending_situations([&](std::size_t situation) {
+      if (!first_disorder(situation)) return false;
+      auto& pairs = scratch.local();
+      pairs.clear();
+      const std::size_t first = found_.first[situation];
+      for (std::size_t entry = first; entry < found_.first[situation + 1]; ++entry) pairs.emplace_back(keys[entry], found_.rows[entry]);
+      std::ranges::sort(pairs);
+      for (std::size_t entry = first; const auto& pair : pairs) {
+        std::tie(keys[entry], found_.rows[entry]) = pair;
+        ++entry;
+      }
+      return first_disorder(situation).has_value();
+    });
+    if (!repeated) return;
+    const std::size_t entry = *first_disorder(repeated.first);
+    const std::uint32_t row = found_.rows[entry + 1];
+    refuse_situation(repeated, row,
+                     fmt::format("repeats the alternative {}, first on line {}", describe_cells(binding_, *formulas_.alternative, row),
+                                 table_.line(found_.rows[entry])),
+                     "data.situation must differ between choices, also between different people's.");
+  }
+
+  void find_chosen_rows(NodeId choice) {
+    const auto flags = evaluate_finite(binding_, choice, found_.rows, "data.choice");
+    const auto flags_of = [&](std::size_t situation) { return std::span(&flags[found_.first[situation]], found_.entries(situation)); };
+    const auto is_chosen = [](double flag) { return flag != 0; };
+    found_.chosen = Indices(found_.count);
+    const auto unclear = offending_situations([&](std::size_t situation) {
+      const auto own = flags_of(situation);
+      if (std::ranges::count_if(own, is_chosen) != 1) return true;
+      const auto position = static_cast<std::uint32_t>(std::ranges::find_if(own, is_chosen) - own.begin());
+      found_.chosen[situation] = model_.is_labelled() ? found_.alternative[found_.first[situation] + position] : position;
+      return false;
+    });
+    if (!unclear) return;
+    const auto count = std::ranges::count_if(flags_of(unclear.first), is_chosen);
+    refuse_situation(unclear, found_.first_row(unclear.first),
+                     count == 0 ? "has no chosen row" : fmt::format("has {} chosen rows", count),
+                     fmt::format("data.choice = {} must be true on exactly one of the rows that are kept.", quote(model_.data.choice->text)));
+  }
+
+  /// From a value for each entry to one for each situation.
+  template <class Value>
+  [[nodiscard]] kernels::Buffer<Value> by_situation(kernels::Buffer<Value> values, NodeId expression, std::string_view key) const {
+    if (!found_.is_long()) return values;
+    const auto first_other = [&](std::size_t situation) {
+      std::size_t entry = found_.first[situation];
+      while (entry < found_.first[situation + 1] && values[entry] == values[found_.first[situation]]) ++entry;
+      return entry;
+    };
+    if (const auto varying = offending_situations([&](std::size_t s) { return first_other(s) < found_.first[s + 1]; })) {
+      const std::uint32_t row = found_.rows[first_other(varying.first)];
+      const std::uint32_t first = found_.first_row(varying.first);
+      refuse_situation(varying, row,
+                       fmt::format("has {} here, but {} on line {}", describe_cells(binding_, expression, row),
+                                   describe_cells(binding_, expression, first), table_.line(first)),
+                       fmt::format("{} must not vary within a situation.", key));
+    }
+    return kernels::tabulate(found_.count, [&](std::size_t situation) { return values[found_.first[situation]]; });
+  }
+
+  [[nodiscard]] kernels::Buffer<double> weights(std::optional<NodeId> expression, std::string_view key) const {
+    if (!expression) return {};
+    auto values = evaluate_finite(binding_, *expression, found_.rows, key);
+    if (const auto negative = find_offenders(values.size(), [&](std::size_t entry) { return values[entry] < 0; })) {
+      const std::uint32_t row = found_.rows[negative.first];
+      refuse("{}: {} is negative, {:g}, with {}{}. Mend such rows, or drop them with data.keep.", table_.place(row), key,
+             values[negative.first], describe_cells(binding_, *expression, row), such(negative.count));
+    }
+    return by_situation(std::move(values), *expression, key);
+  }
+
+  /// Sampling weights are rescaled to a mean of 1, counting frequencies.
+  void weigh() {
+    found_.frequency = weights(formulas_.frequency, "data.frequency");
+    const auto sampling = weights(formulas_.weight, "data.weight");
+    found_.total_weight = static_cast<double>(found_.count);
+    if (sampling.empty() && found_.frequency.empty()) return;
+    const auto product = [&](std::size_t s) { return found_.frequency_of(s) * (sampling.empty() ? 1 : sampling[s]); };
+    found_.total_weight = kernels::sum_of(found_.count, [&](std::size_t s) { return found_.frequency_of(s); });
+    const double scale = found_.total_weight / kernels::sum_of(found_.count, product);
+    if (!(scale > 0 && std::isfinite(scale))) refuse("{}: data.weight and data.frequency leave every row a weight of zero.", table_.source());
+    found_.weight = kernels::tabulate(found_.count, [&](std::size_t s) { return scale * product(s); });
+  }
+
+  [[nodiscard]] Grouping group_situations(NodeId column, std::string_view key) const {
+    return group_by(by_situation(id_keys(binding_, column, found_.rows, key), column, key));
+  }
+
+  /// In a mixed model it is the person's whole sequence of choices that has a likelihood.
+  void require_constant_within_people() const {
+    const Indices rows = kernels::tabulate(found_.count, [&](std::size_t s) { return found_.first_row(s); });
+    const auto require = [&](const auto& values, std::string_view key) {
+      const auto varying = find_offenders(found_.people.size(), [&](std::size_t person) {
+        const auto own = found_.people[person];
+        return std::ranges::any_of(own, [&](std::uint32_t s) { return values[s] != values[own[0]]; });
+      });
+      if (!varying) return;
+      const std::uint32_t row = rows[found_.people[varying.first][0]];
+      refuse("{}: {} varies within the person {}{}. In a mixed model it belongs to the person.", table_.place(row), key,
+             describe_cells(binding_, *formulas_.panel, row), such(varying.count, "people"));
+    };
+    if (formulas_.frequency) require(found_.frequency, "data.frequency");
+    if (formulas_.weight) require(found_.weight, "data.weight");
+    if (formulas_.cluster) require(id_keys(binding_, *formulas_.cluster, rows, "data.cluster"), "data.cluster");
+  }
+
+  const Model& model_;
+  const Formulas& formulas_;
+  const Binding& binding_;
+  const Table& table_;
+  Situations found_;
+};
+
+}  // namespace
+
+Situations find_situations(const Model& model, const Formulas& formulas, const Binding& binding) {
+  return Finder(model, formulas, binding).find();
+}
+
+}  // namespace logsum

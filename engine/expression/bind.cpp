@@ -1,0 +1,182 @@
+#include "engine/expression/bind.hpp"
+
+#include <tbb/enumerable_thread_specific.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <set>
+
+#include "engine/table/cells.hpp"
+#include "engine/text.hpp"
+#include "kernels/packing.hpp"
+#include "kernels/parallel.hpp"
+
+namespace logsum {
+namespace {
+
+/// The text's value, unless a double would lose some of its digits.
+std::optional<double> exact_number(std::string_view text, std::optional<double> value) {
+  return value && !std::isnan(*value) && (std::abs(*value) < 0x1p53 || text.size() <= 15) ? value : std::nullopt;
+}
+
+}  // namespace
+
+/// Gives each text a number far beyond any data. Texts that differ only in letter case share one, unless the model
+/// itself tells them apart.
+class Binding::Vocabulary {
+ public:
+  double add_literal(const std::string& text) {
+    if (const auto number = exact_number(text, parse_number(text, Decimal::likely_point))) return *number;
+    std::vector<Word>& spellings = words_[fold(text)];
+    return spellings.emplace_back(Word{text, next_code(), true}).code;
+  }
+
+  double add_label(const Table::Label& label, const std::string& column, const std::string& source) {
+    if (const auto number = exact_number(label.text, label.number)) return *number;
+    if (!decode_utf8(label.text)) {
+      refuse("{}: column {} holds {}, which is not UTF-8. Name the file's encoding in data.encoding, such as "
+             "\"windows-1252\".", source, quote(column), quote(label.text));
+    }
+    std::vector<Word>& spellings = words_[fold(label.text)];
+    if (spellings.empty() && spells_missing(label.text)) return NAN;
+    if (spellings.empty()) spellings.push_back({label.text, next_code(), false});
+    auto word = spellings.size() == 1 ? spellings.begin() : std::ranges::find(spellings, label.text, &Word::text);
+    if (word == spellings.end()) {
+      refuse("{}: column {} holds {}, which could be the model's {} or its {}. Spell it as one of them.", source,
+             quote(column), quote(label.text), quote(spellings[0].text), quote(spellings[1].text));
+    }
+    word->is_absent = false;
+    return word->code;
+  }
+
+  [[nodiscard]] std::vector<std::string> absent_literals() const {
+    std::vector<std::string> texts;
+    for (const auto& entry : words_) {
+      for (const Word& word : entry.second) {
+        if (word.is_absent) texts.push_back(word.text);
+      }
+    }
+    return texts;
+  }
+
+ private:
+  struct Word {
+    std::string text;
+    double code;
+    bool is_absent;
+  };
+
+  double next_code() { return 0x1p900 * ++count_; }
+
+  std::map<std::wstring, std::vector<Word>> words_;
+  double count_ = 0;
+};
+
+Binding::Binding(const Graph& graph, std::span<const NodeId> roots, std::span<const NodeId> ids, const Table& table, const MissingCodes& missing)
+    : graph_(graph), table_(table), columns_(graph.columns().size()) {
+  Vocabulary vocabulary;
+  for (const std::string& text : graph.texts()) text_codes_.push_back(vocabulary.add_literal(text));
+  std::multimap<const Table::Column*, std::string> codes;
+  for (const auto& [name, texts] : missing) {
+    for (const std::string& text : texts) codes.emplace(table.find(name), text);
+  }
+  const auto attach = [&](const Node& leaf) -> Column& {
+    Column& column = columns_[leaf.index];
+    if (column.cells != nullptr) return column;
+    const Table::Column* source = table.find(graph.columns()[leaf.index]);
+    column.cells = source->cells;
+    column.has_labels = source->has_labels;
+    for (auto [code, end] = codes.equal_range(source); code != end; ++code) {
+      column.missing_texts.push_back(fold(code->second));
+      if (const auto number = parse_number(code->second, Decimal::likely_point)) column.missing_numbers.push_back(*number);
+    }
+    return column;
+  };
+  for (const NodeId id : ids) attach(graph[id]);
+  for (const NodeId id : graph.reachable(roots)) {
+    if (!graph[id].reads_cell()) continue;
+    Column& column = attach(graph[id]);
+    if (graph[id].kind == Kind::label && column.has_labels) encode_labels(column, graph.columns()[graph[id].index], vocabulary);
+  }
+  absent_texts_ = vocabulary.absent_literals();
+}
+
+void Binding::encode_labels(Column& column, const std::string& name, Vocabulary& vocabulary) const {
+  const std::vector<Table::Label>& labels = table_.labels();
+  std::vector<std::atomic<bool>> occurs(labels.size());
+  kernels::for_each_index(table_.rows(), [&](std::size_t row) {
+    const auto index = table_.label_index(column.cells[row]);
+    if (index && !occurs[*index].load(std::memory_order_relaxed)) occurs[*index] = true;
+  });
+  column.label_codes.assign(labels.size(), NAN);
+  for (std::size_t index = 0; index < labels.size(); ++index) {
+    if (!occurs[index] || std::ranges::count(column.missing_texts, fold(labels[index].text)) > 0) continue;
+    column.label_codes[index] = vocabulary.add_label(labels[index], name, table_.source());
+  }
+}
+
+double Binding::code(NodeId literal) const {
+  return graph_[literal].kind == Kind::text ? text_codes_[graph_[literal].index] : graph_[literal].value;
+}
+
+bool Binding::is_declared_missing(const Node& leaf, double cell) const {
+  const Column& column = columns_[leaf.index];
+  return std::ranges::count(column.missing_numbers, cell) + std::ranges::count(column.missing_texts, fold(table_.text(cell))) > 0;
+}
+
+Operand Binding::load(const Node& leaf, Rows rows, kernels::Arena& arena) const {
+  if (leaf.kind == Kind::text) return uniform(text_codes_[leaf.index], arena);
+  const Column& column = columns_[leaf.index];
+  const std::span<double> values(arena.allocate(rows.size()), rows.size());
+  if (column.has_labels) {
+    const std::span<const Table::Label> labels = table_.labels();
+    std::ranges::transform(rows, values.begin(), [&, as_text = leaf.kind == Kind::label](std::uint32_t row) {
+      const double cell = column.cells[row];
+      const auto index = Table::index_below(labels.size(), cell);
+      return !index ? cell : as_text ? column.label_codes[*index] : labels[*index].number;
+    });
+  } else {
+    kernels::gather_finite(column.cells, rows, values.data());
+  }
+  for (const double code : column.missing_numbers) std::ranges::replace(values, code, NAN);
+  return {values.data(), false};
+}
+
+std::span<const Operand> Binding::run(const Program& program, Rows rows, kernels::Arena& arena) const {
+  return program.run(rows.size(), arena, [&](const Program::Input& input) { return load(input.node, rows, arena); });
+}
+
+kernels::Buffer<double> Binding::evaluate(NodeId root, Rows rows) const {
+  constexpr std::size_t block_rows = 512;
+  const Program program(graph_, {&root, 1});
+  kernels::Buffer<double> values(rows.size());
+  tbb::enumerable_thread_specific<kernels::Arena> arenas;
+  kernels::for_each_chunk(rows.size(), kernels::light_grain, [&](std::size_t begin, std::size_t end) {
+    kernels::Arena& arena = arenas.local();
+    for (; begin < end; begin += block_rows) {
+      const std::size_t count = std::min(block_rows, end - begin);
+      arena.clear();
+      const Operand result = run(program, padded(rows.subspan(begin, count), arena), arena)[0];
+      std::copy_n(expand(result, count, arena), count, &values[begin]);
+    }
+  });
+  return values;
+}
+
+std::vector<double> Binding::evaluate(std::span<const NodeId> roots, std::uint32_t row) const {
+  kernels::Arena arena;
+  std::vector<double> values;
+  for (const Operand& result : run(Program(graph_, roots), padded({&row, 1}, arena), arena)) values.push_back(result.values[0]);
+  return values;
+}
+
+Rows padded(Rows rows, kernels::Arena& arena) {
+  const std::size_t size = kernels::round_up(rows.size());
+  if (size == rows.size()) return rows;
+  auto* copy = arena.filled(size, rows.back());
+  std::ranges::copy(rows, copy);
+  return {copy, size};
+}
+
+}  // namespace logsum

@@ -1,0 +1,70 @@
+// Reading a graph's columns and texts from a table.
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/expression/program.hpp"
+#include "engine/table/table.hpp"
+
+namespace logsum {
+
+/// Rows of a table. For a kernel there must be a multiple of `kernels::line_lanes`.
+using Rows = std::span<const std::uint32_t>;
+
+/// A survey's own codes for a missing value, by column.
+using MissingCodes = std::map<std::string, std::vector<std::string>>;
+
+class Binding {
+ public:
+  /// Binds the leaves below `roots`, and the columns `ids`, which only `cell` will read. The table must have them all.
+  Binding(const Graph& graph, std::span<const NodeId> roots, std::span<const NodeId> ids, const Table& table, const MissingCodes& missing);
+
+  [[nodiscard]] const Graph& graph() const { return graph_; }
+  [[nodiscard]] const Table& table() const { return table_; }
+
+  /// Runs a program of data alone.
+  std::span<const Operand> run(const Program& program, Rows rows, kernels::Arena& arena) const;
+
+  /// An expression of data alone in each of any number of rows, in parallel.
+  [[nodiscard]] kernels::Buffer<double> evaluate(NodeId root, Rows rows) const;
+  /// Several in one row.
+  [[nodiscard]] std::vector<double> evaluate(std::span<const NodeId> roots, std::uint32_t row) const;
+
+  /// The number that stands for a constant or a text in an equality test.
+  [[nodiscard]] double code(NodeId literal) const;
+
+  /// The cell that a column or label node reads.
+  [[nodiscard]] double cell(const Node& leaf, std::size_t row) const { return columns_[leaf.index].cells[row]; }
+  [[nodiscard]] bool has_missing_codes(const Node& leaf) const { return !columns_[leaf.index].missing_texts.empty(); }
+  [[nodiscard]] bool is_declared_missing(const Node& leaf, double cell) const;
+
+  /// The model's texts that no cell matches.
+  [[nodiscard]] const std::vector<std::string>& absent_texts() const { return absent_texts_; }
+
+ private:
+  struct Column {
+    const double* cells = nullptr;
+    bool has_labels = false;
+    std::vector<std::wstring> missing_texts;
+    std::vector<double> missing_numbers;
+    std::vector<double> label_codes;  ///< By label of the table, if the column is compared as text.
+  };
+
+  class Vocabulary;
+  void encode_labels(Column& column, const std::string& name, Vocabulary& vocabulary) const;
+  [[nodiscard]] Operand load(const Node& leaf, Rows rows, kernels::Arena& arena) const;
+
+  const Graph& graph_;
+  const Table& table_;
+  std::vector<Column> columns_;
+  std::vector<double> text_codes_;
+  std::vector<std::string> absent_texts_;
+};
+
+/// A copy of `rows` in `arena`, with the last repeated up to a multiple of `kernels::line_lanes`.
+Rows padded(Rows rows, kernels::Arena& arena);
+
+}  // namespace logsum

@@ -1,0 +1,92 @@
+#include "engine/likelihood/chain_rule.hpp"
+
+#include <algorithm>
+
+namespace logsum {
+
+using optimize::Index;
+
+ChainRule::ChainRule(const Terms& terms, const Vector& parameters, Order order)
+    : terms_(terms), order_(order), coordinates_(parameters.begin(), parameters.end()), is_log_share_(terms.coordinates) {
+  computed_ = terms.certain.jet.at(coordinates_, order);
+  coordinates_.resize(terms.coordinates);
+  for (std::size_t index = 0; const std::size_t coordinate : terms.certain.coordinates) coordinates_[coordinate] = computed_[index++];
+  is_defined_ = parameters.allFinite() && std::ranges::all_of(computed_, [](double value) { return std::isfinite(value); });
+  for (const kernels::Nest& nest : terms.nesting.nests) {
+    if (nest.lambda && !(coordinates_[*nest.lambda] > 0)) is_defined_ = false;
+    for (const auto* members : {&nest.alternatives, &nest.nests}) {
+      for (const kernels::Member& member : *members) {
+        if (member.log_share) is_log_share_[*member.log_share] = true;
+      }
+    }
+  }
+}
+
+/// At a share of 0 the slope is one-sided and the curvature is mostly infinite, so the share adds none.
+bool ChainRule::is_vanished_share(std::size_t coordinate) const {
+  return is_log_share_[coordinate] && coordinates_[coordinate] < std::log(1e-12);
+}
+
+template <class Visit>
+void ChainRule::for_each_slope(const Visit& visit) const {
+  const Terms::Computed& certain = terms_.certain;
+  for (std::size_t output = certain.jet.size(); const Jet::Slope& slope : certain.jet.slopes()) {
+    visit(certain.coordinates[slope.expression], static_cast<Index>(slope.parameter), computed_[output++]);
+  }
+}
+
+Vector ChainRule::gradient(std::span<const double> by_coordinate) const {
+  Vector result = Eigen::Map<const Vector>(by_coordinate.data(), static_cast<Index>(terms_.parameters));
+  for_each_slope([&](std::size_t coordinate, Index parameter, double slope) { result[parameter] += slope * by_coordinate[coordinate]; });
+  return result;
+}
+
+Matrix ChainRule::congruent(const kernels::HalfMatrix& by_coordinate) const {
+  const auto size = static_cast<Index>(by_coordinate.size());
+  const Eigen::Map<const Matrix> half(by_coordinate.data(), size, size);
+  Matrix result = half + half.transpose();
+  const auto fold_into_parameters = [&] {
+    for_each_slope([&](std::size_t coordinate, Index parameter, double slope) {
+      if (!is_vanished_share(coordinate)) result.col(parameter) += slope * result.col(static_cast<Index>(coordinate));
+    });
+  };
+  if (terms_.coordinates == terms_.parameters) return result;
+  fold_into_parameters();
+  result.transposeInPlace();
+  fold_into_parameters();
+  return result.topLeftCorner(static_cast<Index>(terms_.parameters), static_cast<Index>(terms_.parameters));
+}
+
+optimize::Evaluation ChainRule::evaluation(const kernels::Sums& sums) const {
+  optimize::Evaluation result{sums.loss, {}, {}};
+  if (order_ >= Order::gradient) result.gradient = gradient(sums.gradient);
+  if (order_ == Order::hessian) {
+    result.hessian = congruent(sums.hessian);
+    const Terms::Computed& certain = terms_.certain;
+    for (std::size_t output = certain.jet.size() + certain.jet.slopes().size(); const Jet::Curvature& curvature : certain.jet.curvatures()) {
+      const std::size_t coordinate = certain.coordinates[curvature.expression];
+      const double value = computed_[output++] * sums.gradient[coordinate];
+      if (is_vanished_share(coordinate)) continue;
+      const auto first = static_cast<Index>(curvature.first);
+      const auto second = static_cast<Index>(curvature.second);
+      result.hessian(second, first) = result.hessian(first, second) += value;
+    }
+  }
+  if (!std::isfinite(result.gradient.sum() + result.hessian.sum())) result.loss = NAN;
+  return result;
+}
+
+Vector ChainRule::sums_of_squares(std::vector<double> by_coordinate, double mass) const {
+  for (const kernels::Nest& nest : terms_.nesting.nests) {
+    if (nest.lambda) by_coordinate[*nest.lambda] = mass;
+  }
+  Vector result = Eigen::Map<const Vector>(by_coordinate.data(), static_cast<Index>(terms_.parameters));
+  for_each_slope([&](std::size_t coordinate, Index parameter, double slope) {
+    const bool is_share = is_log_share_[coordinate];
+    const double own = is_share ? slope * std::exp(coordinates_[coordinate]) : slope;
+    result[parameter] += own * own * (is_share ? mass : by_coordinate[coordinate]);
+  });
+  return result;
+}
+
+}  // namespace logsum

@@ -1,0 +1,44 @@
+// Between the parameters and the coordinates that the kernels work on.
+#pragma once
+
+#include "engine/design/terms.hpp"
+#include "engine/optimize/finite_sum.hpp"
+
+namespace logsum {
+
+using kernels::Order;
+using optimize::Matrix;
+using optimize::Vector;
+
+/// The coordinates at one point, and their derivatives. Random ones are left at 0: a mixed model differentiates them
+/// draw by draw, straight into the parameters' own coordinates.
+class ChainRule {
+ public:
+  ChainRule(const Terms& terms, const Vector& parameters, Order order);
+
+  [[nodiscard]] Order order() const { return order_; }
+  [[nodiscard]] std::span<const double> coordinates() const { return coordinates_; }
+  /// Whether every coordinate has a value, and every λ is positive.
+  [[nodiscard]] bool is_defined() const { return is_defined_; }
+
+  [[nodiscard]] Vector gradient(std::span<const double> by_coordinate) const;
+  /// Jᵀ M J.
+  [[nodiscard]] Matrix congruent(const kernels::HalfMatrix& by_coordinate) const;
+  [[nodiscard]] optimize::Evaluation evaluation(const kernels::Sums& sums) const;
+  /// From the sum of squares of each coordinate's columns to that of each parameter's. `mass` stands in for the nests'.
+  [[nodiscard]] Vector sums_of_squares(std::vector<double> by_coordinate, double mass) const;
+
+ private:
+  template <class Visit>
+  void for_each_slope(const Visit& visit) const;
+  [[nodiscard]] bool is_vanished_share(std::size_t coordinate) const;
+
+  const Terms& terms_;
+  Order order_;
+  std::vector<double> computed_;  ///< The outputs of the certain coordinates' jet.
+  std::vector<double> coordinates_;
+  std::vector<bool> is_log_share_;
+  bool is_defined_;
+};
+
+}  // namespace logsum

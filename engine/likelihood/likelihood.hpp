@@ -1,0 +1,63 @@
+// A model's loss, minus its log likelihood, as a finite sum for the optimiser and with the scores for inference.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+
+#include "engine/design/design.hpp"
+#include "engine/error.hpp"
+#include "engine/likelihood/chain_rule.hpp"
+
+namespace logsum {
+
+struct Simulation {
+  std::size_t draws = 0;
+  std::uint64_t seed = 0;
+  std::vector<double> signs;  ///< Of each random variable: 1, or -1 where it has been flipped. Empty means all 1.
+};
+
+class Likelihood : public optimize::FiniteSum {
+ public:
+  Likelihood(const Design& design, const std::atomic<bool>* interrupt) : design_(design), interrupt_(interrupt) {}
+
+  [[nodiscard]] const Design& design() const { return design_; }
+  [[nodiscard]] std::size_t rows() const override { return design_.situations().count; }
+  /// Its units are people if there is a panel, and otherwise situations in the order of the packing.
+  [[nodiscard]] std::size_t units() const override;
+  [[nodiscard]] kernels::Buffer<double> importance() const override;
+
+  /// Σ weight × (∂utility / ∂parameter)², over situations and alternatives.
+  [[nodiscard]] virtual Vector sums_of_squares(const Vector& x) const = 0;
+
+  /// Σ s sᵀ, the filling of the robust sandwich. With `clustered`, scores are first summed within the model's clusters.
+  [[nodiscard]] virtual Matrix score_products(const Vector& x, bool clustered) const = 0;
+
+  /// The standard deviation of the log likelihood over sets of draws.
+  [[nodiscard]] virtual std::optional<double> simulation_error(const Vector& /*x*/) const { return std::nullopt; }
+
+  void check_interrupt() const {
+    if (interrupt_ != nullptr && interrupt_->load(std::memory_order_relaxed)) throw Interrupted();
+  }
+
+ protected:
+  /// Each situation's position in the packing.
+  [[nodiscard]] const kernels::Buffer<std::uint32_t>& positions() const;
+
+ private:
+  const Design& design_;
+  const std::atomic<bool>* interrupt_;
+  mutable kernels::Buffer<std::uint32_t> positions_;
+};
+
+std::unique_ptr<Likelihood> make_likelihood(const Design& design, const Simulation& simulation, const std::atomic<bool>* interrupt = nullptr);
+std::unique_ptr<Likelihood> make_closed_form(const Design& design, const std::atomic<bool>* interrupt);
+std::unique_ptr<Likelihood> make_mixed(const Design& design, const Simulation& simulation, const std::atomic<bool>* interrupt);
+
+/// The parameters' bounds, and their scales near `x`.
+optimize::Space make_space(const Likelihood& likelihood, const Vector& x);
+
+/// How many ways to split `work` multiply-adds, given that each part fills and joins its own sums.
+std::size_t leaves_for(double work, std::size_t coordinates, Order order);
+
+}  // namespace logsum

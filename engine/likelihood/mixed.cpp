@@ -1,0 +1,192 @@
+// Mixed logit. With w_r the share of draw r in a person's simulated likelihood, and g_r and H_r the derivatives of
+// the loss of the person's choices under that draw, the person's loss has
+//   the gradient  ḡ = Σ_r w_r g_r   and the Hessian  Σ_r w_r (H_r - g_r g_rᵀ) + ḡ ḡᵀ.
+// So each person takes two sweeps over the draws: one for the weights, and one for the derivatives.
+#include <numeric>
+
+#include "engine/likelihood/cluster_scores.hpp"
+#include "engine/likelihood/person.hpp"
+
+namespace logsum {
+namespace {
+
+using kernels::Sums;
+
+constexpr std::size_t least_draws = 32;
+
+class Mixed : public Likelihood {
+ public:
+  Mixed(const Design& design, const Simulation& simulation, const std::atomic<bool>* interrupt)
+      : Likelihood(design, interrupt),
+        terms_(design.terms()),
+        population_(design, simulation),
+        workspaces_([this, &design] { return Person(design, population_); }) {}
+
+  [[nodiscard]] double least_precision() const override { return least_draws / static_cast<double>(population_.draws()); }
+
+  [[nodiscard]] std::shared_ptr<const optimize::Batch> whole() const override { return std::make_shared<People>(*this, std::nullopt); }
+
+  [[nodiscard]] std::shared_ptr<const optimize::Batch> subset(const optimize::Sample& sample) const override {
+    return std::make_shared<People>(*this, sample);
+  }
+
+  [[nodiscard]] Vector sums_of_squares(const Vector& x) const override {
+    const ChainRule point(terms_, x, Order::gradient);
+    const std::size_t draws = std::min(population_.draws(), kernels::line_lanes);
+    Sums sums = sum_people(units(), draws, Order::gradient, [&](std::size_t person, Person& workspace, Sums& sum) {
+      workspace.meet(person, draws);
+      workspace.sweep(point, weight_of(person), [&](std::uint32_t /*situation*/, Frame& frame) { frame.add_squares(sum.gradient.data()); });
+    });
+    return point.sums_of_squares(std::move(sums.gradient), design().situations().total_weight);
+  }
+
+  [[nodiscard]] Matrix score_products(const Vector& x, bool clustered) const override {
+    recall(x);
+    const Situations& situations = design().situations();
+    Grouping clusters = singletons(units());
+    clustered = clustered && !situations.clusters.empty();
+    if (clustered) {
+      const kernels::Buffer<std::uint64_t> cluster_of(situations.count);
+      kernels::for_each_index(situations.clusters.size(), [&](std::size_t cluster) {
+        for (const std::uint32_t situation : situations.clusters[cluster]) cluster_of[situation] = cluster;
+      });
+      clusters = group_by(kernels::tabulate(units(), [&](std::size_t person) { return cluster_of[population_.situations(person)[0]]; }));
+    }
+    const std::size_t size = terms_.coordinates;
+    const auto add_scores = [&](std::size_t first, std::size_t end, double* scores, double* weights) {
+      for (std::size_t lane = 0; lane < end - first; ++lane) {
+        for (const std::uint32_t person : clusters[first + lane]) {
+          for (std::size_t c = 0; c < size; ++c) scores[c * cluster_lanes + lane] += weight_of(person) * last_.scores[person * size + c];
+          // A person who counts f times is f independent people.
+          const double frequency = situations.frequency_of(population_.situations(person)[0]);
+          if (!clustered && frequency > 0) weights[lane] = 1 / frequency;
+        }
+      }
+    };
+    const std::size_t leaves = leaves_for(static_cast<double>(units() * size * (size + 20)), size, Order::hessian);
+    return ChainRule(terms_, x, Order::gradient).congruent(cluster_products(clusters.size(), size, leaves, add_scores));
+  }
+
+  /// People's draws are independent, so one more set gives each person's variance as half a squared difference.
+  [[nodiscard]] std::optional<double> simulation_error(const Vector& x) const override {
+    recall(x);
+    const ChainRule point(terms_, x, Order::value);
+    const auto add_variance = [&](std::size_t person, Person& workspace, Sums& sum) {
+      workspace.meet(person, population_.draws(), 1);
+      sum.loss += std::pow(weight_of(person) * (workspace.condition_on_choices(point) - last_.log_likelihoods[person]), 2) / 2;
+    };
+    return std::sqrt(sum_people(units(), population_.draws(), Order::value, add_variance).loss);
+  }
+
+ private:
+  class People : public optimize::Batch {
+   public:
+    People(const Mixed& owner, std::optional<optimize::Sample> sample) : owner_(owner), sample_(std::move(sample)), draws_(owner.population_.draws()) {
+      if (!sample_) return;
+      // The first points of a Sobol sequence are evenly spread when their number is a power of two.
+      draws_ = std::min(draws_, std::bit_ceil(static_cast<std::size_t>(sample_->precision * static_cast<double>(draws_))));
+      std::size_t rows = 0;
+      for (const std::uint32_t person : sample_->units) rows += owner.population_.situations(person).size();
+      share_ = static_cast<double>(rows * draws_) / static_cast<double>(owner.rows() * owner.population_.draws());
+    }
+
+    [[nodiscard]] double share() const override { return share_; }
+    [[nodiscard]] optimize::Evaluation evaluate(const Vector& x, Order order) const override {
+      return owner_.evaluate(x, order, sample_ ? &*sample_ : nullptr, draws_);
+    }
+
+   private:
+    const Mixed& owner_;
+    std::optional<optimize::Sample> sample_;
+    std::size_t draws_;
+    double share_ = 1;
+  };
+
+  [[nodiscard]] double weight_of(std::size_t person) const { return design().situations().weight_of(population_.situations(person)[0]); }
+
+  template <class Work>
+  Sums sum_people(std::size_t count, std::size_t draws, Order order, const Work& work) const {
+    const double cost = 20 * design().packing().cells * static_cast<double>((draws + 50) * count) / static_cast<double>(units());
+    return kernels::reduce(
+        count, leaves_for(cost, terms_.coordinates, order), [&] { return Sums(terms_.coordinates, order); },
+        [&](std::size_t begin, std::size_t end, Sums& sums) {
+          for (Person& workspace = workspaces_.local(); begin < end; ++begin) {
+            check_interrupt();
+            work(begin, workspace, sums);
+          }
+        });
+  }
+
+  /// Of the whole population if there is no sample.
+  optimize::Evaluation evaluate(const Vector& x, Order order, const optimize::Sample* sample, std::size_t draws) const {
+    const ChainRule values(terms_, x, Order::value);
+    const ChainRule point(terms_, x, order);
+    if (!point.is_defined()) return {};
+    const std::size_t size = terms_.coordinates;
+    const bool remembers = sample == nullptr && order >= Order::gradient;
+    if (remembers) last_ = {{}, kernels::Buffer<double>(units()), kernels::Buffer<double>(units() * size)};
+    const auto add_person = [&](std::size_t index, Person& workspace, Sums& sum) {
+      const std::size_t person = sample != nullptr ? sample->units[index] : index;
+      const double weight = weight_of(person) * (sample != nullptr ? sample->weights[index] : 1);
+      workspace.meet(person, draws);
+      const double log_likelihood = workspace.condition_on_choices(values);
+      sum.loss -= weight * log_likelihood;
+      if (order == Order::value || !std::isfinite(log_likelihood)) return;
+      const std::vector<double> score = differentiate(workspace, point, weight, sum);
+      if (!remembers) return;
+      last_.log_likelihoods[person] = log_likelihood;
+      std::ranges::copy(score, last_.scores.data() + person * size);
+    };
+    const Sums sums = sum_people(sample != nullptr ? sample->units.size() : units(), draws, order, add_person);
+    if (remembers) last_.x = x;
+    return point.evaluation(sums);
+  }
+
+  /// Adds the person's derivatives, and returns ḡ.
+  std::vector<double> differentiate(Person& workspace, const ChainRule& point, double weight, Sums& sum) const {
+    const std::size_t size = terms_.coordinates;
+    const bool with_hessian = point.order() == Order::hessian;
+    std::vector<double> mean(size);
+    std::optional<kernels::ColumnSum> by_draw;
+    workspace.drop_negligible_draws();
+    const bool is_defined = workspace.sweep(
+        point, weight, [&](std::size_t lanes) { by_draw.emplace(size, size, lanes, workspace.stretch_arena()); },
+        [&](std::uint32_t /*situation*/, Frame& frame) { frame.add_scores(frame.choose(point, point.order(), sum.hessian), *by_draw); },
+        [&](const double* shares, std::size_t lanes) {
+          kernels::add_dot_products(by_draw->columns(), shares, lanes, mean.data());
+          if (!with_hessian) return;
+          double* negated = workspace.stretch_arena().filled(lanes, 0.0);
+          kernels::add_to(negated, shares, -weight, lanes);
+          kernels::add_cross_product(by_draw->columns(), negated, lanes, sum.hessian);
+        });
+    if (!is_defined) sum.loss = NAN;
+    for (std::size_t i = 0; i < size; ++i) {
+      sum.gradient[i] += weight * mean[i];
+      for (std::size_t j = 0; with_hessian && mean[i] != 0 && j < size; ++j) sum.hessian.row(i)[j] += 0.5 * weight * mean[i] * mean[j];
+    }
+    return mean;
+  }
+
+  void recall(const Vector& x) const {
+    if (last_.log_likelihoods.empty() || last_.x.size() != x.size() || last_.x != x) evaluate(x, Order::gradient, nullptr, population_.draws());
+  }
+
+  const Terms& terms_;
+  Population population_;
+  mutable tbb::enumerable_thread_specific<Person> workspaces_;
+
+  /// Each person's part in the last full evaluation, which saves the errors a sweep.
+  mutable struct {
+    Vector x;
+    kernels::Buffer<double> log_likelihoods;
+    kernels::Buffer<double> scores;
+  } last_;
+};
+
+}  // namespace
+
+std::unique_ptr<Likelihood> make_mixed(const Design& design, const Simulation& simulation, const std::atomic<bool>* interrupt) {
+  return std::make_unique<Mixed>(design, simulation, interrupt);
+}
+
+}  // namespace logsum

@@ -1,0 +1,87 @@
+// One person of a mixed model at a time, with the SIMD lanes running across draws.
+#pragma once
+
+#include "engine/likelihood/frame.hpp"
+#include "engine/likelihood/population.hpp"
+
+namespace logsum {
+
+/// One thread's workspace.
+class Person {
+ public:
+  Person(const Design& design, const Population& population) : design_(&design), population_(&population), frame_(design.terms()) {}
+
+  /// Takes up a person with `count` draws of equal weight.
+  void meet(std::size_t person, std::size_t count, std::uint64_t replication = 0);
+
+  /// Reweights the draws by the likelihood of the person's choices under each, and returns the person's log
+  /// likelihood. `point` must be of `Order::value`.
+  double condition_on_choices(const ChainRule& point);
+  /// A person's choices rule out most draws. Those dropped weigh under a billionth together.
+  void drop_negligible_draws();
+
+  /// For each stretch of draws, calls `begin(lanes)`, then `visit(situation, frame)` for each of the person's
+  /// situations, then `end(weights, lanes)`. The frame's weights are those of the draws times `weight`.
+  /// Returns false if a utility has no value.
+  template <class Begin, class Visit, class End>
+  bool sweep(const ChainRule& point, double weight, const Begin& begin, const Visit& visit, const End& end) {
+    for (first_ = 0; first_ < count_; first_ += stretch) {
+      if (!compute_tastes(point, weight)) return false;
+      begin(lanes_);
+      for (const std::uint32_t situation : population_->situations(person_)) {
+        if (!load_frame(situation, point)) return false;
+        visit(situation, frame_);
+      }
+      end(weights_ + first_, lanes_);
+    }
+    return true;
+  }
+
+  template <class Visit>
+  bool sweep(const ChainRule& point, double weight, const Visit& visit) {
+    return sweep(point, weight, [](std::size_t /*lanes*/) {}, visit, [](const double* /*weights*/, std::size_t /*lanes*/) {});
+  }
+
+  /// Memory that lasts for the current stretch of draws.
+  [[nodiscard]] kernels::Arena& stretch_arena() { return stretch_arena_; }
+  /// A variable's draws in the current stretch.
+  [[nodiscard]] const double* draws(std::size_t variable) const { return draws_ + variable * stride_ + first_; }
+  /// The slot of the packed block that each of the frame's slots stands for. The frame has only those that are open.
+  [[nodiscard]] std::span<const std::size_t> packed_slots() const { return packed_slots_; }
+
+ private:
+  static constexpr std::size_t stretch = 256;
+
+  /// A random coefficient under each draw of the stretch.
+  struct Taste {
+    const double* values = nullptr;
+    kernels::Columns slopes;
+    std::span<const Bend> bends;
+  };
+
+  bool compute_tastes(const ChainRule& point, double weight);
+  bool load_frame(std::uint32_t situation, const ChainRule& point);
+  void load_slot(std::size_t slot, kernels::Columns terms, std::size_t cell, const ChainRule& point);
+  
+
+  const Design* design_;
+  const Population* population_;
+  std::size_t person_ = 0;
+  kernels::Arena person_arena_;
+  double* draws_ = nullptr;
+  double* weights_ = nullptr;  ///< They sum to 1.
+  std::size_t stride_ = 0;
+  std::size_t count_ = 0;  ///< With padding.
+
+  kernels::Arena stretch_arena_;
+  std::size_t first_ = 0;
+  std::size_t lanes_ = 0;
+  Taste* tastes_ = nullptr;  ///< By coordinate.
+  const double* ones_ = nullptr;
+  const double* frame_weights_ = nullptr;
+
+  Frame frame_;
+  std::vector<std::size_t> packed_slots_;
+};
+
+}  // namespace logsum

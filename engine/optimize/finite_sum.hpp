@@ -1,0 +1,87 @@
+// What the optimiser knows of a problem: a sum of losses over units, which it may sample.
+#pragma once
+
+#include <Eigen/Core>
+#include <cmath>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "kernels/block.hpp"
+#include "kernels/memory.hpp"
+
+namespace logsum::optimize {
+
+using kernels::Order;
+using Index = Eigen::Index;
+using Vector = Eigen::VectorXd;
+using Matrix = Eigen::MatrixXd;
+
+/// Derivatives that were not asked for are empty. The loss is not finite where the function is undefined.
+struct Evaluation {
+  double loss = NAN;
+  Vector gradient;
+  Matrix hessian;
+
+  [[nodiscard]] bool has(Order order) const {
+    return std::isfinite(loss) && (order == Order::value || (order == Order::gradient ? gradient.size() : hessian.size()) > 0);
+  }
+};
+
+/// Some of the units, weighted to stand for all of them.
+class Batch {
+ public:
+  virtual ~Batch() = default;
+  [[nodiscard]] virtual Evaluation evaluate(const Vector& x, Order order) const = 0;
+  /// Its part of the work of the whole sum.
+  [[nodiscard]] virtual double share() const = 0;
+};
+
+struct Sample {
+  std::vector<std::uint32_t> units;  ///< Ascending.
+  std::vector<double> weights;
+  double precision = 1;  ///< For a simulated loss, the share of the draws to use.
+};
+
+class FiniteSum {
+ public:
+  virtual ~FiniteSum() = default;
+
+  [[nodiscard]] virtual std::size_t units() const = 0;
+  /// Batch sizes count these. A unit has one or more.
+  [[nodiscard]] virtual std::size_t rows() const { return units(); }
+  /// The least `Sample::precision` worth using.
+  [[nodiscard]] virtual double least_precision() const { return 1; }
+
+  [[nodiscard]] virtual std::shared_ptr<const Batch> whole() const = 0;
+  [[nodiscard]] virtual std::shared_ptr<const Batch> subset(const Sample& sample) const = 0;
+  /// How much a small sample would miss each unit.
+  [[nodiscard]] virtual kernels::Buffer<double> importance() const = 0;
+};
+
+/// The variables' limits and units.
+struct Space {
+  Vector lower;
+  Vector upper;
+  /// The root mean square change in a row's terms for a unit change in each variable. Steps are measured in it, so
+  /// that the units of the data do not matter.
+  Vector scale;
+  double mass = 1;  ///< The total weight of the rows.
+
+  [[nodiscard]] Vector clamp(const Vector& x) const { return x.cwiseMax(lower).cwiseMin(upper); }
+  [[nodiscard]] double length(const Vector& step) const { return step.cwiseProduct(scale).norm(); }
+  /// The order of the Hessian's diagonal.
+  [[nodiscard]] Vector curvature() const { return mass * scale.cwiseAbs2(); }
+
+  /// Whether a bound keeps the variable from going down the slope.
+  [[nodiscard]] bool holds(Index variable, double value, double slope) const {
+    return (value <= lower[variable] && slope >= 0) || (value >= upper[variable] && slope <= 0);
+  }
+
+  /// The gradient without the parts that bounds hold.
+  [[nodiscard]] Vector free_slopes(const Vector& x, const Vector& gradient) const {
+    return Vector::NullaryExpr(x.size(), [&](Index k) { return holds(k, x[k], gradient[k]) ? 0 : gradient[k]; });
+  }
+};
+
+}  // namespace logsum::optimize

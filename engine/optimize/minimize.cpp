@@ -1,0 +1,147 @@
+#include "engine/optimize/minimize.hpp"
+
+#include "engine/error.hpp"
+#include "engine/optimize/quadratic.hpp"
+#include "engine/optimize/schedule.hpp"
+#include "engine/optimize/step_rule.hpp"
+#include "engine/stopwatch.hpp"
+
+namespace logsum::optimize {
+namespace {
+
+class Run {
+ public:
+  Run(const FiniteSum& sum, const Space& space, const Vector& start, const Settings& settings, const Observer& observe)
+      : settings_(settings),
+        observe_(observe),
+        objective_(space),
+        rule_(make_step_rule(settings.method, space)),
+        sampler_(sum, settings.seed, rule_->needs_parts()),
+        schedule_(make_schedule(settings, sampler_, (space.lower.array() < space.upper.array()).count())),
+        here_{{}, start},
+        last_defined_(start) {}
+
+  Outcome run() {
+    try {
+      outcome_.stop = iterate();
+      if (outcome_.stop != Stop::converged && outcome_.stop != Stop::undefined_start) take_stock();
+    } catch (const Interrupted&) {
+      outcome_.stop = Stop::interrupted;
+      if (!objective_.stage().is_whole) here_.loss = NAN;
+    }
+    outcome_.point = std::move(here_);
+    outcome_.passes = objective_.passes();
+    if (!objective_.stage().is_whole) outcome_.minibatch_seconds = stopwatch_.seconds();
+    outcome_.full_batch_seconds = stopwatch_.seconds() - outcome_.minibatch_seconds;
+    return std::move(outcome_);
+  }
+
+ private:
+  Stop iterate() {
+    enter(schedule_->first());
+    for (int failures = 0;;) {
+      if (!arrive()) return outcome_.iterations == 0 ? Stop::undefined_start : Stop::no_progress;
+      const Stage& stage = objective_.stage();
+      const Outlook outlook = rule_->examine(here_, objective_);
+      Schedule::Plan plan = stage.is_whole ? Schedule::Plan{} : schedule_->plan({here_.loss, outlook.decrement, failures > 0});
+      report(plan.improvement);
+      if (stage.is_whole && (outlook.decrement < own_tolerance_ || failures > 0)) {
+        if (here_.has(Order::hessian) && !outlook.curves_down && rule_->order(stage) == Order::hessian) outcome_.decrement = outlook.decrement;
+        if (outcome_.decrement < tolerance || confirm(outlook)) return Stop::converged;
+        if (failures > 1) return Stop::no_progress;
+        if (!here_.has(Order::gradient)) continue;
+      }
+      if (outcome_.epochs + stage.batch->share() > settings_.max_epochs * (1 + 1e-9)) return Stop::epoch_limit;
+
+      const Check check = !plan.next ? Check(rule_->order(stage)) : plan.trusts_step ? Check() : Check(Order::value);
+      std::optional<Point> next = rule_->step(here_, objective_, check);
+      failures = next && next->x != here_.x ? 0 : failures + 1;
+      if (next) here_ = std::move(*next);
+      ++outcome_.iterations;
+      outcome_.epochs += stage.batch->share();
+      if (plan.next) {
+        enter(std::move(*plan.next));
+        failures = 0;
+      }
+    }
+  }
+
+  void enter(Stage stage) {
+    
+    if (stage.is_whole) outcome_.minibatch_seconds = stopwatch_.seconds();
+    objective_.enter(std::move(stage), here_.x);
+    here_.loss = NAN;
+  }
+
+  /// Evaluates what the rule still needs. An unchecked step may have left the function's domain; then it backs up.
+  bool arrive() {
+    const Order order = rule_->order(objective_.stage());
+    for (int attempt = 0; !here_.has(order); ++attempt) {
+      if (attempt > 0 && (attempt > 30 || here_.x == last_defined_)) return false;
+      here_ = objective_.at(attempt == 0 ? here_.x : (here_.x + last_defined_) / 2, order);
+    }
+    last_defined_ = here_.x;
+    return true;
+  }
+
+  /// Puts a rule's claim to have converged to the exact Hessian, and sends it on if that disagrees.
+  bool confirm(const Outlook& claim) {
+    if (!here_.has(Order::hessian)) here_ = objective_.at(here_.x, Order::hessian);
+    if (!here_.has(Order::hessian)) return false;
+    const Quadratic exact(objective_.space(), here_.x, here_.gradient, here_.hessian);
+    outcome_.decrement = exact.decrement();
+    if (exact.decrement() >= tolerance) {
+      if (rule_->order(objective_.stage()) != Order::hessian) {
+        own_tolerance_ = std::min(own_tolerance_, 0.5 * tolerance * claim.decrement / exact.decrement());
+      }
+      return false;
+    }
+    if (!exact.curves_down()) return true;
+    // A saddle: leave it, unless the fall on offer is nothing but a flat ridge's rounding.
+    std::optional<Point> lower = line_search(here_, exact.step(1), objective_, Order::value);
+    if (!lower || lower->loss > here_.loss - tolerance) return true;
+    here_ = std::move(*lower);
+    outcome_.decrement = NAN;
+    return false;
+  }
+
+  /// Measures on the whole sum how far from an optimum a run that was cut short has ended.
+  void take_stock() {
+    if (Vector answer = rule_->answer(here_.x); !objective_.stage().is_whole || answer != here_.x || !here_.has(Order::hessian)) {
+      const bool was_whole = objective_.stage().is_whole;
+      here_ = {{}, std::move(answer)};
+      if (!was_whole) enter(sampler_.whole());
+      here_ = objective_.at(here_.x, Order::hessian);
+    }
+    if (!here_.has(Order::hessian)) return;
+    const Quadratic exact(objective_.space(), here_.x, here_.gradient, here_.hessian);
+    outcome_.decrement = exact.decrement();
+    if (exact.decrement() < tolerance && !exact.curves_down()) outcome_.stop = Stop::converged;
+  }
+
+  void report(double improvement) const {
+    if (!observe_) return;
+    observe_({outcome_.iterations, outcome_.epochs, objective_.passes(), stopwatch_.seconds(), objective_.stage().batch->share(),
+              here_.loss, improvement}, here_.x);
+  }
+
+  const Stopwatch stopwatch_;
+  const Settings& settings_;
+  const Observer& observe_;
+  Objective objective_;
+  std::unique_ptr<StepRule> rule_;
+  Sampler sampler_;
+  std::unique_ptr<Schedule> schedule_;
+  Point here_;
+  Vector last_defined_;
+  double own_tolerance_ = tolerance;  ///< For the rule's own estimate of the decrement.
+  Outcome outcome_;
+};
+
+}  // namespace
+
+Outcome minimize(const FiniteSum& sum, const Space& space, const Vector& start, const Settings& settings, const Observer& observe) {
+  return Run(sum, space, start, settings, observe).run();
+}
+
+}  // namespace logsum::optimize

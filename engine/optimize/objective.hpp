@@ -1,0 +1,58 @@
+// The function that a step rule sees: the current batch, with every evaluation counted.
+#pragma once
+
+#include <optional>
+
+#include "engine/optimize/finite_sum.hpp"
+
+namespace logsum::optimize {
+
+/// What a schedule hands to the loop.
+struct Stage {
+  std::shared_ptr<const Batch> batch;
+  bool is_whole = false;
+  /// A sample may miss a rare term or be separated by it, so its loss gets this many rows' worth of pull towards
+  /// where the stage began.
+  double pull = 0;
+  std::size_t part = 0;  ///< Which one it is, if the batch is one of `parts` that divide the units.
+  std::size_t parts = 1;
+};
+
+struct Point : Evaluation {
+  Vector x;
+};
+
+class Objective {
+ public:
+  explicit Objective(const Space& space) : space_(space) {}
+
+  void enter(Stage stage, const Vector& x) {
+    stage_ = std::move(stage);
+    anchor_ = x;
+    stiffness_ = stage_.pull * space_.scale.cwiseAbs2();
+  }
+
+  Point at(Vector x, Order order) {
+    Point point{stage_.batch->evaluate(x, order), std::move(x)};
+    passes_ += stage_.batch->share();
+    if (stage_.pull == 0 || !point.has(order)) return point;
+    const Vector force = stiffness_.cwiseProduct(point.x - anchor_);
+    point.loss += 0.5 * force.dot(point.x - anchor_);
+    if (order >= Order::gradient) point.gradient += force;
+    if (order == Order::hessian) point.hessian.diagonal() += stiffness_;
+    return point;
+  }
+
+  [[nodiscard]] const Space& space() const { return space_; }
+  [[nodiscard]] const Stage& stage() const { return stage_; }
+  [[nodiscard]] double passes() const { return passes_; }
+
+ private:
+  const Space& space_;
+  Stage stage_;
+  Vector anchor_;
+  Vector stiffness_;
+  double passes_ = 0;
+};
+
+}  // namespace logsum::optimize
