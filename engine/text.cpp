@@ -5,6 +5,7 @@
 #include <clocale>
 #include <cwctype>
 #include <numeric>
+#include <utility>
 
 namespace logsum {
 namespace {

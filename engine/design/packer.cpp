@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "engine/design/block_builder.hpp"
 #include "kernels/combinations.hpp"

@@ -24,6 +24,11 @@ struct Situations {
   [[nodiscard]] bool is_long() const { return !first.empty(); }
   [[nodiscard]] std::size_t first_entry(std::size_t situation) const { return is_long() ? first[situation] : situation; }
   [[nodiscard]] std::size_t entries(std::size_t situation) const { return is_long() ? first[situation + 1] - first[situation] : 1; }
+  /// The entry that holds an alternative, given as in `chosen`. It must be present.
+  [[nodiscard]] std::size_t entry_of(std::size_t situation, std::size_t which) const {
+    if (alternative.empty()) return is_long() ? first[situation] + which : situation;
+    return std::lower_bound(&alternative[first[situation]], alternative.data() + first[situation + 1], which) - alternative.data();
+  }
   [[nodiscard]] std::uint32_t first_row(std::size_t situation) const { return rows[first_entry(situation)]; }
   [[nodiscard]] double weight_of(std::size_t situation) const { return weight.empty() ? 1 : weight[situation]; }
   [[nodiscard]] double frequency_of(std::size_t situation) const { return frequency.empty() ? 1 : frequency[situation]; }

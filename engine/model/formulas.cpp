@@ -76,13 +76,6 @@ kernels::Distribution distribution_of(const Model& model, const Formula& formula
 }
 
 void require_parameters_used(const Model& model, const Formulas& formulas) {
-  std::vector<NodeId> roots = formulas.utilities();
-  for (const Formulas::Nest& nest : formulas.nests) {
-    roots.push_back(nest.lambda);
-    for (const auto* members : {&nest.alternatives, &nest.nests}) {
-      for (const Formulas::Member& member : *members) roots.push_back(member.share);
-    }
-  }
   const auto parameters_below = [&](std::span<const NodeId> from) {
     std::vector<bool> used(model.parameters.size());
     for (const NodeId id : formulas.graph.reachable(from)) {
@@ -90,7 +83,7 @@ void require_parameters_used(const Model& model, const Formulas& formulas) {
     }
     return used;
   };
-  const std::vector<bool> in_likelihood = parameters_below(roots);
+  const std::vector<bool> in_likelihood = parameters_below(formulas.likelihood_roots());
   const std::vector<bool> in_derived = parameters_below(formulas.derived);
   for (std::size_t index = 0; index < model.parameters.size(); ++index) {
     const Model::Parameter& parameter = model.parameters[index];
@@ -114,6 +107,17 @@ std::vector<NodeId> Formulas::utilities() const {
   return nodes;
 }
 
+std::vector<NodeId> Formulas::likelihood_roots() const {
+  std::vector<NodeId> roots = utilities();
+  for (const Nest& nest : nests) {
+    roots.push_back(nest.lambda);
+    for (const auto* members : {&nest.alternatives, &nest.nests}) {
+      for (const Member& member : *members) roots.push_back(member.share);
+    }
+  }
+  return roots;
+}
+
 std::vector<NodeId> Formulas::data_roots() const {
   std::vector<NodeId> roots = utilities();
   for (const Alternative& each : alternatives) roots.push_back(each.available);
@@ -127,12 +131,14 @@ bool Formulas::is_mixed() const {
   return std::ranges::any_of(alternatives, [&](const Alternative& each) { return (graph[each.utility].depends & on_draws) != 0; });
 }
 
-Formulas compile(const Model& model) {
+Formulas compile(const Model& model, std::span<const Formula> extras) {
   Formulas formulas;
   Scope scope(model, formulas.graph, formulas.column_spots);
   compile_data(model, scope, formulas);
   compile_alternatives(model, scope, formulas);
   formulas.nests = compile_nests(model, scope);
+  for (const Model::Named& definition : model.definitions) formulas.definitions.push_back(scope.meaning(definition.name));
+  for (const Formula& extra : extras) formulas.extras.push_back(scope.parse(extra, on_data, true));
   for (const Model::Named& draw : model.draws) formulas.draws.push_back(distribution_of(model, draw.formula));
   for (const Model::Named& derived : model.derived) {
     scope.define(derived.name, derived.formula.line, formulas.derived.emplace_back(scope.parse(derived.formula, on_parameters)));

@@ -38,16 +38,21 @@ struct Formulas {
   std::vector<Alternative> alternatives;  ///< Unlabelled alternatives share one.
   std::vector<Nest> nests;                ///< Empty, or a tree with the root first and each nest before its members.
   std::vector<kernels::Distribution> draws;
+  std::vector<NodeId> definitions;
   std::vector<NodeId> derived;
+  std::vector<NodeId> extras;
   std::map<std::string, Spot> column_spots;  ///< Where each column is first named.
 
   [[nodiscard]] std::vector<NodeId> utilities() const;
+  /// The utilities, and the nests' λ and shares.
+  [[nodiscard]] std::vector<NodeId> likelihood_roots() const;
   /// Every expression that reads data.
   [[nodiscard]] std::vector<NodeId> data_roots() const;
   [[nodiscard]] bool is_mixed() const;
 };
 
-Formulas compile(const Model& model);
+/// `extras` are further expressions of data, such as a scenario's.
+Formulas compile(const Model& model, std::span<const Formula> extras = {});
 
 /// The columns that the formulas read.
 std::vector<ColumnRequest> columns_used(const Formulas& formulas);

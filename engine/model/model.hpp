@@ -75,6 +75,8 @@ struct Model {
 
   [[nodiscard]] bool is_long() const { return data.situation.has_value(); }
   [[nodiscard]] bool is_labelled() const { return !alternatives.empty(); }
+  /// Selects other rows than the file does.
+  void replace_keep(std::string expression) { data.keep = Formula{std::move(expression), "--keep", 0}; }
   /// Such as "model.toml, line 12".
   [[nodiscard]] std::string place(std::size_t line) const;
 };

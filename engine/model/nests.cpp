@@ -1,6 +1,7 @@
 #include "engine/model/nests.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/text.hpp"
 

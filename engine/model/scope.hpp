@@ -31,6 +31,7 @@ class Scope {
   /// Lets later expressions use the name.
   void define(const std::string& name, std::size_t line, NodeId node);
 
+  [[nodiscard]] NodeId meaning(const std::string& name) const { return names_.at(name).node; }
   /// Whether the name is a parameter, a draw or a definition.
   [[nodiscard]] bool is_declared(const std::string& name) const { return names_.contains(name); }
 

@@ -54,9 +54,10 @@ class FiniteSum {
   [[nodiscard]] virtual double least_precision() const { return 1; }
 
   [[nodiscard]] virtual std::shared_ptr<const Batch> whole() const = 0;
-  [[nodiscard]] virtual std::shared_ptr<const Batch> subset(const Sample& sample) const = 0;
+  // A sum of one unit is never sampled, and can leave these as they are.
+  [[nodiscard]] virtual std::shared_ptr<const Batch> subset(const Sample& /*sample*/) const { return whole(); }
   /// How much a small sample would miss each unit.
-  [[nodiscard]] virtual kernels::Buffer<double> importance() const = 0;
+  [[nodiscard]] virtual kernels::Buffer<double> importance() const { return {}; }
 };
 
 /// The variables' limits and units.

@@ -4,6 +4,7 @@
 #include <boost/random/uniform_01.hpp>
 #include <boost/random/uniform_int_distribution.hpp>
 #include <numeric>
+#include <utility>
 
 #include "kernels/parallel.hpp"
 

@@ -1,6 +1,7 @@
 // SGD and its family. Each is an update rule on the gradient of the mean loss, in variables scaled to columns of unit
 // spread, which is what lets one default step size serve any data.
 #include <algorithm>
+#include <utility>
 
 #include "engine/optimize/step_rule.hpp"
 

@@ -1,5 +1,7 @@
 #include "engine/optimize/wma_abs.hpp"
 
+#include <utility>
+
 #include "engine/optimize/schedule.hpp"
 
 namespace logsum::optimize {

@@ -24,8 +24,12 @@ void Table::borrow(std::string name, std::span<const double> numbers) {
 
 void Table::add(std::string name, std::vector<double> numbers) {
   const auto owned = std::make_shared<const std::vector<double>>(std::move(numbers));
-  borrow(std::move(name), *owned);
-  storage_.push_back(owned);
+  add(std::move(name), *owned, owned);
+}
+
+void Table::add(std::string name, std::span<const double> numbers, std::shared_ptr<const void> owner) {
+  borrow(std::move(name), numbers);
+  storage_.push_back(std::move(owner));
 }
 
 void Table::add(std::string name, std::span<const std::int64_t> codes, std::span<const std::string> texts) {
@@ -47,6 +51,17 @@ const Table::Column* Table::find(std::string_view name) const {
   if (!position) return nullptr;
   const auto column = std::ranges::find(columns_, names_[*position], &Column::name);
   return column == columns_.end() ? nullptr : &*column;
+}
+
+Table Table::select(std::span<const std::uint32_t> rows, std::span<const Column* const> columns) const {
+  Table selection(rows.size(), source_);
+  for (const Column* column : columns) {
+    const auto cells = std::make_shared<kernels::Buffer<double>>(kernels::tabulate(rows.size(), [&](std::size_t index) { return column->cells[rows[index]]; }));
+    selection.add(column->name, *cells, cells);
+    selection.columns_.back().has_labels = column->has_labels;
+    if (column->has_labels && selection.labels_.empty()) selection.labels_ = labels_;
+  }
+  return selection;
 }
 
 std::string Table::text(double cell) const {

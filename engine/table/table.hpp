@@ -32,6 +32,8 @@ class Table {
   /// Uses the caller's numbers, which must outlive the table. NaN is a missing value.
   void borrow(std::string name, std::span<const double> numbers);
   void add(std::string name, std::vector<double> numbers);
+  /// Uses numbers that `owner` keeps alive.
+  void add(std::string name, std::span<const double> numbers, std::shared_ptr<const void> owner);
   /// Adds a column of categories: indices into `texts`, negative where the value is missing.
   void add(std::string name, std::span<const std::int64_t> codes, std::span<const std::string> texts);
   /// Records a column that the source has but the model does not use, for messages.
@@ -41,12 +43,16 @@ class Table {
   [[nodiscard]] const std::string& source() const { return source_; }
   /// Of all of the source's columns, held or not.
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
+  [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
   [[nodiscard]] const std::vector<Label>& labels() const { return labels_; }
   /// The time that reading took.
   [[nodiscard]] double seconds() const { return seconds_; }
 
   /// The column of that name, or else the one that differs only in letter case or surrounding spaces, or else null.
   [[nodiscard]] const Column* find(std::string_view name) const;
+
+  /// A copy of some rows of some of the columns.
+  [[nodiscard]] Table select(std::span<const std::uint32_t> rows, std::span<const Column* const> columns) const;
 
   [[nodiscard]] static double label_cell(std::size_t index) { return std::bit_cast<double>(label_tag | index); }
   [[nodiscard]] std::optional<std::size_t> label_index(double cell) const { return index_below(labels_.size(), cell); }

@@ -1,0 +1,39 @@
+#include "apps/command/command.hpp"
+#include "engine/text.hpp"
+
+namespace logsum::command {
+
+ExitCode run_estimate(Invocation& invocation) {
+  Options& options = invocation.options;
+  std::optional<std::string> json, html, table, start;
+  invocation.output("json", json, "write the results file");
+  invocation.output("html", html, "write the report as a page");
+  invocation.output("table", table, "write the estimates as .csv, .md or .tex");
+  invocation.data_options();
+  invocation.threads_option();
+  invocation.option("start", "RESULTS", start, "start from the values in a results file");
+  invocation.option("starts", "N", options.starts, "try this many starts, and list the optima found");
+  invocation.optimiser_options();
+  const Model model = invocation.adopt(read_model(invocation.parse(1, 1)[0]));
+  if (start) {
+    invocation.protect(*start);
+    options.start = std::make_shared<Results>(load_results(*start));
+  }
+  if (table) to_table({}, *table);  // Refuses an unknown format now, not after the run.
+  invocation.check_outputs();
+  options.on_progress = [&](const optimize::Iteration& now) {
+    invocation.show_progress(fmt::format("iteration {}  epochs {:.2f}  batch {:.3g} %  log likelihood {:.2f}  {:.0f} s", now.number,
+                                         now.epochs, 100 * now.share, -now.loss, now.seconds));
+  };
+
+  const Results results = estimate(model, options);
+  invocation.clear_progress();
+  if (json) write_file(*json, to_json(results));
+  if (html) write_file(*html, to_html(results));
+  if (table) write_file(*table, to_table(results, *table));
+  invocation.print(to_text(results));
+  for (const std::string& problem : results.problems) fmt::print(stderr, "logsum: {}\n", problem);
+  return results.converged ? usable : not_at_optimum;
+}
+
+}  // namespace logsum::command

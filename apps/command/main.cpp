@@ -1,0 +1,67 @@
+#include <array>
+
+#include "apps/command/command.hpp"
+#include "engine/text.hpp"
+#include "kernels/targets.hpp"
+
+namespace logsum::command {
+namespace {
+
+struct Subcommand {
+  const char* name;
+  const char* operands;
+  const char* job;
+  ExitCode (*run)(Invocation&);
+};
+
+constexpr std::array subcommands{
+    Subcommand{"estimate", "MODEL", "Estimate a model and print the report.", run_estimate},
+};
+
+std::string overview() {
+  std::string text = "logsum estimates discrete choice models.\n\n";
+  for (const Subcommand& each : subcommands) text += fmt::format("  logsum {:<8} {:<19} {}\n", each.name, each.operands, each.job);
+  return text + "\n`logsum COMMAND --help` lists a command's options. To try it:\n\n  logsum example london demo && logsum estimate demo/london.toml\n";
+}
+
+ExitCode run(std::vector<std::string> arguments) {
+  if (arguments.empty()) refuse("a command is missing.\n\n{}", trim(overview()));
+  const std::string name = arguments[0];
+  arguments.erase(arguments.begin());
+  if (name == "--help" || name == "-h" || name == "help" || name == "--version") {
+    write_file("-", name == "--version" ? fmt::format("logsum {} ({})\n", version(), kernels::simd_targets()[0]) : overview());
+    return usable;
+  }
+  std::vector<std::string> known;
+  for (const Subcommand& each : subcommands) {
+    if (known.emplace_back(each.name) != name) continue;
+    Invocation invocation(std::move(arguments), fmt::format("logsum {} {} [options]\n{}", each.name, each.operands, each.job));
+    return each.run(invocation);
+  }
+  refuse("{} is not a command.{} There are {}.", quote(name), suggestion(name, known), list_of(known));
+}
+
+ExitCode report(ExitCode code, const char* message) {
+  static_cast<void>(std::fprintf(stderr, "logsum: %s\n", message));
+  return code;
+}
+
+}  // namespace
+}  // namespace logsum::command
+
+int main(int count, char** arguments) {
+  using namespace logsum::command;
+  try {
+    return run({arguments + 1, arguments + count});
+  } catch (const HelpShown&) {
+    return usable;
+  } catch (const logsum::InputError& error) {
+    return report(bad_input, error.what());
+  } catch (const logsum::Interrupted&) {
+    return report(interrupted, "interrupted before there was anything to save.");
+  } catch (const std::bad_alloc&) {
+    return report(machine_failed, "out of memory.");
+  } catch (const std::exception& error) {
+    return report(machine_failed, error.what());
+  }
+}

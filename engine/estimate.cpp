@@ -1,0 +1,71 @@
+#include "engine/estimate.hpp"
+
+#include "engine/inference/conclude.hpp"
+#include "engine/inference/sample.hpp"
+#include "engine/problem.hpp"
+#include "engine/read_data.hpp"
+#include "engine/search.hpp"
+#include "engine/stopwatch.hpp"
+#include "engine/text.hpp"
+#include "engine/threads.hpp"
+
+namespace logsum {
+namespace {
+
+Results::Source source_of(const Model& model) {
+  const Model::Data& data = model.data;
+  const bool has_file = !data.file.empty() && data.file != "-";
+  return {model.name, model.source, model.text, has_file ? absolute(data.file).lexically_normal().string() : "",
+          data.keep && data.keep->line == 0 ? data.keep->text : ""};
+}
+
+Results run(const Model& model, const Table& table, const Options& options) {
+  Results results{.threads = granted_threads(options.threads), .options = resolve(options, model), .model = source_of(model)};
+  Stopwatch stopwatch;
+  const Problem problem(model, table, options);
+  describe_sample(problem.design, results);
+  if (problem.design.formulas().is_mixed()) results.simulation.draws = problem.simulation.draws;
+  results.seconds.prepare = stopwatch.lap();
+
+  optimize::Outcome outcome = search(problem, options, results);
+  results.seconds.full_batch = stopwatch.lap() - results.seconds.minibatch;
+
+  conclude(*problem.likelihood, problem.space, std::move(outcome), problem.simulation.signs, results);
+  Results::Seconds& seconds = results.seconds;
+  seconds.errors = stopwatch.lap();
+  seconds.read = table.seconds();
+  seconds.estimate = seconds.prepare + seconds.minibatch + seconds.full_batch + seconds.errors;
+  return results;
+}
+
+}  // namespace
+
+std::vector<ColumnRequest> columns_used(const Model& model) { return columns_used(compile(model)); }
+
+Table read_columns(const Model& model, const std::vector<ColumnRequest>& columns, const Options& options) {
+  if (model.data.file.empty()) refuse("{} names no data file. Set data.file, or give --data.", model.source);
+  return with_threads(options.threads, [&] { return read_table(model.data.file, columns, model.data.dialect, options.interrupt); });
+}
+
+Table read_data(const Model& model, const Options& options) { return read_columns(model, columns_used(model), options); }
+
+Results estimate(const Model& model, const Table& table, const Options& options) {
+  if (model.parameters.empty()) refuse("{} has no [parameters] to estimate.", model.source);
+  return with_threads(options.threads, [&] { return run(model, table, options); });
+}
+
+Results estimate(const Model& model, const Options& options) {
+  resolve(options, model);  // A mistyped option should not have to wait for the data.
+  return estimate(model, read_data(model, options), options);
+}
+
+Model model_of(const Results& results) {
+  Model model = started_from(parse_model(results.model.text, results.model.file), results);
+  model.name = results.model.name;
+  model.data.file = results.model.data_file;
+  if (!results.model.keep.empty()) model.replace_keep(results.model.keep);
+  if (results.simulation.draws > 0) model.draws_per_person = results.simulation.draws;
+  return model;
+}
+
+}  // namespace logsum

@@ -1,0 +1,161 @@
+#include "engine/inference/conclude.hpp"
+
+#include <algorithm>
+
+#include "engine/inference/errors.hpp"
+#include "engine/inference/findings.hpp"
+#include "engine/inference/symmetry.hpp"
+
+namespace logsum {
+namespace {
+
+using Status = Estimate::Status;
+
+class Conclusion {
+ public:
+  Conclusion(const Likelihood& likelihood, Results& results)
+      : likelihood_(likelihood), model_(likelihood.design().model()), formulas_(likelihood.design().formulas()), results_(results) {}
+
+  void draw(const optimize::Space& space, optimize::Outcome outcome, std::vector<double> signs) {
+    x_ = outcome.point.x;
+    flips_ = Vector::Ones(x_.size());
+    results_.log_likelihood = -outcome.point.loss;
+    try {
+      if (outcome.stop == optimize::Stop::converged) measure(space, std::move(outcome.point));
+    } catch (const Interrupted&) {
+      outcome.stop = optimize::Stop::interrupted;
+      diagnosis_.reset();
+    }
+    const bool is_saddle = diagnosis_ && diagnosis_->curvature.curves_down();
+    if (is_saddle) diagnosis_.reset();
+    if (!diagnosis_) covariances_ = {};
+    results_.converged = diagnosis_ && diagnosis_->is_healthy();
+    make_deviations_positive(space, signs);
+    list_parameters();
+    list_functions();
+    describe_stop(outcome, is_saddle, results_);
+    if (diagnosis_) describe_faults(likelihood_.design(), *diagnosis_, results_);
+    add_notes(likelihood_.design(), results_);
+  }
+
+ private:
+  void measure(const optimize::Space& space, optimize::Point point) {
+    diagnosis_ = diagnose(likelihood_, space, std::move(point));
+    x_ = diagnosis_->point.x;
+    results_.log_likelihood = -diagnosis_->point.loss;
+    results_.passes += diagnosis_->passes;
+    covariances_ = Covariances::at(likelihood_, *diagnosis_);
+    if (const auto error = likelihood_.simulation_error(x_)) {
+      results_.simulation.error = *error;
+      ++results_.passes;
+    }
+  }
+
+  void make_deviations_positive(const optimize::Space& space, std::vector<double>& signs) {
+    signs.resize(model_.draws.size(), 1);
+    for (const auto& [draw, parameters] : find_symmetries(model_, formulas_)) {
+      const auto first = std::ranges::find_if(parameters, [&](std::size_t k) { return x_[static_cast<Index>(k)] != 0; });
+      Vector flipped = x_;
+      flipped(parameters) *= -1;
+      if (first == parameters.end() || x_[static_cast<Index>(*first)] > 0 || space.clamp(flipped) != flipped) continue;
+      x_ = flipped;
+      flips_(parameters) *= -1;
+      signs[draw] *= -1;
+    }
+    for (std::size_t draw = 0; draw < signs.size(); ++draw) {
+      if (signs[draw] < 0) results_.simulation.flipped.push_back(model_.draws[draw].name);
+    }
+    if (!diagnosis_ || (flips_.array() > 0).all()) return;
+    for (Matrix* covariance : {&covariances_.classical, &covariances_.robust}) *covariance = flips_.asDiagonal() * *covariance * flips_.asDiagonal();
+  }
+
+  void list_parameters() {
+    for (Index k = 0; const Model::Parameter& parameter : model_.parameters) {
+      const Status status = parameter.fixed ? Status::fixed : diagnosis_ ? Status::estimated : Status::not_converged;
+      results_.parameters.push_back({.name = parameter.name, .value = x_[k++], .status = status});
+      results_.degrees_of_freedom += parameter.fixed ? 0 : 1;
+    }
+    for (const Formulas::Nest& nest : formulas_.nests) {
+      if (const Node& lambda = formulas_.graph[nest.lambda]; lambda.kind == Kind::parameter) results_.parameters[lambda.index].tested_against = 1;
+    }
+    if (!diagnosis_) return;
+    const auto mark = [&](const Indices& parameters, Status status) {
+      for (const Index k : parameters) results_.parameters[k].status = status;
+    };
+    mark(diagnosis_->at_bound, Status::at_bound);
+    mark(diagnosis_->infinite, Status::infinite);
+    for (const Indices& set : diagnosis_->not_identified) mark(set, Status::not_identified);
+    if (diagnosis_->infinite.empty()) results_.degrees_of_freedom -= static_cast<std::size_t>(diagnosis_->curvature.flat_count());
+    for (Index k = 0; k < x_.size(); ++k) {
+      if (results_.parameters[k].status != Status::estimated) continue;
+      results_.parameters[k].std_err = std::sqrt(covariances_.classical(k, k));
+      results_.parameters[k].robust_std_err = std::sqrt(covariances_.robust(k, k));
+    }
+    results_.covariance = publish(covariances_.classical);
+    results_.robust_covariance = publish(covariances_.robust);
+  }
+
+  [[nodiscard]] Covariance publish(Matrix covariance) const {
+    for (Index k = 0; k < x_.size(); ++k) {
+      const Status status = results_.parameters[k].status;
+      if (status != Status::not_identified && status != Status::infinite) continue;
+      covariance.row(k).fill(NAN);
+      covariance.col(k).fill(NAN);
+    }
+    Covariance rows;
+    for (const auto& column : covariance.colwise()) rows.emplace_back(column.begin(), column.end());
+    return rows;
+  }
+
+  /// The derived values, and each nest's λ and μ.
+  void list_functions() {
+    if (formulas_.derived.empty() && formulas_.nests.empty()) return;
+    Graph graph = formulas_.graph;
+    for (std::size_t index = 0; index < model_.derived.size(); ++index) {
+      results_.derived.push_back(function(graph, model_.derived[index].name, formulas_.derived[index], 0));
+    }
+    results_.nests.resize(model_.nests.size());
+    for (const Formulas::Nest& nest : formulas_.nests) {
+      if (!nest.declared) continue;
+      results_.nests[*nest.declared] = {model_.nests[*nest.declared].name, function(graph, "lambda", nest.lambda, 1),
+                                        function(graph, "mu", graph.apply(Operation::divide, Graph::one, nest.lambda), 1)};
+    }
+    std::erase_if(results_.nests, [](const Results::Nest& nest) { return nest.name.empty(); });  // Its every share is 0.
+  }
+
+  Estimate function(Graph& graph, const std::string& name, NodeId expression, double tested_against) const {
+    const Jet jet(graph, {&expression, 1});
+    const std::vector<double> outputs = jet.at({x_.data(), static_cast<std::size_t>(x_.size())}, Order::gradient);
+    Vector gradient = Vector::Zero(x_.size());
+    Status status = Status::fixed;
+    for (std::size_t output = 1; const Jet::Slope& slope : jet.slopes()) {
+      gradient[static_cast<Index>(slope.parameter)] = outputs[output++];
+      const Status own = results_.parameters[slope.parameter].status;
+      if (own != Status::fixed && status != Status::estimated) status = own == Status::at_bound ? own : Status::estimated;
+    }
+    if (status == Status::estimated && !diagnosis_) status = Status::not_converged;
+    if (status == Status::estimated && diagnosis_->curvature.varies_when_flat(gradient.cwiseProduct(flips_))) status = Status::not_identified;
+    Estimate estimate = status == Status::estimated ? covariances_.estimate(name, outputs[0], gradient) : Estimate{name, outputs[0]};
+    estimate.status = status;
+    estimate.tested_against = tested_against;
+    return estimate;
+  }
+
+  const Likelihood& likelihood_;
+  const Model& model_;
+  const Formulas& formulas_;
+  Results& results_;
+  Vector x_;
+  Vector flips_;  ///< -1 for each parameter whose sign has been changed.
+  std::optional<Diagnosis> diagnosis_;
+  
+  Covariances covariances_;
+};
+
+}  // namespace
+
+void conclude(const Likelihood& likelihood, const optimize::Space& space, optimize::Outcome outcome, std::vector<double> signs, Results& results) {
+  Conclusion(likelihood, results).draw(space, std::move(outcome), std::move(signs));
+}
+
+}  // namespace logsum

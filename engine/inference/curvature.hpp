@@ -1,0 +1,37 @@
+// The Hessian at an estimate, split into the directions that it determines and those that it does not.
+#pragma once
+
+#include "engine/optimize/algebra.hpp"
+
+namespace logsum {
+
+using optimize::Index;
+using optimize::Indices;
+using optimize::Matrix;
+using optimize::Vector;
+
+/// Each parameter is measured in a `unit` that makes its columns' sum of squares 1, so no verdict depends on units.
+class Curvature {
+ public:
+  Curvature(const Matrix& hessian, Indices free, Vector unit);
+
+  /// The inverse over the directions that are determined, by parameter, with zeros for those that are not free.
+  [[nodiscard]] const Matrix& inverse() const { return inverse_; }
+  [[nodiscard]] Index flat_count() const { return flat_.cols(); }
+  /// Whether the loss falls in some direction.
+  [[nodiscard]] bool curves_down() const { return curves_down_; }
+
+  /// The parameters that take part in flat directions, in sets that move independently of each other.
+  [[nodiscard]] std::vector<Indices> flat_sets() const;
+  /// Whether a function with this gradient changes along a flat direction.
+  [[nodiscard]] bool varies_when_flat(const Vector& gradient) const;
+
+ private:
+  Indices free_;
+  Vector unit_;
+  Matrix inverse_;
+  Matrix flat_;  ///< Orthonormal columns, over the free parameters.
+  bool curves_down_ = false;
+};
+
+}  // namespace logsum

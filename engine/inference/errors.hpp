@@ -1,0 +1,21 @@
+// Covariances, and the errors of anything computed from the parameters.
+#pragma once
+
+#include "engine/inference/diagnosis.hpp"
+#include "engine/results.hpp"
+
+namespace logsum {
+
+/// Both are empty where there is no optimum to measure them at.
+struct Covariances {
+  Matrix classical;
+  Matrix robust;
+
+  static Covariances at(const Likelihood& likelihood, const Diagnosis& diagnosis);
+  static Covariances of(const Results& results);
+
+  /// The delta method.
+  [[nodiscard]] Estimate estimate(std::string name, double value, const Vector& gradient) const;
+};
+
+}  // namespace logsum

@@ -1,0 +1,41 @@
+// The choices that a caller may make. The defaults are right for nearly every model.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "optimize/settings.hpp"
+
+namespace logsum {
+
+struct Results;
+
+struct Options {
+  std::string method = "newton";
+  std::string batch = "auto";
+  std::optional<double> max_epochs;  ///< 10,000, or 100 with a fixed batch.
+
+  /// For the batches `wma-abs` and `fixed`.
+  struct Batches {
+    std::optional<std::size_t> size;    ///< 10 rows a parameter, and at least 100.
+    std::optional<std::string> preset;  ///< "simple", or from 50 parameters "complex".
+    std::optional<std::size_t> window, count;
+    std::optional<double> threshold, factor;
+  } batches;
+
+  std::shared_ptr<const Results> start;  ///< Parameters that it has start at its values.
+  std::size_t starts = 1;
+  std::optional<std::size_t> draws;
+  std::uint64_t seed = 1;
+
+  std::size_t threads = 0;  ///< 0 is all that the process may use. The results do not depend on it.
+  /// Set it from any thread, or a signal handler, to stop the run.
+  const std::atomic<bool>* interrupt = nullptr;
+  std::function<void(const optimize::Iteration&)> on_progress;
+};
+
+}  // namespace logsum

@@ -1,0 +1,18 @@
+// The table of estimates, which the report and the exported tables share.
+#pragma once
+
+#include <span>
+
+#include "engine/report/document.hpp"
+#include "engine/results.hpp"
+
+namespace logsum::report {
+
+std::string status_name(Estimate::Status status);
+
+/// The status unless it is `estimated`, or else what t is measured from unless that is 0.
+std::string remark(const Estimate& estimate);
+
+Grid estimates_grid(std::string what, std::span<const Estimate> estimates);
+
+}  // namespace logsum::report

@@ -1,0 +1,116 @@
+// What an estimation found. A number that does not exist, or cannot be trusted, is NaN.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "optimize/settings.hpp"
+
+namespace logsum {
+
+struct Estimate {
+  enum class Status : std::uint8_t { estimated, fixed, at_bound, not_identified, infinite, not_converged };
+
+  std::string name;
+  double value = NAN;
+  double std_err = NAN;
+  double robust_std_err = NAN;
+  Status status = Status::estimated;
+  double tested_against = 0;  ///< 1 for a nest's λ.
+
+  // These use the robust error.
+  [[nodiscard]] double t() const { return (value - tested_against) / robust_std_err; }
+  [[nodiscard]] double p() const { return std::erfc(std::abs(t()) / std::sqrt(2.0)); }
+  [[nodiscard]] double low() const { return value - z95 * robust_std_err; }
+  [[nodiscard]] double high() const { return value + z95 * robust_std_err; }
+
+  static constexpr double z95 = 1.959963984540054;
+};
+
+/// By parameter, in the model's order. Rows and columns are 0 for a parameter that is fixed or at a bound.
+using Covariance = std::vector<std::vector<double>>;
+
+struct Results {
+  /// Enough to rebuild the model as it was estimated.
+  struct Source {
+    std::string name;
+    std::string file;
+    std::string text;
+    std::string data_file;
+    std::string keep;  ///< If it replaced the model's own.
+  };
+
+  struct Alternative {
+    std::string name;
+    std::size_t available = 0;
+    std::size_t chosen = 0;
+  };
+
+  struct Nest {
+    std::string name;
+    Estimate lambda;
+    Estimate mu;
+  };
+
+  struct Simulation {
+    std::size_t draws = 0;             ///< 0 unless the model is mixed.
+    std::vector<std::string> flipped;  ///< Draws that are used with their sign changed.
+    double error = NAN;                ///< The standard deviation of the log likelihood over sets of draws.
+  };
+
+  struct Optimum {
+    double log_likelihood = NAN;
+    std::size_t starts = 0;  ///< That ended there.
+    bool converged = false;
+  };
+
+  /// `estimate` is the sum of those after it.
+  struct Seconds {
+    double read = 0, estimate = 0, prepare = 0, minibatch = 0, full_batch = 0, errors = 0;
+  };
+
+  bool converged = false;             ///< The estimates are at an identified optimum, and can be used.
+  std::string stop;                   ///< Why the optimiser stopped.
+  std::vector<std::string> problems;  ///< Why they cannot be used.
+  std::vector<std::string> notes;
+
+  std::string family;
+  std::size_t observations = 0;
+  double sample_size = 0;  ///< Counting frequencies.
+  std::size_t people = 0;
+  std::size_t clusters = 0;
+  bool has_sampling_weights = false;
+  std::string fingerprint;  ///< Equal for the same rows with the same choices and weights.
+  std::vector<Alternative> alternatives;
+
+  double log_likelihood = NAN;
+  double null_log_likelihood = NAN;
+  double constants_log_likelihood = NAN;
+  std::size_t degrees_of_freedom = 0;  ///< Parameters that are not fixed, less any that are redundant.
+
+  std::vector<Estimate> parameters;
+  std::vector<Estimate> derived;
+  std::vector<Nest> nests;
+  Covariance covariance;
+  Covariance robust_covariance;
+  Simulation simulation;
+  std::vector<Optimum> optima;  ///< With several starts, the best first.
+
+  std::size_t iterations = 0;
+  double epochs = 0;
+  double passes = 0;
+  Seconds seconds;
+  std::size_t threads = 0;
+  optimize::Settings options;
+  std::vector<optimize::Iteration> trace;  ///< Thinned if it is long.
+  Source model;
+
+  [[nodiscard]] double rho_squared() const { return 1 - log_likelihood / null_log_likelihood; }
+  [[nodiscard]] double adjusted_rho_squared() const { return 1 - (log_likelihood - static_cast<double>(degrees_of_freedom)) / null_log_likelihood; }
+  [[nodiscard]] double aic() const { return 2 * static_cast<double>(degrees_of_freedom) - 2 * log_likelihood; }
+  [[nodiscard]] double bic() const { return std::log(sample_size) * static_cast<double>(degrees_of_freedom) - 2 * log_likelihood; }
+};
+
+}  // namespace logsum

@@ -1,0 +1,109 @@
+#include "engine/table/write.hpp"
+
+#include <fmt/compile.h>
+#include <tbb/parallel_pipeline.h>
+#include <tbb/task_arena.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cmath>
+#include <utility>
+
+#include "engine/text.hpp"
+#include "kernels/parallel.hpp"
+
+namespace logsum {
+
+namespace fs = std::filesystem;
+
+OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
+  static std::atomic<int> count = 0;
+  std::error_code ignored;
+  const fs::file_status status = fs::status(path_, ignored);
+  if (path_ == "-" || path_ == "/dev/stdout") {
+    file_ = fdopen(dup(STDOUT_FILENO), "wb");
+  } else if (exists(status) && !is_regular_file(status)) {
+    file_ = std::fopen(path_.c_str(), "wb");
+  } else if (!path_.empty()) {
+    if (exists(status)) path_ = canonical(path_);  // Through any link, which stays one.
+    temporary_ = path_.parent_path() / fmt::format(".logsum-{}-{}.part", getpid(), count++);
+    if (!exists(status) || access(path_.c_str(), W_OK) == 0) file_ = std::fopen(temporary_.c_str(), "wbx");
+    if (file_ != nullptr && exists(status)) fs::permissions(temporary_, status.permissions(), ignored);
+  }
+  if (file_ != nullptr) return;
+  if (errno == ENOSPC || errno == EDQUOT || errno == EIO) fail();
+  refuse("Cannot write {}: {}.", quote(path_.string()), std::generic_category().message(errno));
+}
+
+OutputFile::~OutputFile() {
+  if (file_ != nullptr) static_cast<void>(std::fclose(file_));
+  std::error_code ignored;
+  if (!temporary_.empty()) fs::remove(temporary_, ignored);
+}
+
+void OutputFile::fail() const { throw std::system_error(errno, std::generic_category(), "Cannot write " + path_.string()); }
+
+void OutputFile::write(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), file_) != text.size()) fail();
+}
+
+void OutputFile::commit() {
+  if (std::fclose(std::exchange(file_, nullptr)) != 0) fail();
+  if (!temporary_.empty()) fs::rename(temporary_, path_);
+}
+
+void write_file(const fs::path& path, std::string_view text) {
+  OutputFile file(path);
+  file.write(text);
+  file.commit();
+}
+
+std::string csv_text(std::string_view text) {
+  std::string cell = text.find_first_of("=+-@\t\r") == 0 ? "'" : "";
+  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
+  return cell.find_first_of(",;\t\"\r\n") == std::string::npos ? cell : '"' + cell + '"';
+}
+
+void write_csv(const Table& table, OutputFile& file, bool with_header) {
+  constexpr std::size_t chunk_rows = 4096;
+  std::vector<std::string> header;
+  for (const Table::Column& column : table.columns()) header.push_back(csv_text(column.name));
+  if (with_header) file.write(fmt::format("{}\n", fmt::join(header, ",")));
+  std::vector<std::string> labels(table.labels().size());
+  kernels::for_each_index(labels.size(), [&](std::size_t index) {
+    const auto& [text, number] = table.labels()[index];
+    labels[index] = std::isnan(number) || text.find(',') != std::string::npos ? csv_text(text) : text;
+  });
+
+  const auto format_rows = [&](std::size_t first) {
+    std::string text;
+    for (std::size_t row = first; row < std::min(first + chunk_rows, table.rows()); ++row) {
+      for (const Table::Column& column : table.columns()) {
+        const double cell = column.cells[row];
+        std::array<char, 32> digits;
+        if (const auto label = table.label_index(cell)) {
+          text += labels[*label];
+        } else if (std::abs(cell) < 1e15 && cell == static_cast<double>(static_cast<std::int64_t>(cell))) {
+          text.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), static_cast<std::int64_t>(cell)));
+        } else if (!std::isnan(cell)) {
+          text.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), cell));
+        }
+        text += ',';
+      }
+      text.back() = '\n';
+    }
+    return text;
+  };
+  std::size_t next = 0;
+  const auto claim = [&](tbb::flow_control& control) {
+    if (next >= table.rows()) control.stop();
+    return std::exchange(next, next + chunk_rows);
+  };
+  tbb::parallel_pipeline(2 * static_cast<std::size_t>(tbb::this_task_arena::max_concurrency()),
+                         tbb::make_filter<void, std::size_t>(tbb::filter_mode::serial_in_order, claim) &
+                             tbb::make_filter<std::size_t, std::string>(tbb::filter_mode::parallel, format_rows) &
+                             tbb::make_filter<std::string, void>(tbb::filter_mode::serial_in_order, [&](const std::string& text) { file.write(text); }));
+}
+
+}  // namespace logsum

@@ -1,0 +1,56 @@
+#include "engine/threads.hpp"
+
+#include <tbb/global_control.h>
+#include <tbb/info.h>
+
+#include <algorithm>
+#include <cmath>
+#include <fstream>
+#include <string>
+
+namespace logsum {
+namespace {
+
+/// Version 2 has both numbers in one file. "max" and -1, which mean no quota, give nothing.
+std::optional<double> quota_of(const std::filesystem::path& folder) {
+  double quota = 0;
+  double period = 0;
+  if (std::ifstream both(folder / "cpu.max"); both) {
+    both >> quota >> period;
+  } else {
+    std::ifstream(folder / "cpu.cfs_quota_us") >> quota;
+    std::ifstream(folder / "cpu.cfs_period_us") >> period;
+  }
+  return quota > 0 && period > 0 ? std::optional(quota / period) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<double> cpu_quota(const std::filesystem::path& root, const std::filesystem::path& group) {
+  std::optional<double> tightest = quota_of(root);
+  std::filesystem::path folder = root;
+  for (const std::filesystem::path& name : group.relative_path()) {
+    if (const auto quota = quota_of(folder /= name)) tightest = std::min(*quota, tightest.value_or(*quota));
+  }
+  return tightest;
+}
+
+std::size_t available_threads() {
+  static const std::size_t count = [] {
+    double processors = tbb::info::default_concurrency();
+    std::ifstream groups("/proc/self/cgroup");
+    for (std::string id, controllers, group; std::getline(groups, id, ':') && std::getline(groups, controllers, ':') && std::getline(groups, group);) {
+      if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos) continue;
+      processors = std::min(processors, cpu_quota("/sys/fs/cgroup/" + controllers, group).value_or(processors));
+    }
+    return static_cast<std::size_t>(std::ceil(processors));
+  }();
+  return count;
+}
+
+std::size_t granted_threads(std::size_t requested) {
+  const std::size_t allowed = tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
+  return std::min(requested == 0 ? available_threads() : requested, allowed);
+}
+
+}  // namespace logsum
