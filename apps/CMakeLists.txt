@@ -1,4 +1,14 @@
+# The London example is the shipped model of the real data, compiled in.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS models/london.toml)
+file(READ models/london.toml london_model)
+file(CONFIGURE OUTPUT london.toml.inc CONTENT "R\"toml(@london_model@)toml\"\n" @ONLY)
+
+file(GLOB example_sources CONFIGURE_DEPENDS examples/*.cpp)
+add_library(logsum_examples STATIC ${example_sources})
+target_include_directories(logsum_examples PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(logsum_examples PUBLIC logsum_engine)
+
 file(GLOB command_sources CONFIGURE_DEPENDS command/*.cpp)
 add_executable(logsum_command ${command_sources})
 set_target_properties(logsum_command PROPERTIES OUTPUT_NAME logsum)
-target_link_libraries(logsum_command PRIVATE logsum_engine Boost::program_options)
+target_link_libraries(logsum_command PRIVATE logsum_examples Boost::program_options)

@@ -3,7 +3,7 @@
 #include "engine/inference/conclude.hpp"
 #include "engine/inference/sample.hpp"
 #include "engine/problem.hpp"
-#include "engine/read_data.hpp"
+
 #include "engine/search.hpp"
 #include "engine/stopwatch.hpp"
 #include "engine/text.hpp"
@@ -42,12 +42,12 @@ Results run(const Model& model, const Table& table, const Options& options) {
 
 std::vector<ColumnRequest> columns_used(const Model& model) { return columns_used(compile(model)); }
 
-Table read_columns(const Model& model, const std::vector<ColumnRequest>& columns, const Options& options) {
+Table read_data(const Model& model, const std::vector<ColumnRequest>& columns, const Options& options) {
   if (model.data.file.empty()) refuse("{} names no data file. Set data.file, or give --data.", model.source);
   return with_threads(options.threads, [&] { return read_table(model.data.file, columns, model.data.dialect, options.interrupt); });
 }
 
-Table read_data(const Model& model, const Options& options) { return read_columns(model, columns_used(model), options); }
+Table read_data(const Model& model, const Options& options) { return read_data(model, columns_used(model), options); }
 
 Results estimate(const Model& model, const Table& table, const Options& options) {
   if (model.parameters.empty()) refuse("{} has no [parameters] to estimate.", model.source);

@@ -12,6 +12,7 @@ std::vector<ColumnRequest> columns_used(const Model& model);
 
 /// Reads them from the model's data file.
 Table read_data(const Model& model, const Options& options = {});
+Table read_data(const Model& model, const std::vector<ColumnRequest>& columns, const Options& options = {});
 
 /// Throws `InputError` for bad input. A run that ends anywhere but at an identified optimum returns results with
 /// `converged` false, whose `problems` say why.

@@ -41,6 +41,7 @@ class Invocation {
   /// Declares an option that names a file to write.
   void output(const char* name, std::optional<std::string>& target, const char* help);
 
+  void extend_usage(const std::string& text) { usage_ += text; }
   /// Reads the command line, and returns the arguments that are not options.
   std::vector<std::string> parse(std::size_t least, std::size_t most);
 

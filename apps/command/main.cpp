@@ -16,6 +16,12 @@ struct Subcommand {
 
 constexpr std::array subcommands{
     Subcommand{"estimate", "MODEL", "Estimate a model and print the report.", run_estimate},
+    Subcommand{"predict", "RESULTS", "Apply an estimated model: shares, scenarios and elasticities.", run_predict},
+    Subcommand{"simulate", "RESULTS --out FILE", "Draw choices from results, or from a model at its starting values.", run_simulate},
+    Subcommand{"compare", "RESULTS...", "Put models side by side, with likelihood-ratio tests.", run_compare},
+    Subcommand{"example", "NAME DIR", "Write a ready model and simulated data for it.", run_example},
+    Subcommand{"study", "MODEL", "Compare optimisers and batch schedules over repeated runs.", run_study},
+    Subcommand{"profile", "MODEL", "Measure how each stage scales with threads.", run_profile},
 };
 
 std::string overview() {

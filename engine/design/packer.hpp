@@ -31,6 +31,10 @@ struct Packing {
   std::unique_ptr<tbb::enumerable_thread_specific<kernels::Arena>> storage;
   double cells = 0;     ///< Numbers stored.
   double products = 0;  ///< Multiply-adds in a multinomial logit's Hessian.
+
+  /// Of a multinomial logit's pass: the products, and a multiply-add on each cell for the utility, the mean and the
+  /// gradient. Exponentials are not counted.
+  [[nodiscard]] double hessian_flops() const { return 2 * (products + 3 * cells); }
 };
 
 /// Thrown for a missing value or an impossible choice. Finding the words for it is `refuse_unpackable`'s job.

@@ -78,7 +78,7 @@ std::vector<Symmetry> find_symmetries(const Model& model, const Formulas& formul
   for (std::size_t draw = 0; draw < formulas.draws.size(); ++draw) {
     Symmetry symmetry{draw, finder.multipliers(draw)};
     if (symmetry.parameters.empty()) continue;
-    if (!finder.holds(symmetry)) symmetry.parameters.resize(1);
+    if (!finder.holds(symmetry)) symmetry = {draw, {symmetry.parameters.front()}};
     const auto is_pinned = [&](std::size_t k) { return model.parameters[k].fixed && model.parameters[k].start != 0; };
     if (finder.holds(symmetry) && std::ranges::none_of(symmetry.parameters, is_pinned)) found.push_back(std::move(symmetry));
   }

@@ -36,7 +36,7 @@ std::unique_ptr<Likelihood> make_likelihood(const Design& design, const Simulati
 }
 
 optimize::Space make_space(const Likelihood& likelihood, const Vector& x) {
-  optimize::Space space{x, x, {}, likelihood.design().situations().total_weight};
+  optimize::Space space{x, x, {}, likelihood.design().situations().total_weight, likelihood.design().terms().is_concave()};
   for (optimize::Index k = 0; const Model::Parameter& parameter : likelihood.design().model().parameters) {
     if (!parameter.fixed) std::tie(space.lower[k], space.upper[k]) = std::pair(parameter.lower, parameter.upper);
     ++k;
@@ -44,7 +44,7 @@ optimize::Space make_space(const Likelihood& likelihood, const Vector& x) {
   const auto is_known = [](const Vector& scale) { return scale.array() > 0 && scale.array().isFinite(); };
   const auto scale_at = [&](const Vector& at) -> Vector { return (likelihood.sums_of_squares(at) / space.mass).cwiseSqrt(); };
   space.scale = scale_at(x);
-  if (!likelihood.design().terms().is_concave() && !(is_known(space.scale) || space.lower.array() == space.upper.array()).all()) {
+  if (!space.is_convex && !(is_known(space.scale) || space.lower.array() == space.upper.array()).all()) {
     // A parameter has no effect while one that multiplies it is 0, so look again with the zeros at typical sizes.
     const Vector typical = (x.array() == 0 && is_known(space.scale)).select(space.scale.cwiseInverse(), x);
     space.scale = is_known(space.scale).select(space.scale, scale_at(typical)).eval();

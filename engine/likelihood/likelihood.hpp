@@ -36,11 +36,8 @@ class Likelihood : public optimize::FiniteSum {
   /// The standard deviation of the log likelihood over sets of draws.
   [[nodiscard]] virtual std::optional<double> simulation_error(const Vector& /*x*/) const { return std::nullopt; }
 
-  void check_interrupt() const {
-    if (interrupt_ != nullptr && interrupt_->load(std::memory_order_relaxed)) throw Interrupted();
-  }
-
- protected:
+  protected:
+  void check_interrupt() const { logsum::check_interrupt(interrupt_); }
   /// Each situation's position in the packing.
   [[nodiscard]] const kernels::Buffer<std::uint32_t>& positions() const;
 

@@ -1,6 +1,7 @@
 #include "engine/likelihood/person.hpp"
 
 #include "kernels/packing.hpp"
+#include "kernels/products.hpp"
 
 namespace logsum {
 
@@ -47,6 +48,22 @@ void Person::drop_negligible_draws() {
   std::fill(weights_ + count, weights_ + count_, 0.0);
 }
 
+/// On the current stretch of draws.
+std::span<const Operand> Person::run(const Program& program, const ChainRule& point) {
+  return program.run(lanes_, stretch_arena_, [&](const Program::Input& input) {
+    return input.node.kind == Kind::draw ? Operand{draws(input.node.index), false} : uniform(point.coordinates()[input.node.index], stretch_arena_);
+  });
+}
+
+std::vector<double> Person::means(const Program& program, const ChainRule& point) {
+  stretch_arena_.clear();
+  first_ = 0;
+  lanes_ = count_;
+  std::vector<double> result;
+  for (const Operand& output : run(program, point)) result.push_back(kernels::dot(expand(output, lanes_, stretch_arena_), weights_, lanes_));
+  return result;
+}
+
 bool Person::compute_tastes(const ChainRule& point, double weight) {
   kernels::Arena& arena = stretch_arena_;
   const Terms& terms = design_->terms();
@@ -59,9 +76,7 @@ bool Person::compute_tastes(const ChainRule& point, double weight) {
   frame_weights_ = scaled;
   tastes_ = arena.filled(terms.coordinates, Taste{});
 
-  const auto outputs = jet.program(point.order()).run(lanes_, arena, [&](const Program::Input& input) {
-    return input.node.kind == Kind::draw ? Operand{draws(input.node.index), false} : uniform(point.coordinates()[input.node.index], arena);
-  });
+  const auto outputs = run(jet.program(point.order()), point);
   auto output = outputs.begin();
   const auto next = [&] { return output->uniform && output->values[0] == 1 ? (++output, ones_) : expand(*output++, lanes_, arena); };
   const auto append = [](auto& span, auto* item) { span = {span.empty() ? item : span.data(), span.size() + 1}; };

@@ -20,6 +20,9 @@ class Person {
   /// A person's choices rule out most draws. Those dropped weigh under a billionth together.
   void drop_negligible_draws();
 
+  /// The weighted mean over the draws of each output of a program of parameters and draws.
+  std::vector<double> means(const Program& program, const ChainRule& point);
+
   /// For each stretch of draws, calls `begin(lanes)`, then `visit(situation, frame)` for each of the person's
   /// situations, then `end(weights, lanes)`. The frame's weights are those of the draws times `weight`.
   /// Returns false if a utility has no value.
@@ -59,6 +62,7 @@ class Person {
     std::span<const Bend> bends;
   };
 
+  std::span<const Operand> run(const Program& program, const ChainRule& point);
   bool compute_tastes(const ChainRule& point, double weight);
   bool load_frame(std::uint32_t situation, const ChainRule& point);
   void load_slot(std::size_t slot, kernels::Columns terms, std::size_t cell, const ChainRule& point);

@@ -131,14 +131,14 @@ bool Formulas::is_mixed() const {
   return std::ranges::any_of(alternatives, [&](const Alternative& each) { return (graph[each.utility].depends & on_draws) != 0; });
 }
 
-Formulas compile(const Model& model, std::span<const Formula> extras) {
+Formulas compile(const Model& model, std::span<const Model::Named> extras) {
   Formulas formulas;
   Scope scope(model, formulas.graph, formulas.column_spots);
   compile_data(model, scope, formulas);
   compile_alternatives(model, scope, formulas);
   formulas.nests = compile_nests(model, scope);
   for (const Model::Named& definition : model.definitions) formulas.definitions.push_back(scope.meaning(definition.name));
-  for (const Formula& extra : extras) formulas.extras.push_back(scope.parse(extra, on_data, true));
+  for (const Model::Named& extra : extras) formulas.extras.push_back(scope.parse(extra.formula, on_data, true));
   for (const Model::Named& draw : model.draws) formulas.draws.push_back(distribution_of(model, draw.formula));
   for (const Model::Named& derived : model.derived) {
     scope.define(derived.name, derived.formula.line, formulas.derived.emplace_back(scope.parse(derived.formula, on_parameters)));

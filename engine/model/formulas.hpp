@@ -52,7 +52,7 @@ struct Formulas {
 };
 
 /// `extras` are further expressions of data, such as a scenario's.
-Formulas compile(const Model& model, std::span<const Formula> extras = {});
+Formulas compile(const Model& model, std::span<const Model::Named> extras = {});
 
 /// The columns that the formulas read.
 std::vector<ColumnRequest> columns_used(const Formulas& formulas);

@@ -68,6 +68,7 @@ struct Space {
   /// that the units of the data do not matter.
   Vector scale;
   double mass = 1;  ///< The total weight of the rows.
+  bool is_convex = false;  ///< Whether the loss is, so that its quadratic model can be trusted further.
 
   [[nodiscard]] Vector clamp(const Vector& x) const { return x.cwiseMax(lower).cwiseMin(upper); }
   [[nodiscard]] double length(const Vector& step) const { return step.cwiseProduct(scale).norm(); }

@@ -18,8 +18,9 @@ class Run {
         rule_(make_step_rule(settings.method, space)),
         sampler_(sum, settings.seed, rule_->needs_parts()),
         schedule_(make_schedule(settings, sampler_, (space.lower.array() < space.upper.array()).count())),
-        here_{{}, start},
-        last_defined_(start) {}
+        last_defined_(start) {
+    here_.x = start;
+  }
 
   Outcome run() {
     try {
@@ -53,9 +54,9 @@ class Run {
       }
       if (outcome_.epochs + stage.batch->share() > settings_.max_epochs * (1 + 1e-9)) return Stop::epoch_limit;
 
-      const Check check = !plan.next ? Check(rule_->order(stage)) : plan.trusts_step ? Check() : Check(Order::value);
+      const Check check = !plan.next ? Check(rule_->order(stage)) : plan.trusts_step && objective_.space().is_convex ? Check() : Check(Order::value);
       std::optional<Point> next = rule_->step(here_, objective_, check);
-      failures = next && next->x != here_.x ? 0 : failures + 1;
+      failures = next && next->x != here_.x && !(next->loss >= here_.loss) ? 0 : failures + 1;
       if (next) here_ = std::move(*next);
       ++outcome_.iterations;
       outcome_.epochs += stage.batch->share();

@@ -30,6 +30,9 @@ class Objective {
     stage_ = std::move(stage);
     anchor_ = x;
     stiffness_ = stage_.pull * space_.scale.cwiseAbs2();
+    // Two bounds also say how far a variable can be from here, which a small sample's noise must not overrule.
+    const Eigen::ArrayXd width = space_.upper - space_.lower;
+    if (stage_.pull > 0) stiffness_.array() += (width > 0).select(16 / (width.square() * stage_.batch->share()), 0);
   }
 
   Point at(Vector x, Order order) {

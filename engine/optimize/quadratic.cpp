@@ -73,7 +73,7 @@ Vector Quadratic::step(double radius) const {
   if (!curves_down()) return step;
   // Near a saddle the slope is too small to follow, so go along the curvature.
   const double stride = std::min(radius, saddle_stride) * to_scaled;
-  if (-lowest_curvature_ * stride * stride <= decrement_) return step;
+  if (decrement_ > std::min(1.0, -lowest_curvature_ * stride * stride)) return step;
   for (const double sign : {1, -1}) {
     const Vector aside = space_.clamp(x_ + step + unscaled(sign * stride * downhill_)) - x_;
     if (fall(aside) > 1.5 * fall(step)) return aside;
@@ -84,11 +84,17 @@ Vector Quadratic::step(double radius) const {
 /// Stops at their bounds the variables that would cross them, and solves again for the others.
 Vector Quadratic::respect_bounds(Vector step, double radius) const {
   const Vector first = unscaled(step);
+  // A loss that is not convex can turn steep near a bound, as it does at a small λ, so a far one is neared in stages.
+  const auto towards = [&](const Vector& bound) -> Vector {
+    const auto is_far = ((bound - x_).cwiseProduct(space_.scale).array().abs() > 0.15) && bound.array().isFinite();
+    return space_.is_convex ? bound : Vector(is_far.select(x_ + 0.6 * (bound - x_), bound));
+  };
+  const Space box{towards(space_.lower), towards(space_.upper)};
   Indices moving(free_.size());
   std::iota(moving.begin(), moving.end(), 0);
   for (int round = 0; round < 8; ++round) {
     const Vector target = x_ + unscaled(step);
-    const Vector allowed = space_.clamp(target);
+    const Vector allowed = box.clamp(target);
     if (std::erase_if(moving, [&](Index i) { return allowed[free_[i]] != target[free_[i]]; }) == 0) {
       if (round == 0) return first;
       break;
@@ -99,10 +105,10 @@ Vector Quadratic::respect_bounds(Vector step, double radius) const {
     step(moving) = solve_within(rest, (slope_ + convex_ * step)(moving), Cholesky::of(rest, ridge), radius);
   }
   // The bounds are overshot a little, so that clamping lands on them exactly.
-  Vector repaired = space_.clamp(x_ + unscaled(step) * (1 + 1e-12)) - x_;
+  Vector repaired = box.clamp(x_ + unscaled(step) * (1 + 1e-12)) - x_;
   if (gradient_.dot(repaired) < 0 && fall(repaired) > 0) return repaired;
   for (Vector shorter = first; shorter.norm() > 1e-12 * first.norm(); shorter /= 2) {
-    repaired = space_.clamp(x_ + shorter) - x_;
+    repaired = box.clamp(x_ + shorter) - x_;
     if (fall(repaired) > 0) break;
   }
   return repaired;

@@ -5,7 +5,11 @@
 #include <string>
 #include <string_view>
 
+#include "../compare.hpp"
+#include "../predict.hpp"
+#include "../profile.hpp"
 #include "../results.hpp"
+#include "../study.hpp"
 
 namespace logsum {
 
@@ -19,6 +23,17 @@ std::string to_json(const Results& results);
 
 /// The estimates as a table in the format of the file's extension: .csv, .md or .tex.
 std::string to_table(const Results& results, const std::filesystem::path& file);
+
+std::string to_text(const Prediction& prediction);
+std::string to_json(const Prediction& prediction);
+std::string to_text(const Comparison& comparison);
+std::string to_json(const Comparison& comparison);
+std::string to_text(const Study& study);
+std::string to_json(const Study& study);
+std::string to_html(const Study& study);
+std::string to_text(const Profile& profile);
+std::string to_json(const Profile& profile);
+std::string to_html(const Profile& profile);
 
 Results parse_results(std::string_view text, const std::string& source = "the text");
 Results load_results(const std::filesystem::path& file);

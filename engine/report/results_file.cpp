@@ -85,18 +85,7 @@ struct Fields<Results::Seconds> {
   }
 };
 
-template <>
-struct Fields<optimize::Iteration> {
-  static void list(auto& visit, auto& i) {
-    visit("iteration", i.number);
-    visit("epochs", i.epochs);
-    visit("passes", i.passes);
-    visit("seconds", i.seconds);
-    visit("batch_share", i.share);
-    visit("loss", i.loss);
-    visit("improvement", i.improvement);
-  }
-};
+
 
 template <>
 struct Fields<Results> {

@@ -96,7 +96,7 @@ class Reader {
 
  private:
   void claim(Chunk& chunk) {
-    if (interrupt_ != nullptr && *interrupt_) throw Interrupted();
+    check_interrupt(interrupt_);
     chunk.arena.clear();
     chunk.buffer = chunk.arena.allocate<char>(headroom + chunk_bytes + text_padding) + headroom;
     chunk.claim = source_.claim({chunk.buffer, chunk_bytes});

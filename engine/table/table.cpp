@@ -22,15 +22,7 @@ void Table::borrow(std::string name, std::span<const double> numbers) {
   columns_.push_back({std::move(name), numbers.data()});
 }
 
-void Table::add(std::string name, std::vector<double> numbers) {
-  const auto owned = std::make_shared<const std::vector<double>>(std::move(numbers));
-  add(std::move(name), *owned, owned);
-}
 
-void Table::add(std::string name, std::span<const double> numbers, std::shared_ptr<const void> owner) {
-  borrow(std::move(name), numbers);
-  storage_.push_back(std::move(owner));
-}
 
 void Table::add(std::string name, std::span<const std::int64_t> codes, std::span<const std::string> texts) {
   const std::size_t first = labels_.size();
@@ -46,6 +38,15 @@ void Table::add(std::string name, std::span<const std::int64_t> codes, std::span
   columns_.back().has_labels = true;
 }
 
+void Table::replace(const std::string& name, std::span<const std::int64_t> codes, std::span<const std::string> texts) {
+  add(name, codes, texts);
+  const auto first = std::ranges::find(columns_, name, &Column::name);
+  if (first == columns_.end() - 1) return;
+  *first = columns_.back();
+  columns_.pop_back();
+  names_.pop_back();
+}
+
 const Table::Column* Table::find(std::string_view name) const {
   const auto position = match_column(name, names_, source_);
   if (!position) return nullptr;
@@ -56,8 +57,7 @@ const Table::Column* Table::find(std::string_view name) const {
 Table Table::select(std::span<const std::uint32_t> rows, std::span<const Column* const> columns) const {
   Table selection(rows.size(), source_);
   for (const Column* column : columns) {
-    const auto cells = std::make_shared<kernels::Buffer<double>>(kernels::tabulate(rows.size(), [&](std::size_t index) { return column->cells[rows[index]]; }));
-    selection.add(column->name, *cells, cells);
+    selection.add(column->name, kernels::tabulate(rows.size(), [&](std::size_t index) { return column->cells[rows[index]]; }));
     selection.columns_.back().has_labels = column->has_labels;
     if (column->has_labels && selection.labels_.empty()) selection.labels_ = labels_;
   }

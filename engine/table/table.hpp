@@ -31,11 +31,17 @@ class Table {
 
   /// Uses the caller's numbers, which must outlive the table. NaN is a missing value.
   void borrow(std::string name, std::span<const double> numbers);
-  void add(std::string name, std::vector<double> numbers);
-  /// Uses numbers that `owner` keeps alive.
-  void add(std::string name, std::span<const double> numbers, std::shared_ptr<const void> owner);
+  /// Takes over an array of numbers, such as a `std::vector<double>`.
+  template <class Numbers>
+  void add(std::string name, Numbers numbers) {
+    const auto owned = std::make_shared<const Numbers>(std::move(numbers));
+    borrow(std::move(name), *owned);
+    storage_.push_back(owned);
+  }
   /// Adds a column of categories: indices into `texts`, negative where the value is missing.
   void add(std::string name, std::span<const std::int64_t> codes, std::span<const std::string> texts);
+  /// The same, in place of the column of that name if there is one.
+  void replace(const std::string& name, std::span<const std::int64_t> codes, std::span<const std::string> texts);
   /// Records a column that the source has but the model does not use, for messages.
   void mention(std::string name) { names_.push_back(std::move(name)); }
 

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "engine/text.hpp"
+#include "engine/threads.hpp"
 #include "kernels/parallel.hpp"
 
 namespace logsum {
@@ -65,7 +66,7 @@ std::string csv_text(std::string_view text) {
   return cell.find_first_of(",;\t\"\r\n") == std::string::npos ? cell : '"' + cell + '"';
 }
 
-void write_csv(const Table& table, OutputFile& file, bool with_header) {
+static void write_rows(const Table& table, OutputFile& file, bool with_header, const std::atomic<bool>* interrupt) {
   constexpr std::size_t chunk_rows = 4096;
   std::vector<std::string> header;
   for (const Table::Column& column : table.columns()) header.push_back(csv_text(column.name));
@@ -97,6 +98,7 @@ void write_csv(const Table& table, OutputFile& file, bool with_header) {
   };
   std::size_t next = 0;
   const auto claim = [&](tbb::flow_control& control) {
+    check_interrupt(interrupt);
     if (next >= table.rows()) control.stop();
     return std::exchange(next, next + chunk_rows);
   };
@@ -104,6 +106,16 @@ void write_csv(const Table& table, OutputFile& file, bool with_header) {
                          tbb::make_filter<void, std::size_t>(tbb::filter_mode::serial_in_order, claim) &
                              tbb::make_filter<std::size_t, std::string>(tbb::filter_mode::parallel, format_rows) &
                              tbb::make_filter<std::string, void>(tbb::filter_mode::serial_in_order, [&](const std::string& text) { file.write(text); }));
+}
+
+void write_csv(const Table& table, OutputFile& file, bool with_header, const Options& options) {
+  with_threads(options.threads, [&] { write_rows(table, file, with_header, options.interrupt); });
+}
+
+void write_csv(const Table& table, const fs::path& path, const Options& options) {
+  OutputFile file(path);
+  write_csv(table, file, true, options);
+  file.commit();
 }
 
 }  // namespace logsum

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "../options.hpp"
 #include "table.hpp"
 
 namespace logsum {
@@ -34,7 +35,8 @@ class OutputFile {
 void write_file(const std::filesystem::path& path, std::string_view text);
 
 /// Comma-separated, with the shortest digits that give each number back.
-void write_csv(const Table& table, OutputFile& file, bool with_header = true);
+void write_csv(const Table& table, const std::filesystem::path& path, const Options& options = {});
+void write_csv(const Table& table, OutputFile& file, bool with_header, const Options& options = {});
 
 /// A cell that a spreadsheet will take as this text, and never as a formula.
 std::string csv_text(std::string_view text);

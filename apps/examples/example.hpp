@@ -1,0 +1,67 @@
+// Ready models with simulated data: one for each family, and the shapes that the benchmarks time.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "engine/hash.hpp"
+#include "engine/logsum.hpp"
+
+namespace logsum::examples {
+
+/// Random numbers that depend only on a seed and on what they are for, so that rows can be made in any order.
+class Dice {
+ public:
+  Dice(std::uint64_t seed, std::string_view purpose, std::size_t index) : state_(mix(mix(seed, purpose), index)) {}
+
+  double uniform(double low = 0, double high = 1) { return low + (high - low) * unit_fraction(state_ = mix(state_, 0)); }
+  double normal(double mean = 0, double deviation = 1);
+  double lognormal(double mean, double deviation) { return std::exp(normal(mean, deviation)); }
+  /// 1 or 0.
+  double chance(double probability) { return uniform() < probability ? 1 : 0; }
+  /// A position among the probabilities, or the one after them with the rest.
+  std::size_t pick(std::initializer_list<double> probabilities);
+
+ private:
+  std::uint64_t state_;
+};
+
+double rounded(double value, int decimals);
+
+struct Example {
+  struct Column {
+    std::string name;
+    std::vector<std::string> texts = {};  ///< If any, its cells are positions among them.
+  };
+
+  std::string name;
+  std::string model;  ///< The model file, without a name and a data file.
+  std::vector<double> truth;
+  std::size_t situations = 0;  ///< By default.
+  std::size_t rows_per_situation = 1;
+  std::vector<Column> columns;  ///< The choice's is left to the simulation.
+  std::function<std::vector<double>(std::uint64_t seed, std::size_t row)> make_row;
+};
+
+struct Entry {
+  std::string name;
+  std::string summary;
+  Example (*make)(const std::string& name);
+};
+
+const std::vector<Entry>& catalogue();
+Example make(const std::string& name);
+
+/// The whole model file, with the true values in comments.
+std::string model_file(const Example& example);
+/// `count` situations from `first` on, with choices drawn at the true values.
+Table simulate_data(const Example& example, std::size_t first, std::size_t count, const Options& options = {});
+/// Writes the model and its data, and returns the model's path. It overwrites only its own earlier output.
+std::filesystem::path write(const Example& example, const std::filesystem::path& folder, std::size_t situations, const Options& options = {});
+
+Example make_london(const std::string& name);
+Example make_intercity(const std::string& name);
+Example make_shape(const std::string& name);
+
+}  // namespace logsum::examples
