@@ -1,0 +1,42 @@
+"""A virtual environment for each peer, since their dependencies disagree."""
+
+import json
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from commands import output_of
+
+REQUIREMENTS = {
+    "numpy": ("numpy", "scipy", "threadpoolctl", "polars"),  # this environment also reads the models, with Polars
+    "biogeme": ("biogeme", "jax"),
+    "larch": ("larch", "numba"),
+    "xlogit": ("xlogit",),
+    "jaxlogit": ("jaxlogit", "jax"),
+}
+
+
+@dataclass(frozen=True)
+class Environments:
+    folder: Path
+
+    def python(self, peer: str) -> Path:
+        return self.folder / peer / "bin" / "python"
+
+    def install(self, peer: str) -> dict[str, str]:
+        """Installs what the peer's environment lacks, and returns the versions of its requirements."""
+        if not self.python(peer).exists():
+            output_of(sys.executable, "-m", "venv", self.folder / peer)
+        versions = self._versions(peer)
+        if not versions.keys() >= set(REQUIREMENTS[peer]):
+            print(f"Installing {peer}", file=sys.stderr)
+            self._pip(peer, "install", *REQUIREMENTS[peer])
+            versions = self._versions(peer)
+        return {package: versions[package] for package in REQUIREMENTS[peer]}
+
+    def _versions(self, peer: str) -> dict[str, str]:
+        packages = json.loads(self._pip(peer, "list", "--format=json"))
+        return {package["name"].lower(): package["version"] for package in packages}
+
+    def _pip(self, peer: str, *arguments: str) -> str:
+        return output_of(self.python(peer), "-m", "pip", "--disable-pip-version-check", *arguments)

@@ -1,0 +1,129 @@
+"""Reads a model file and its data into the arrays that the peers share: prepare.py MODEL PROBLEM."""
+
+import sys
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from expressions import PLAIN, Expander, Sum
+from problem import Array, Nest, Parameter, Problem, Share, Term
+
+Model = dict[str, Any]
+
+
+def read_problem(path: Path) -> Problem:
+    model = tomllib.loads(path.read_text())
+    data = model["data"]
+    if data.keys() & {"weight", "frequency"} or set(model.get("draws", {}).values()) - {"normal"}:
+        raise NotImplementedError("the benchmark takes no weights, and only normal draws")
+    rows = _read_rows(model, path.parent / data["file"])
+    expander = _expander(model, rows)
+    is_long = "situation" in data
+    chosen, available, utilities = (_long_layout if is_long else _wide_layout)(model, rows, expander)
+
+    terms, deviations = _terms(model, utilities, len(rows))
+    used = {term.coefficient for term in terms}
+    coefficients = [name for name in model["parameters"] if name in used]
+    cube = None
+    if is_long:
+        columns = {term.coefficient: term.column for term in terms}
+        cube = np.stack([columns[name] for name in coefficients], axis=1, dtype=float).reshape(*available.shape, -1)
+    person = np.arange(len(chosen))
+    if "panel" in data:
+        person = np.unique(rows[data["panel"]].to_numpy()[:: len(rows) // len(chosen)], return_inverse=True)[1]
+    return Problem(
+        parameters={name: _parameter(entry) for name, entry in model["parameters"].items()},
+        coefficients=coefficients,
+        chosen=chosen,
+        available=available,
+        person=person,
+        wide=[] if is_long else terms,
+        long=cube,
+        nests=[_nest(nest, list(model["alternatives"]), expander) for nest in model.get("nests", {}).values()],
+        deviations=deviations,
+        draws=model.get("simulation", {}).get("draws", 1000),
+    )
+
+
+def _read_rows(model: Model, file: Path) -> pl.DataFrame:
+    """The rows that the model keeps, with those of a person, and of a situation, together."""
+    data = model["data"]
+    rows = pl.read_csv(file, separator="\t" if file.suffix == ".dat" else ",", infer_schema_length=10_000)
+    if "keep" in data:
+        rows = rows.filter(_expander(model, rows).value(data["keep"]) != 0)
+    order = [data[key] for key in ("panel", "situation") if key in data]
+    return rows if all(rows[column].is_sorted() for column in order) else rows.sort(order, maintain_order=True)
+
+
+def _expander(model: Model, rows: pl.DataFrame) -> Expander:
+    unknowns = [*model["parameters"], *model.get("draws", {})]
+    return Expander(lambda name: rows[name].to_numpy(), model.get("definitions", {}), unknowns)
+
+
+def _wide_layout(model: Model, rows: pl.DataFrame, expander: Expander) -> tuple[Array, Array, list[Sum]]:
+    """The choices, the availabilities and the utility of each alternative."""
+    if "every_alternative" in model:
+        raise NotImplementedError("in wide data the benchmark takes no [every_alternative]")
+    choice = expander.value(model["data"]["choice"])
+    picked, available, utilities = [], [], []
+    for name, alternative in model["alternatives"].items():
+        picked.append(choice == alternative.get("id", name))
+        available.append(np.broadcast_to(expander.value(alternative.get("available", 1)) != 0, len(rows)))
+        utilities.append(expander.expand(alternative.get("utility", 0)))
+    return np.argmax(picked, axis=0), np.stack(available, axis=1), utilities
+
+
+def _long_layout(model: Model, rows: pl.DataFrame, expander: Expander) -> tuple[Array, Array, list[Sum]]:
+    """The choices, the availabilities and the one utility of all rows."""
+    sizes = rows[model["data"]["situation"]].rle().struct.field("len")
+    if "alternatives" in model or sizes.n_unique() != 1:
+        raise NotImplementedError("in long data the benchmark takes only unlabelled sets of one size")
+    picked = expander.value(model["data"]["choice"]).reshape(len(sizes), -1)
+    return picked.argmax(axis=1), np.ones(picked.shape, bool), [expander.expand(model["every_alternative"]["utility"])]
+
+
+def _terms(model: Model, utilities: list[Sum], rows: int) -> tuple[list[Term], dict[str, str]]:
+    """The terms without draws, and the standard deviation of each coefficient whose column also carries a draw."""
+    draws = model.get("draws", {}).keys()
+    terms: list[Term] = []
+    spreads: list[Term] = []
+    for alternative, utility in enumerate(utilities):
+        for product, value in utility.items():
+            if product == PLAIN and not np.any(value):
+                continue
+            parameters = product.unknowns - draws
+            if len(parameters) != 1:
+                raise NotImplementedError("the benchmark needs exactly one coefficient in each term")
+            term = Term(alternative, min(parameters), np.array(np.broadcast_to(value, rows)), product.shape)
+            (spreads if product.unknowns & draws else terms).append(term)
+    deviations = {
+        term.coefficient: spread.coefficient
+        for spread in spreads
+        for term in terms
+        if term.alternative == spread.alternative and np.array_equal(term.column, spread.column)
+    }
+    return terms, deviations
+
+
+def _parameter(entry: float | dict[str, float]) -> Parameter:
+    keys = entry if isinstance(entry, dict) else {"start": entry}
+    if keys.get("fixed"):
+        raise NotImplementedError("the benchmark takes no fixed parameters")
+    return Parameter(keys.get("start", 0), keys.get("lower"), keys.get("upper"))
+
+
+def _nest(nest: Model, alternatives: list[str], expander: Expander) -> Nest:
+    listed = nest["members"]
+    members = {}
+    for name, text in (listed if isinstance(listed, dict) else dict.fromkeys(listed, 1)).items():
+        share = expander.expand(text)
+        factors = {min(product.unknowns): factor for product, factor in share.items() if product != PLAIN}
+        members[alternatives.index(name)] = Share(share.get(PLAIN, 0), factors)
+    return Nest(nest["lambda"], members)
+
+
+if __name__ == "__main__":
+    read_problem(Path(sys.argv[1])).save(Path(sys.argv[2]))
