@@ -1,0 +1,9 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+pybind11_add_module(logsum_python NO_EXTRAS ${sources})
+set_target_properties(logsum_python PROPERTIES OUTPUT_NAME _engine)
+target_link_libraries(logsum_python PRIVATE logsum_examples)
+target_link_options(logsum_python PRIVATE LINKER:--exclude-libs,ALL)
+install(TARGETS logsum_python DESTINATION logsum COMPONENT python EXCLUDE_FROM_ALL)

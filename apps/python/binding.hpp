@@ -1,0 +1,20 @@
+// The extension `logsum._engine`: the public API under its own names. logsum/_engine.pyi gives its types.
+#pragma once
+
+#include <pybind11/functional.h>
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+#include <pybind11/stl/filesystem.h>
+
+#include "engine/logsum.hpp"
+
+namespace logsum::python {
+
+namespace py = pybind11;
+
+void bind_inputs(py::module_& module);
+void bind_table(py::module_& module);
+void bind_outputs(py::module_& module);
+
+}  // namespace logsum::python

@@ -1,0 +1,62 @@
+// What a caller hands the engine besides data: a model, options and a question.
+#include "apps/python/binding.hpp"
+
+namespace logsum::python {
+namespace {
+
+void bind_model(py::module_& module) {
+  py::class_<Model>(module, "Model")
+      .def_property_readonly("has_data_file", [](const Model& model) { return !model.data.file.empty(); })
+      .def("replace_keep", &Model::replace_keep)
+      .def("replace_data_file",
+           [](Model& model, const std::optional<std::filesystem::path>& file) { model.data.file = file.value_or(""); });
+  module.def("read_model", &read_model);
+  module.def("parse_model", [](std::string text) { return parse_model(std::move(text)); });
+  module.def("model_of", &model_of);
+  module.def("columns_used", &columns_used);
+}
+
+/// The batch settings lie flat among the others, as they do on the command line.
+void bind_options(py::module_& module) {
+  py::class_<Options> options(module, "Options");
+  options.def(py::init())
+      .def_readwrite("method", &Options::method)
+      .def_readwrite("batch", &Options::batch)
+      .def_readwrite("max_epochs", &Options::max_epochs)
+      .def_readwrite("starts", &Options::starts)
+      .def_readwrite("draws", &Options::draws)
+      .def_readwrite("seed", &Options::seed)
+      .def_readwrite("threads", &Options::threads)
+      .def_readwrite("on_progress", &Options::on_progress)
+      .def("start_from", [](Options& self, const Results& start) { self.start = std::make_shared<Results>(start); });
+
+  const auto batch_setting = [&]<class Value>(const char* name, Value Options::Batches::*member) {
+    options.def_property(
+        name, [member](const Options& self) { return self.batches.*member; },
+        [member](Options& self, const Value& value) { self.batches.*member = value; });
+  };
+  batch_setting("batch_size", &Options::Batches::size);
+  batch_setting("preset", &Options::Batches::preset);
+  batch_setting("window", &Options::Batches::window);
+  batch_setting("threshold", &Options::Batches::threshold);
+  batch_setting("count", &Options::Batches::count);
+  batch_setting("factor", &Options::Batches::factor);
+}
+
+void bind_question(py::module_& module) {
+  using Texts = std::vector<std::string>;
+  py::class_<Question>(module, "Question")
+      .def(py::init<std::optional<std::string>, Texts, Texts, Texts, bool, bool>(), py::kw_only(), py::arg("keep"),
+           py::arg("set"), py::arg("elasticities"), py::arg("ids"), py::arg("wants_rows"), py::arg("wants_people"));
+  module.def("columns_to_predict", &columns_to_predict);
+}
+
+}  // namespace
+
+void bind_inputs(py::module_& module) {
+  bind_model(module);
+  bind_options(module);
+  bind_question(module);
+}
+
+}  // namespace logsum::python

@@ -1,0 +1,45 @@
+"""Models side by side."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from . import _engine
+from ._data import File
+from ._estimation import as_result
+from ._frames import records
+from ._report import Figure, Report
+from ._result import Result, warn_if_failed
+
+
+class Comparison(Report[_engine.Comparison]):
+    """The fit of several models, and a likelihood-ratio test of each pair."""
+
+    same_observations = Figure[bool]()
+
+    @property
+    def models(self) -> pd.DataFrame:
+        """A row for each model."""
+        fit = ("observations", "degrees_of_freedom", "log_likelihood", "aic", "bic", "converged")
+        return records(self._held.models, fit, pd.Index(self._held.names, name="model"))
+
+    @property
+    def tests(self) -> pd.DataFrame:
+        """A test is valid only if the smaller model restricts the larger. `withheld` says why a pair has none."""
+        pair = ("restricted", "unrestricted")
+        frame = records(self._held.tests, (*pair, "statistic", "degrees_of_freedom", "p", "withheld", "caution"))
+        for side in pair:
+            frame[side] = frame[side].map(dict(enumerate(self._held.names)))
+        return frame
+
+
+def compare(*results: Result | File, names: Sequence[str] | None = None) -> Comparison:
+    """Compare two or more results, or results files. Without `names`, they go by their models' names, numbered."""
+    models = [as_result(each) for each in results]
+    for model in models:
+        warn_if_failed(model)
+    if names is None:
+        names = [f"{number}. {model.name}" for number, model in enumerate(models, 1)]
+    return Comparison(_engine.compare([model._held for model in models], names))

@@ -1,0 +1,173 @@
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+class InputError(ValueError): ...
+
+def version() -> str: ...
+
+# table.cpp
+
+class ColumnRequest:
+    name: str
+    is_id: bool
+    def __init__(self, name: str, is_id: bool) -> None: ...
+
+class Table:
+    rows: int
+    names: list[str]
+    held_names: list[str]
+    def __init__(self, rows: int, /) -> None: ...
+    def borrow(self, name: str, numbers: NDArray[np.float64]) -> None: ...
+    def add(self, name: str, codes: NDArray[np.int64], texts: Sequence[str], /) -> None: ...
+    def mention(self, name: str, /) -> None: ...
+    def column_at(self, position: int, /) -> NDArray[np.float64] | tuple[NDArray[np.int64], list[str]]: ...
+
+def match_columns(wanted: Sequence[ColumnRequest], names: Sequence[str], /) -> list[int]: ...
+def distinct_objects(objects: NDArray[np.object_], /) -> tuple[NDArray[np.int64], list[int]]: ...
+
+# inputs.cpp
+
+class Model:
+    has_data_file: bool
+    def replace_keep(self, expression: str, /) -> None: ...
+    def replace_data_file(self, file: Path | None, /) -> None: ...
+
+class Options:
+    method: str
+    batch: str
+    max_epochs: float | None
+    batch_size: int | None
+    preset: str | None
+    window: int | None
+    threshold: float | None
+    count: int | None
+    factor: float | None
+    starts: int
+    draws: int | None
+    seed: int
+    threads: int
+    on_progress: Callable[[Iteration], object] | None
+    def start_from(self, start: Results, /) -> None: ...
+
+class Question:
+    def __init__(
+        self,
+        *,
+        keep: str | None,
+        set: Sequence[str],
+        elasticities: Sequence[str],
+        ids: Sequence[str],
+        wants_rows: bool,
+        wants_people: bool,
+    ) -> None: ...
+
+def read_model(file: Path, /) -> Model: ...
+def parse_model(text: str, /) -> Model: ...
+def model_of(results: Results, /) -> Model: ...
+def columns_used(model: Model, /) -> list[ColumnRequest]: ...
+def columns_to_predict(results: Results, question: Question, /) -> list[ColumnRequest]: ...
+
+# outputs.cpp
+
+class Estimate:
+    name: str
+    value: float
+    std_err: float
+    robust_std_err: float
+    t: float
+    p: float
+    low: float
+    high: float
+    status: str
+
+class Iteration:
+    number: int
+    epochs: float
+    passes: float
+    seconds: float
+    share: float
+    loss: float
+
+class Results:
+    name: str
+    converged: bool
+    problems: list[str]
+    notes: list[str]
+    family: str
+    observations: int
+    people: int
+    log_likelihood: float
+    null_log_likelihood: float
+    constants_log_likelihood: float
+    degrees_of_freedom: int
+    rho_squared: float
+    adjusted_rho_squared: float
+    aic: float
+    bic: float
+    parameters: list[Estimate]
+    derived: list[Estimate]
+    covariance: list[list[float]]
+    robust_covariance: list[list[float]]
+    iterations: int
+    epochs: float
+    passes: float
+    seconds: dict[str, float]
+    input_files: tuple[str, str]
+    def to_text(self) -> str: ...
+    def to_html(self) -> str: ...
+    def to_json(self) -> str: ...
+    def to_table(self, file: Path, /) -> str: ...
+
+class Outcome:
+    shares: list[Estimate]
+    logsum: Estimate
+
+class Elasticity:
+    column: str
+    shares: list[Estimate]
+
+class Prediction:
+    notes: list[str]
+    observations: int
+    total_weight: float
+    outcome: Outcome
+    base: Outcome | None
+    change: Outcome | None
+    elasticities: list[Elasticity]
+    log_likelihood: float
+    null_log_likelihood: float
+    observed: list[float]
+    rows: Table | None
+    people: Table | None
+    def to_text(self) -> str: ...
+
+class Test:
+    restricted: int
+    unrestricted: int
+    statistic: float
+    degrees_of_freedom: int
+    p: float
+    withheld: str
+    caution: str
+
+class Comparison:
+    names: list[str]
+    models: list[Results]
+    tests: list[Test]
+    same_observations: bool
+    def to_text(self) -> str: ...
+
+def load_results(file: Path, /) -> Results: ...
+def write_file(file: Path, text: str, /) -> None: ...
+
+# module.cpp
+
+def read_data(model: Model, columns: Sequence[ColumnRequest], options: Options, /) -> Table: ...
+def estimate(model: Model, table: Table, options: Options, /) -> Results: ...
+def predict(results: Results, table: Table, question: Question, options: Options, /) -> Prediction: ...
+def simulate(model: Model, table: Table, options: Options, /) -> Table: ...
+def example(name: str, folder: Path, rows: int | None, options: Options, /) -> Path: ...
+def compare(models: Sequence[Results], names: Sequence[str], /) -> Comparison: ...

@@ -1,0 +1,58 @@
+"""The two ways to a result: estimate it, or load it."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Unpack
+
+from . import _engine
+from ._arguments import ModelLike, Options, make_model, make_options
+from ._data import Data, File, load_table
+from ._result import EstimationError, Result
+
+
+def estimate(
+    model: ModelLike,
+    data: Data = None,
+    *,
+    keep: str | None = None,
+    start: Result | File | None = None,
+    **options: Unpack[Options],
+) -> Result:
+    """Estimate a model.
+
+    Args:
+        model: The path of a model file, or a dict with the same keys.
+        data: A pandas or Polars frame, a dict of arrays, or the path of a data file. None is the model's own file.
+        keep: The rows to use, in place of the model's `data.keep`.
+        start: An earlier result, or its file. Parameters that it has start at its values.
+        **options: Those of the command, such as `method`, `max_epochs`, `starts`, `draws`, `seed` and `threads`,
+            and `on_progress`, which is called with each `Iteration`.
+
+    Raises:
+        InputError: The options, the model or the data is wrong.
+        EstimationError: The run ended, but not at an identified optimum.
+    """
+    settings = make_options(options)
+    if start is not None:
+        settings.start_from(as_result(start)._held)
+    parsed = make_model(model)
+    if keep is not None:
+        parsed.replace_keep(keep)
+    table = load_table(parsed, data, _engine.columns_used(parsed), settings)
+    return _usable(Result(_engine.estimate(parsed, table, settings)))
+
+
+def load(file: File) -> Result:
+    """Read a results file. That of a failed estimation raises `EstimationError`, as the estimation did."""
+    return _usable(as_result(file))
+
+
+def as_result(given: Result | File) -> Result:
+    return given if isinstance(given, Result) else Result(_engine.load_results(Path(given)))
+
+
+def _usable(result: Result) -> Result:
+    if not result.converged:
+        raise EstimationError(result)
+    return result

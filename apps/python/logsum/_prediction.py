@@ -1,0 +1,83 @@
+"""A model applied to data."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import pandas as pd
+
+from . import _engine
+from ._frames import INTERVAL, Origin, estimates, records
+from ._report import Figure, Report
+
+
+class Prediction(Report[_engine.Prediction]):
+    """Shares, elasticities and probabilities: of the scenario, if there is one.
+
+    The log likelihoods are NaN unless the data has choices and there is no scenario.
+    """
+
+    observations = Figure[int]()
+    log_likelihood = Figure[float]()
+    null_log_likelihood = Figure[float]()
+    notes = Figure[list[str]]()
+
+    def __init__(self, held: _engine.Prediction, origin: Origin, columns: Sequence[_engine.ColumnRequest]) -> None:
+        super().__init__(held)
+        self._origin = origin
+        self._has_id_called_row = any(column.is_id and column.name == "row" for column in columns)
+
+    @property
+    def shares(self) -> pd.DataFrame:
+        """Each alternative's weighted mean probability with its 95 % interval, and the `observed` share if any.
+
+        A scenario adds the `base` share, and the `change` with its interval.
+        """
+        held = self._held
+        frame = estimates(held.outcome.shares, INTERVAL, "alternative")
+        if held.observed and held.outcome.shares:
+            frame["observed"] = [count / held.total_weight for count in held.observed]
+        if held.base and held.change:
+            _add_scenario(frame, held.base.shares, held.change.shares)
+        return frame
+
+    @property
+    def logsum(self) -> pd.Series[float]:
+        """The weighted mean logsum, with the same figures as a share."""
+        held = self._held
+        frame = estimates([held.outcome.logsum], INTERVAL, "name")
+        if held.base and held.change:
+            _add_scenario(frame, [held.base.logsum], [held.change.logsum])
+        return frame.iloc[0]
+
+    @property
+    def elasticities(self) -> pd.DataFrame:
+        """By column and alternative: the relative change in the share, for a relative change of the column."""
+        pairs = [(each.column, share) for each in self._held.elasticities for share in each.shares]
+        levels = [[column for column, _ in pairs], [share.name for _, share in pairs]]
+        index = pd.MultiIndex.from_arrays(levels, names=["column", "alternative"])
+        return records((share for _, share in pairs), INTERVAL, index)
+
+    @cached_property
+    def probabilities(self) -> pd.DataFrame:
+        """For each row kept, under the data's index: ids, `p_NAME` (or in long data `probability`) and `logsum`."""
+        table = self._held.rows
+        assert table is not None
+        # The index stands for the engine's row number, which follows any id of the same name.
+        called_row = [position for position, name in enumerate(table.held_names) if name == "row"]
+        return self._origin.rows(table, without=called_row[1:] if self._has_id_called_row else called_row)
+
+    @cached_property
+    def individual(self) -> pd.DataFrame:
+        """Each person's mean tastes, given the person's choices."""
+        if self._held.people is None:
+            raise _engine.InputError("Individual tastes need predict(..., individual=True).")
+        return self._origin.people(self._held.people)
+
+
+def _add_scenario(frame: pd.DataFrame, base: list[_engine.Estimate], change: list[_engine.Estimate]) -> None:
+    frame["base"] = [each.value for each in base]
+    frame["change"] = [each.value for each in change]
+    frame["change_low"] = [each.low for each in change]
+    frame["change_high"] = [each.high for each in change]

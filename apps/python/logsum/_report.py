@@ -1,0 +1,39 @@
+"""What results, predictions and comparisons share: they show the command's report, and pass on the engine's figures."""
+
+from __future__ import annotations
+
+from typing import Any, Generic, Protocol, Self, TypeVar, overload
+
+Value = TypeVar("Value")
+
+
+class HasText(Protocol):
+    def to_text(self) -> str: ...
+
+
+Held = TypeVar("Held", bound=HasText)
+
+
+class Report(Generic[Held]):
+    def __init__(self, held: Held) -> None:
+        self._held = held
+
+    def __repr__(self) -> str:
+        return self._held.to_text().rstrip("\n")
+
+
+class Figure(Generic[Value]):
+    """A read-only attribute of a report: the one of the same name in the engine's value."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    @overload
+    def __get__(self, report: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, report: Report[Any], owner: type) -> Value: ...
+    def __get__(self, report: Report[Any] | None, owner: type) -> Self | Value:
+        return self if report is None else getattr(report._held, self._name)
+
+    def __set__(self, report: Report[Any], value: Value) -> None:
+        raise AttributeError(f"{self._name} is read-only.")

@@ -1,0 +1,149 @@
+"""What an estimation found, and what can be done with it."""
+
+from __future__ import annotations
+
+import html
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from . import _engine
+from ._arguments import Scenario, as_list, as_settings, make_options
+from ._data import Data, File, load_table
+from ._frames import POSITION, Origin, estimates
+from ._prediction import Prediction
+from ._report import Figure, Report
+
+ESTIMATE = ("value", "std_err", "robust_std_err", "t", "p", "low", "high", "status")
+
+
+class Result(Report[_engine.Results]):
+    """An estimated model. A number that does not exist, or cannot be trusted, is NaN."""
+
+    name = Figure[str]()
+    family = Figure[str]()
+    converged = Figure[bool]()
+    problems = Figure[list[str]]()
+    notes = Figure[list[str]]()
+
+    observations = Figure[int]()
+    people = Figure[int]()
+    degrees_of_freedom = Figure[int]()
+    log_likelihood = Figure[float]()
+    null_log_likelihood = Figure[float]()
+    constants_log_likelihood = Figure[float]()
+    rho_squared = Figure[float]()
+    adjusted_rho_squared = Figure[float]()
+    aic = Figure[float]()
+    bic = Figure[float]()
+
+    iterations = Figure[int]()
+    epochs = Figure[float]()
+    passes = Figure[float]()
+    seconds = Figure[dict[str, float]]()
+
+    @property
+    def parameters(self) -> pd.DataFrame:
+        """A row for each parameter, in the model's order. t, p and the 95 % interval use the robust error."""
+        return estimates(self._held.parameters, ESTIMATE, "parameter")
+
+    @property
+    def derived(self) -> pd.DataFrame:
+        """The model's `[derived]` values, with delta-method errors."""
+        return estimates(self._held.derived, ESTIMATE, "derived")
+
+    @property
+    def covariance(self) -> pd.DataFrame:
+        """The inverse of the negative Hessian. It is 0 for a parameter that is fixed or at a bound."""
+        return self._by_parameter(self._held.covariance)
+
+    @property
+    def robust_covariance(self) -> pd.DataFrame:
+        """The sandwich estimate, clustered if the model has clusters or a panel."""
+        return self._by_parameter(self._held.robust_covariance)
+
+    def predict(
+        self,
+        data: Data = None,
+        *,
+        set: Scenario = (),
+        elasticities: str | Sequence[str] = (),
+        keep: str | None = None,
+        ids: str | Sequence[str] = (),
+        individual: bool = False,
+        draws: int | None = None,
+        threads: int | None = None,
+    ) -> Prediction:
+        """Apply the model to data, which needs no choices.
+
+        Args:
+            data: As for `estimate`. None is the file that the model was estimated from.
+            set: A scenario, as `{"fare": "1.1 * fare"}` or `"fare = 1.1 * fare"`, in terms of the base data.
+            elasticities: Columns, each as "COLUMN", or "COLUMN@ALTERNATIVE" to change it for one alternative.
+            keep: The rows to use, in place of the model's `data.keep`.
+            ids: Further columns to carry into `probabilities`.
+            individual: Whether to find each person's mean tastes, given their choices, in a mixed model.
+            draws: For each person of a mixed model, if not as many as in the estimation.
+            threads: To use, if not all.
+        """
+        warn_if_failed(self)
+        question = _engine.Question(
+            keep=keep,
+            set=as_settings(set),
+            elasticities=as_list(elasticities),
+            ids=[POSITION, *as_list(ids)],
+            wants_rows=True,
+            wants_people=individual,
+        )
+        options = make_options({"draws": draws, "threads": threads})
+        wanted = _engine.columns_to_predict(self._held, question)
+        table = load_table(_engine.model_of(self._held), data, wanted, options)
+        origin = Origin(data, table)
+        return Prediction(_engine.predict(self._held, table, question, options), origin, wanted)
+
+    def save(self, file: File) -> None:
+        """Write the results file, which `load` and the command read."""
+        self._write(Path(file), self._held.to_json())
+
+    def save_html(self, file: File) -> None:
+        """Write the report as one self-contained page."""
+        self._write(Path(file), self._held.to_html())
+
+    def save_table(self, file: File) -> None:
+        """Write the estimates in the format of the file's extension: .csv, .md or .tex."""
+        self._write(Path(file), self._held.to_table(Path(file)))
+
+    def _repr_html_(self) -> str:
+        # In a frame of its own, the page's style does not reach the notebook.
+        page = html.escape(self._held.to_html())
+        style = "width: 100%; height: 40em; border: 0; resize: vertical"
+        return f'<iframe title="Estimation report" sandbox style="{style}" srcdoc="{page}"></iframe>'
+
+    def _by_parameter(self, matrix: list[list[float]]) -> pd.DataFrame:
+        names = [parameter.name for parameter in self._held.parameters]
+        return pd.DataFrame(matrix or None, names, names, dtype=float)
+
+    def _write(self, file: Path, text: str) -> None:
+        if file.is_file() and any(Path(used).is_file() and file.samefile(used) for used in self._held.input_files):
+            raise _engine.InputError(f"{file} is an input, and will not be overwritten. Choose another name.")
+        _engine.write_file(file, text)
+
+
+class EstimationError(RuntimeError):
+    """The run ended, but not at an identified optimum. `result` has the report, and can start another run."""
+
+    def __init__(self, result: Result) -> None:
+        super().__init__(result)
+        self.result = result
+
+    def __str__(self) -> str:
+        return "\n".join(self.result.problems)
+
+
+def warn_if_failed(result: Result) -> None:
+    """Warn the caller's caller."""
+    if not result.converged:
+        message = f"The estimation of '{result.name}' did not end at an identified optimum, so it cannot be trusted."
+        warnings.warn(message, RuntimeWarning, stacklevel=3)

@@ -1,0 +1,126 @@
+// What the engine hands back: results, predictions and comparisons, and their reports.
+#include "apps/python/binding.hpp"
+#include "engine/report/estimates.hpp"
+
+namespace logsum::python {
+namespace {
+
+void bind_estimate(py::module_& module) {
+  py::class_<Estimate>(module, "Estimate")
+      .def_readonly("name", &Estimate::name)
+      .def_readonly("value", &Estimate::value)
+      .def_readonly("std_err", &Estimate::std_err)
+      .def_readonly("robust_std_err", &Estimate::robust_std_err)
+      .def_property_readonly("t", &Estimate::t)
+      .def_property_readonly("p", &Estimate::p)
+      .def_property_readonly("low", &Estimate::low)
+      .def_property_readonly("high", &Estimate::high)
+      .def_property_readonly("status", [](const Estimate& estimate) { return report::status_name(estimate.status); });
+}
+
+void bind_iteration(py::module_& module) {
+  using optimize::Iteration;
+  py::class_<Iteration>(module, "Iteration", "The optimiser's state, as `on_progress` is told it.")
+      .def_readonly("number", &Iteration::number)
+      .def_readonly("epochs", &Iteration::epochs)
+      .def_readonly("passes", &Iteration::passes)
+      .def_readonly("seconds", &Iteration::seconds)
+      .def_readonly("share", &Iteration::share)
+      .def_readonly("loss", &Iteration::loss);
+}
+
+std::map<std::string, double> seconds_of(const Results& results) {
+  const Results::Seconds& seconds = results.seconds;
+  return {{"read", seconds.read},           {"estimate", seconds.estimate},     {"prepare", seconds.prepare},
+          {"minibatch", seconds.minibatch}, {"full_batch", seconds.full_batch}, {"errors", seconds.errors}};
+}
+
+void bind_results(py::module_& module) {
+  py::class_<Results>(module, "Results")
+      .def_readonly("converged", &Results::converged)
+      .def_readonly("problems", &Results::problems)
+      .def_readonly("notes", &Results::notes)
+      .def_readonly("family", &Results::family)
+      .def_readonly("observations", &Results::observations)
+      .def_readonly("people", &Results::people)
+      .def_readonly("log_likelihood", &Results::log_likelihood)
+      .def_readonly("null_log_likelihood", &Results::null_log_likelihood)
+      .def_readonly("constants_log_likelihood", &Results::constants_log_likelihood)
+      .def_readonly("degrees_of_freedom", &Results::degrees_of_freedom)
+      .def_readonly("parameters", &Results::parameters)
+      .def_readonly("derived", &Results::derived)
+      .def_readonly("covariance", &Results::covariance)
+      .def_readonly("robust_covariance", &Results::robust_covariance)
+      .def_readonly("iterations", &Results::iterations)
+      .def_readonly("epochs", &Results::epochs)
+      .def_readonly("passes", &Results::passes)
+      .def_property_readonly("rho_squared", &Results::rho_squared)
+      .def_property_readonly("adjusted_rho_squared", &Results::adjusted_rho_squared)
+      .def_property_readonly("aic", &Results::aic)
+      .def_property_readonly("bic", &Results::bic)
+      .def_property_readonly("seconds", &seconds_of)
+      .def_property_readonly("name", [](const Results& results) { return results.model.name; })
+      .def_property_readonly(
+          "input_files", [](const Results& results) { return std::pair(results.model.file, results.model.data_file); })
+      .def("to_text", py::overload_cast<const Results&>(&to_text))
+      .def("to_html", py::overload_cast<const Results&>(&to_html))
+      .def("to_json", py::overload_cast<const Results&>(&to_json))
+      .def("to_table", &to_table)
+      .def(py::pickle([](const Results& results) { return to_json(results); },
+                      [](const std::string& text) { return parse_results(text); }));
+  module.def("load_results", &load_results);
+  module.def("write_file", &write_file);
+}
+
+void bind_prediction(py::module_& module) {
+  py::class_<Prediction::Outcome>(module, "Outcome")
+      .def_readonly("shares", &Prediction::Outcome::shares)
+      .def_readonly("logsum", &Prediction::Outcome::logsum);
+  py::class_<Prediction::Elasticity>(module, "Elasticity")
+      .def_readonly("column", &Prediction::Elasticity::column)
+      .def_readonly("shares", &Prediction::Elasticity::shares);
+  py::class_<Prediction>(module, "Prediction")
+      .def_readonly("notes", &Prediction::notes)
+      .def_readonly("observations", &Prediction::observations)
+      .def_readonly("total_weight", &Prediction::total_weight)
+      .def_readonly("outcome", &Prediction::outcome)
+      .def_readonly("base", &Prediction::base)
+      .def_readonly("change", &Prediction::change)
+      .def_readonly("elasticities", &Prediction::elasticities)
+      .def_readonly("log_likelihood", &Prediction::log_likelihood)
+      .def_readonly("null_log_likelihood", &Prediction::null_log_likelihood)
+      .def_readonly("observed", &Prediction::observed)
+      .def_readonly("rows", &Prediction::rows)
+      .def_readonly("people", &Prediction::people)
+      .def("to_text", py::overload_cast<const Prediction&>(&to_text));
+}
+
+void bind_comparison(py::module_& module) {
+  using Test = Comparison::Test;
+  py::class_<Test>(module, "Test")
+      .def_readonly("restricted", &Test::restricted)
+      .def_readonly("unrestricted", &Test::unrestricted)
+      .def_readonly("statistic", &Test::statistic)
+      .def_readonly("degrees_of_freedom", &Test::degrees_of_freedom)
+      .def_readonly("p", &Test::p)
+      .def_readonly("withheld", &Test::withheld)
+      .def_readonly("caution", &Test::caution);
+  py::class_<Comparison>(module, "Comparison")
+      .def_readonly("names", &Comparison::names)
+      .def_readonly("models", &Comparison::models)
+      .def_readonly("tests", &Comparison::tests)
+      .def_readonly("same_observations", &Comparison::same_observations)
+      .def("to_text", py::overload_cast<const Comparison&>(&to_text));
+}
+
+}  // namespace
+
+void bind_outputs(py::module_& module) {
+  bind_estimate(module);
+  bind_iteration(module);
+  bind_results(module);
+  bind_prediction(module);
+  bind_comparison(module);
+}
+
+}  // namespace logsum::python

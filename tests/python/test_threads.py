@@ -1,0 +1,31 @@
+import signal
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import logsum
+
+
+def test_ctrl_c_from_another_thread_stops_a_long_run(mixed):
+    """The timer can only fire if the run has released the GIL."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
+    threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+    started = time.monotonic()
+    with pytest.raises(KeyboardInterrupt):
+        logsum.estimate(mixed.model_file, draws=50_000, starts=100)
+    signal.signal(signal.SIGINT, previous)
+    assert time.monotonic() - started < 5
+
+
+def test_an_error_in_the_progress_callback_ends_the_run(logit):
+    with pytest.raises(ZeroDivisionError):
+        logsum.estimate(logit.model_file, on_progress=lambda iteration: 1 / 0)
+
+
+def test_threads_may_estimate_side_by_side(logit):
+    frame = logit.frame()
+    with ThreadPoolExecutor(4) as pool:
+        results = pool.map(lambda _: logsum.estimate(logit.model_file, frame), range(8))
+    assert len({result.log_likelihood for result in results}) == 1
