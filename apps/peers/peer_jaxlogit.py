@@ -11,15 +11,13 @@ from problem import Estimator, Fit, Problem
 def estimators(problem: Problem) -> dict[str, Estimator]:
     data = problem.long_columns()
     available, person = problem.long_availability(), problem.long_person()
-    deviations = [problem.deviations[name] for name in problem.coefficients if name in problem.deviations]
-    start = np.array([problem.parameters[name].start for name in problem.coefficients + deviations], float)
 
     def fit(method: str, differences: bool) -> Fit:
         config = ConfigData(
             avail=available,
             panels=person,
             n_draws=problem.draws,
-            init_coeff=start,
+            init_coeff=problem.mixed_start(),
             optim_method=method,
             finite_diff_hessian=differences,
         )

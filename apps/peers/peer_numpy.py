@@ -94,9 +94,8 @@ def _slice(problem: Problem, rows: slice) -> Slice:
     use_sparse = sum(rare) > len(rare) / 2
     groups: dict[tuple[int, bool], dict[int, Array]] = {}
     for term, is_rare in zip(problem.wide, rare, strict=True):
-        groups.setdefault((term.alternative, bool(use_sparse and is_rare)), {})[index[term.coefficient]] = term.column[
-            rows
-        ]
+        group = groups.setdefault((term.alternative, bool(use_sparse and is_rare)), {})
+        group[index[term.coefficient]] = term.column[rows]
     blocks = []
     for (alternative, is_sparse), columns in sorted(groups.items(), key=lambda group: not group[0][1]):
         matrix = np.stack(list(columns.values()))

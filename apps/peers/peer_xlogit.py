@@ -20,10 +20,13 @@ def estimators(problem: Problem) -> dict[str, Estimator]:
         "randvars": dict.fromkeys(problem.deviations, "n"),
         "n_draws": problem.draws,
     }
-    return {
-        f"BFGS, {batch} draws at a time": partial(_fit, xlogit.MixedLogit, data | {"batch_size": batch})
-        for batch in (50, problem.draws)
+    start = problem.mixed_start()
+    settings: dict[str, dict[str, Any]] = {
+        "BFGS from the model's start": {"init_coeff": start},
+        "BFGS from a logit's estimates": {},
+        "L-BFGS-B": {"init_coeff": start, "optim_method": "L-BFGS-B"},
     }
+    return {name: partial(_fit, xlogit.MixedLogit, data | setting) for name, setting in settings.items()}
 
 
 def _fit(family: Any, arguments: dict[str, Any]) -> Fit:

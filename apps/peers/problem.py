@@ -102,6 +102,11 @@ class Problem:
     def long_person(self) -> Array:
         return self.person.repeat(self.available.shape[1])
 
+    def mixed_start(self) -> Array:
+        """The starting values of the coefficients, and then of their standard deviations."""
+        deviations = [self.deviations[name] for name in self.coefficients if name in self.deviations]
+        return np.array([self.parameters[name].start for name in self.coefficients + deviations], float)
+
     def save(self, path: Path) -> None:
         with path.open("wb") as file:
             pickle.dump(self, file, protocol=5)
