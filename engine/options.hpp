@@ -15,7 +15,7 @@ namespace logsum {
 struct Results;
 
 struct Options {
-  std::string method = "newton";
+  std::string method = "trust-region";
   std::string batch = "auto";
   std::optional<double> max_epochs;  ///< 10,000, or 100 with a fixed batch.
 

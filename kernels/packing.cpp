@@ -96,21 +96,20 @@ void narrow_by_pattern(const double* values, double share, double* low, double* 
   }
 }
 
-Occurrences count_occurrences(const double* values, const double* is_chosen, const double* is_rejected,
-                              std::size_t rows) {
-  Vec chosen = zero();
-  Vec rejected = zero();
+Occurrences count_occurrences(const double* values, const double* chosen, std::size_t slot, std::size_t rows) {
+  std::size_t all = 0;
+  std::size_t when_chosen = 0;
   for (std::size_t row = 0; row < rows; row += lanes) {
-    const Mask is_zero = load(values + row) == zero();
-    chosen = chosen + hn::IfThenZeroElse(is_zero, load(is_chosen + row));
-    rejected = rejected + hn::IfThenZeroElse(is_zero, load(is_rejected + row));
+    const Mask occurs = load(values + row) != zero();
+    all += hn::CountTrue(tag, occurs);
+    when_chosen += hn::CountTrue(tag, hn::And(occurs, load(chosen + row) == splat(static_cast<double>(slot))));
   }
-  return {sum_lanes(chosen), sum_lanes(rejected)};
+  return {static_cast<double>(when_chosen), static_cast<double>(all - when_chosen)};
 }
 
-void add_rarity(const double* values, const double* is_chosen, Occurrences rarity, double* score, std::size_t rows) {
+void add_rarity(const double* values, const double* chosen, std::size_t slot, Occurrences rarity, double* score, std::size_t rows) {
   for (std::size_t row = 0; row < rows; row += lanes) {
-    const Vec term = IfThenElse(load(is_chosen + row) == zero(), splat(rarity.rejected), splat(rarity.chosen));
+    const Vec term = IfThenElse(load(chosen + row) == splat(static_cast<double>(slot)), splat(rarity.chosen), splat(rarity.rejected));
     store(score + row, load(score + row) + hn::IfThenZeroElse(load(values + row) == zero(), term));
   }
 }
@@ -147,14 +146,13 @@ void narrow_by_pattern(const double* values, double share, double* low, double* 
 void sort_keys(std::span<std::uint64_t> keys) { hwy::Sorter()(keys.data(), keys.size(), hwy::SortAscending()); }
 
 HWY_EXPORT(count_occurrences);
-Occurrences count_occurrences(const double* values, const double* is_chosen, const double* is_rejected,
-                              std::size_t rows) {
-  return HWY_DYNAMIC_DISPATCH(count_occurrences)(values, is_chosen, is_rejected, rows);
+Occurrences count_occurrences(const double* values, const double* chosen, std::size_t slot, std::size_t rows) {
+  return HWY_DYNAMIC_DISPATCH(count_occurrences)(values, chosen, slot, rows);
 }
 
 HWY_EXPORT(add_rarity);
-void add_rarity(const double* values, const double* is_chosen, Occurrences rarity, double* score, std::size_t rows) {
-  HWY_DYNAMIC_DISPATCH(add_rarity)(values, is_chosen, rarity, score, rows);
+void add_rarity(const double* values, const double* chosen, std::size_t slot, Occurrences rarity, double* score, std::size_t rows) {
+  HWY_DYNAMIC_DISPATCH(add_rarity)(values, chosen, slot, rarity, score, rows);
 }
 
 }  // namespace logsum::kernels

@@ -39,10 +39,10 @@ struct Occurrences {
   double rejected = 0;
 };
 
-/// `is_chosen` and `is_rejected` are 1 or 0.
-Occurrences count_occurrences(const double* values, const double* is_chosen, const double* is_rejected, std::size_t rows);
+/// For a column of `slot`, given the slot `chosen` in each row.
+Occurrences count_occurrences(const double* values, const double* chosen, std::size_t slot, std::size_t rows);
 
-/// Adds to `score`, where the column is not zero, `rarity.chosen` in chosen rows and `rarity.rejected` in others.
-void add_rarity(const double* values, const double* is_chosen, Occurrences rarity, double* score, std::size_t rows);
+/// Adds to `score`, where the column is not zero, `rarity.chosen` in rows that chose its slot and `rarity.rejected` in others.
+void add_rarity(const double* values, const double* chosen, std::size_t slot, Occurrences rarity, double* score, std::size_t rows);
 
 }  // namespace logsum::kernels

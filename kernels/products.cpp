@@ -116,23 +116,20 @@ void add_panel_strip(Panel a, Panel b, std::size_t first, std::size_t first_row,
   }
 }
 
-template <std::size_t Width, bool Squared>
+template <std::size_t Width>
 HWY_INLINE void add_dots(Columns columns, const double* weight, std::size_t rows, double* vector) {
   for (; columns.size() >= Width; columns = columns.subspan(Width)) {
     Vec sums[Width];
     for (Vec& sum : sums) sum = zero();
     for (std::size_t row = 0; row < rows; row += lanes) {
       HWY_UNROLL(8)
-      for (std::size_t j = 0; j < Width; ++j) {
-        const Vec value = load(columns[j].values + row);
-        sums[j] = MulAdd(Squared ? value * value : value, load(weight + row), sums[j]);
-      }
+      for (std::size_t j = 0; j < Width; ++j) sums[j] = MulAdd(load(columns[j].values + row), load(weight + row), sums[j]);
     }
     HWY_ALIGN double totals[line_lanes];
     store_totals(sums, totals);
     for (std::size_t j = 0; j < Width; ++j) vector[columns[j].coordinate] += totals[j];
   }
-  if constexpr (Width > 1) add_dots<Width / 2, Squared>(columns, weight, rows, vector);
+  if constexpr (Width > 1) add_dots<Width / 2>(columns, weight, rows, vector);
 }
 
 }  // namespace
@@ -158,11 +155,17 @@ void add_panel_product(Panel a, Panel b, std::size_t rows, double factor, double
 }
 
 void add_dot_products(Columns columns, const double* weight, std::size_t rows, double* vector) {
-  add_dots<8, false>(columns, weight, rows, vector);
+  add_dots<8>(columns, weight, rows, vector);
 }
 
-void add_squares(Columns columns, const double* weight, std::size_t rows, double* vector) {
-  add_dots<8, true>(columns, weight, rows, vector);
+void add_squares(const Group& group, const Block& block, double* vector) {
+  for (const Column& column : group.columns) {
+    Vec sum = zero();
+    for (const double* values = column.values; values < column.values + group.slots * block.rows; values += block.rows) {
+      for (std::size_t row = 0; row < block.rows; row += lanes) sum = sum + load(values + row) * load(values + row) * load(block.weight + row);
+    }
+    vector[column.coordinate] += sum_lanes(sum);
+  }
 }
 
 }  // namespace logsum::kernels::HWY_NAMESPACE
@@ -182,8 +185,8 @@ void add_dot_products(Columns columns, const double* weight, std::size_t rows, d
 }
 
 HWY_EXPORT(add_squares);
-void add_squares(Columns columns, const double* weight, std::size_t rows, double* vector) {
-  HWY_DYNAMIC_DISPATCH(add_squares)(columns, weight, rows, vector);
+void add_squares(const Group& group, const Block& block, double* vector) {
+  HWY_DYNAMIC_DISPATCH(add_squares)(group, block, vector);
 }
 
 HWY_EXPORT(add_panel_product);

@@ -1,4 +1,4 @@
-// Counting choices, choice sets and rare terms.
+// Counting choices and choice sets.
 #pragma once
 
 #include <map>
@@ -24,9 +24,6 @@ struct Census {
 
 Census take_census(const Design& design);
 
-/// By position in the packing: 1 / (situations with the same choice) plus, for each term that is not zero,
-/// 1 / (situations where it is not zero and its alternative is likewise chosen or not). Sampling in proportion to this
-/// keeps the rare cases that a uniform sample would miss.
-kernels::Buffer<double> rarity(const Design& design);
+
 
 }  // namespace logsum

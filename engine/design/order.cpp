@@ -98,10 +98,8 @@ kernels::Buffer<std::uint32_t> order_by_pattern(const Situations& situations, co
       kernels::narrow_by_pattern(values.values, pattern.shares[factor++], low, width, rows.size());
     }
     for (std::size_t index = 0; index < count; ++index) {
-      const auto code = static_cast<std::uint64_t>(static_cast<std::int64_t>(low[index] * 0x1p44));
-      // Last comes the choice, so that an evenly spaced sample is stratified by it too.
-      const std::uint64_t choice = situations.chosen.empty() ? 0 : situations.chosen[begin + index] % 8;
-      keys[begin + index] = (code << 3 | choice) << index_bits | (begin + index) % sort_window;
+      const auto code = static_cast<std::uint64_t>(static_cast<std::int64_t>(low[index] * 0x1p47));
+      keys[begin + index] = code << index_bits | (begin + index) % sort_window;
     }
   });
   kernels::for_each_chunk(keys.size(), sort_window, [&](std::size_t begin, std::size_t end) { kernels::sort_keys({&keys[begin], end - begin}); });

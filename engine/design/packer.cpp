@@ -7,11 +7,12 @@
 #include "engine/design/block_builder.hpp"
 #include "kernels/combinations.hpp"
 #include "kernels/parallel.hpp"
+#include "kernels/products.hpp"
 
 namespace logsum {
 namespace {
 
-constexpr std::size_t most_block_rows = 128;
+
 constexpr double most_block_cells = 1 << 16;  // Half a megabyte, which a core's own cache holds.
 
 /// Collects a program's outputs, each once.
@@ -36,7 +37,9 @@ class Outputs {
   std::map<NodeId, std::size_t> positions_;
 };
 
-void count_work(const PackedBlock& block, std::size_t coordinates, Packing& packing) {
+/// While the block is still in cache.
+void take_stock(const PackedBlock& block, Packing& packing) {
+  const std::size_t coordinates = packing.squares.size();
   const auto triangle = [](std::size_t side) { return static_cast<double>(side) * static_cast<double>(side + 1) / 2; };
   const auto rows = static_cast<double>(block.rows);
   packing.cells += rows * static_cast<double>(2 + (block.offset != nullptr ? block.slots : 0));
@@ -44,10 +47,21 @@ void count_work(const PackedBlock& block, std::size_t coordinates, Packing& pack
   for (const kernels::Group& group : block.groups) {
     packing.cells += rows * static_cast<double>(group.slots * group.columns.size());
     packing.products += rows * static_cast<double>(group.slots) * triangle(group.columns.size());
+    for (const kernels::Column& column : group.columns) ++packing.appearances[column.coordinate];
+    kernels::add_squares(group, block, packing.squares.data());
   }
 }
 
 }  // namespace
+
+Packing& Packing::operator+=(const Packing& later) {
+  blocks.insert(blocks.end(), later.blocks.begin(), later.blocks.end());
+  cells += later.cells;
+  products += later.products;
+  std::ranges::transform(appearances, later.appearances, appearances.begin(), std::plus<>());
+  std::ranges::transform(squares, later.squares, squares.begin(), std::plus<>());
+  return *this;
+}
 
 Packer::Packer(const Situations& situations, const Terms& terms, const Binding& binding, bool keeps_levels)
     : situations_(situations), terms_(terms), binding_(binding) {
@@ -107,25 +121,24 @@ void Packer::pack(std::span<const std::uint32_t> situations, std::span<const dou
 Packing Packer::pack(kernels::Buffer<std::uint32_t> situations, std::span<const double> weights) const {
   // A guess at what each thread will store, so that large packings start on huge pages and small ones do not.
   const double bytes = std::clamp(2 * cells_per_situation_ * static_cast<double>(situations.size()), 0x1p14, 0x1p21);
-  Packing packing{.situations = std::move(situations),
-                  .storage = std::make_unique<tbb::enumerable_thread_specific<kernels::Arena>>(static_cast<std::size_t>(bytes))};
-  const std::span<const std::uint32_t> all = packing.situations;
-  const std::size_t grain = 4 * block_rows_;
-  std::vector<Packing> parts(kernels::chunk_count(all.size(), grain));
-  kernels::for_each_chunk(all.size(), grain, [&](std::size_t begin, std::size_t end) {
-    Packing& part = parts[begin / grain];
-    pack(all.subspan(begin, end - begin), weights.empty() ? weights : weights.subspan(begin, end - begin), packing.storage->local(), part.blocks);
-    for (PackedBlock& block : part.blocks) {
-      block.position = static_cast<std::size_t>(block.situations.data() - all.data());
-      count_work(block, terms_.coordinates, part);
+  auto storage = std::make_unique<tbb::enumerable_thread_specific<kernels::Arena>>(static_cast<std::size_t>(bytes));
+  const std::span<const std::uint32_t> all = situations;
+  const std::size_t count = kernels::chunk_count(all.size(), block_rows_);
+  const auto add_blocks = [&](std::size_t begin, std::size_t end, Packing& part) {
+    for (std::size_t first = begin * block_rows_; first < end * block_rows_; first += block_rows_) {
+      const std::size_t size = std::min(block_rows_, all.size() - first);
+      const std::size_t done = part.blocks.size();
+      pack(all.subspan(first, size), weights.empty() ? weights : weights.subspan(first, size), storage->local(), part.blocks);
+      for (PackedBlock& block : std::span(part.blocks).subspan(done)) {
+        block.position = static_cast<std::size_t>(block.situations.data() - all.data());
+        take_stock(block, part);
+      }
     }
-  });
-  packing.blocks.reserve(kernels::chunk_count(all.size(), block_rows_));
-  for (const Packing& part : parts) {
-    packing.blocks.insert(packing.blocks.end(), part.blocks.begin(), part.blocks.end());
-    packing.cells += part.cells;
-    packing.products += part.products;
-  }
+  };
+  const auto nothing = [&] { return Packing{.appearances = std::vector<double>(terms_.coordinates), .squares = std::vector<double>(terms_.coordinates)}; };
+  Packing packing = kernels::reduce(count, std::min<std::size_t>(count / 3, 1024), nothing, add_blocks);
+  packing.situations = std::move(situations);
+  packing.storage = std::move(storage);
   return packing;
 }
 

@@ -32,6 +32,11 @@ struct Packing {
   double cells = 0;     ///< Numbers stored.
   double products = 0;  ///< Multiply-adds in a multinomial logit's Hessian.
 
+  std::vector<double> appearances;  ///< Columns stored, by coordinate.
+  std::vector<double> squares;      ///< Their weighted sums of squares.
+
+  Packing& operator+=(const Packing& later);
+
   /// Of a multinomial logit's pass: the products, and a multiply-add on each cell for the utility, the mean and the
   /// gradient. Exponentials are not counted.
   [[nodiscard]] double hessian_flops() const { return 2 * (products + 3 * cells); }
@@ -42,6 +47,8 @@ struct Unpackable {};
 
 class Packer {
  public:
+  static constexpr std::size_t most_block_rows = 128;
+
   /// With `keeps_levels`, generic terms are stored as they are, so that logsums are right.
   Packer(const Situations& situations, const Terms& terms, const Binding& binding, bool keeps_levels);
 

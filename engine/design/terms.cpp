@@ -96,10 +96,11 @@ kernels::Nesting make_nesting(Formulas& formulas, Coordinates& coordinates, cons
 
 }  // namespace
 
-bool Terms::is_concave() const {
-  return nesting.nests.empty() && random.coordinates.empty() && certain.jet.slopes().empty() &&
-         std::ranges::all_of(alternatives, [](const Alternative& each) { return each.remainder.size() == 0; });
+bool Terms::has_remainder() const {
+  return std::ranges::any_of(alternatives, [](const Alternative& each) { return each.remainder.size() > 0; });
 }
+
+bool Terms::is_concave() const { return nesting.nests.empty() && random.coordinates.empty() && certain.jet.slopes().empty() && !has_remainder(); }
 
 Terms make_terms(Formulas& formulas, std::span<const Model::Parameter> parameters) {
   Graph& graph = formulas.graph;

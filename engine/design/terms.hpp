@@ -43,6 +43,7 @@ struct Terms {
   Computed random;                   ///< From draws too.
   kernels::Nesting nesting;          ///< Without nests for a multinomial logit.
 
+  [[nodiscard]] bool has_remainder() const;
   /// Whether the log likelihood is concave, as it is for a multinomial logit that is linear in its parameters.
   [[nodiscard]] bool is_concave() const;
 };

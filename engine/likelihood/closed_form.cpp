@@ -1,5 +1,5 @@
 // Multinomial, nested and cross-nested logit: one frame for each packed block.
-#include <tbb/parallel_sort.h>
+#include "engine/design/rarity.hpp"
 
 #include "engine/likelihood/cluster_scores.hpp"
 #include "engine/likelihood/frame.hpp"
@@ -15,25 +15,34 @@ class ClosedForm : public Likelihood {
   ClosedForm(const Design& design, const std::atomic<bool>* interrupt)
       : Likelihood(design, interrupt), terms_(design.terms()), frames_([this] { return Frame(terms_); }) {}
 
-  [[nodiscard]] std::shared_ptr<const optimize::Batch> whole() const override {
-    return std::make_shared<Blocks>(*this, std::shared_ptr<const Packing>(std::shared_ptr<void>(), &design().packing()));
+  /// Its units are situations, in the order of the packing.
+  [[nodiscard]] std::size_t units() const override { return rows(); }
+  [[nodiscard]] double cost() const override { return cost_of(design().packing(), Order::hessian); }
+  [[nodiscard]] std::shared_ptr<const optimize::Batch> whole() const override { return parts(1)[0]; }
+
+  /// Every so many blocks.
+  [[nodiscard]] std::vector<std::shared_ptr<const optimize::Batch>> parts(std::size_t count) const override {
+    std::vector<std::shared_ptr<const optimize::Batch>> batches;
+    for (std::size_t part = 0; part < count; ++part) batches.push_back(std::make_shared<Blocks>(*this, Selection{design().packing(), part, count}));
+    return batches;
   }
 
+  /// Sorted blocks are no random samples, so a sample is packed afresh, in their order.
   [[nodiscard]] std::shared_ptr<const optimize::Batch> subset(const optimize::Sample& sample) const override {
-    const Grouping& people = design().situations().people;
-    if (people.empty()) return repack(sample.units, sample.weights);
-    std::vector<std::pair<std::uint32_t, double>> picks;
-    for (std::size_t index = 0; index < sample.units.size(); ++index) {
-      for (const std::uint32_t situation : people[sample.units[index]]) picks.emplace_back(positions()[situation], sample.weights[index]);
-    }
-    tbb::parallel_sort(picks);
-    return repack(kernels::tabulate(picks.size(), [&](std::size_t index) { return picks[index].first; }),
-                  kernels::tabulate(picks.size(), [&](std::size_t index) { return picks[index].second; }));
+    auto situations = kernels::tabulate(sample.units.size(), [&](std::size_t index) { return design().packing().situations[sample.units[index]]; });
+    const auto packing = std::make_shared<const Packing>(design().packer().pack(std::move(situations), sample.weights));
+    return std::make_shared<Blocks>(*this, Selection{*packing}, packing);
+  }
+
+  [[nodiscard]] optimize::Pool pool(std::size_t wanted) const override {
+    auto [positions, weights, scores] = find_rarity(design(), wanted);
+    return {std::move(positions), std::move(weights), std::move(scores)};
   }
 
   [[nodiscard]] Vector sums_of_squares(const Vector& x) const override {
     const ChainRule point(terms_, x, Order::gradient);
-    Sums sums = sum_frames(design().packing(), point, Order::gradient,
+    if (!terms_.has_remainder()) return point.sums_of_squares(design().packing().squares, design().situations().total_weight);
+    Sums sums = sum_frames({design().packing()}, point, Order::gradient,
                            [](const PackedBlock& /*block*/, Frame& frame, Sums& sum) { frame.add_squares(sum.gradient.data()); });
     return point.sums_of_squares(std::move(sums.gradient), design().situations().total_weight);
   }
@@ -51,20 +60,28 @@ class ClosedForm : public Likelihood {
       }
       kernels::add_cross_product(frame.scores(frame.choose(point, Order::gradient, sum.hessian)), weight, block.rows, sum.hessian);
     };
-    return point.congruent(sum_frames(design().packing(), point, Order::hessian, add_products).hessian);
+    return point.congruent(sum_frames({design().packing()}, point, Order::hessian, add_products).hessian);
   }
 
  private:
+  struct Selection {
+    const Packing& packing;
+    std::size_t first = 0;
+    std::size_t stride = 1;
+  };
+
   class Blocks : public optimize::Batch {
    public:
-    Blocks(const ClosedForm& owner, std::shared_ptr<const Packing> packing) : owner_(owner), packing_(std::move(packing)) {}
+    Blocks(const ClosedForm& owner, Selection selection, std::shared_ptr<const Packing> own = {}) : owner_(owner), selection_(selection), own_(std::move(own)) {}
 
-    [[nodiscard]] double share() const override { return static_cast<double>(packing_->situations.size()) / static_cast<double>(owner_.rows()); }
+    [[nodiscard]] double share() const override {
+      return static_cast<double>(selection_.packing.situations.size()) / static_cast<double>(owner_.rows() * selection_.stride);
+    }
 
     [[nodiscard]] optimize::Evaluation evaluate(const Vector& x, Order order) const override {
       const ChainRule point(owner_.terms_, x, order);
       if (!point.is_defined()) return {};
-      return point.evaluation(owner_.sum_frames(*packing_, point, order, [&](const PackedBlock& block, Frame& frame, Sums& sum) {
+      return point.evaluation(owner_.sum_frames(selection_, point, order, [&](const PackedBlock& block, Frame& frame, Sums& sum) {
         const kernels::Choices choices = frame.choose(point, order, sum.hessian);
         sum.loss += kernels::dot(choices.loss, block.weight, block.rows);
         if (order >= Order::gradient) frame.add_gradient(choices, sum.gradient.data());
@@ -73,24 +90,25 @@ class ClosedForm : public Likelihood {
 
    private:
     const ClosedForm& owner_;
-    std::shared_ptr<const Packing> packing_;
+    Selection selection_;
+    std::shared_ptr<const Packing> own_;
   };
 
-  /// Sorted blocks are no random samples, so a batch is packed afresh, in their order.
-  [[nodiscard]] std::shared_ptr<const optimize::Batch> repack(std::span<const std::uint32_t> picked, std::span<const double> weights) const {
-    auto situations = kernels::tabulate(picked.size(), [&](std::size_t index) { return design().packing().situations[picked[index]]; });
-    return std::make_shared<Blocks>(*this, std::make_shared<Packing>(design().packer().pack(std::move(situations), weights)));
+  [[nodiscard]] double cost_of(const Packing& packing, Order order) const {
+    return (10 * packing.cells + (order == Order::hessian ? packing.products : 0)) * (terms_.nesting.nests.empty() ? 1 : 2);
   }
 
   /// `work(block, frame, sums)` for each block, into sums with room for `order`.
   template <class Work>
-  Sums sum_frames(const Packing& packing, const ChainRule& point, Order order, const Work& work) const {
-    const double cost = 10 * packing.cells + (order == Order::hessian ? packing.products : 0);
+  Sums sum_frames(Selection selection, const ChainRule& point, Order order, const Work& work) const {
+    const std::vector<PackedBlock>& blocks = selection.packing.blocks;
+    const double cost = cost_of(selection.packing, order) / static_cast<double>(selection.stride);
     return kernels::reduce(
-        packing.blocks.size(), leaves_for(cost, terms_.coordinates, order), [&] { return Sums(terms_.coordinates, order); },
+        (blocks.size() + selection.stride - 1 - selection.first) / selection.stride, leaves_for(cost, terms_.coordinates, order),
+        [&] { return Sums(terms_.coordinates, order); },
         [&](std::size_t begin, std::size_t end, Sums& sums) {
-          Frame& frame = frames_.local();
-          for (const PackedBlock& block : std::span(packing.blocks).subspan(begin, end - begin)) {
+          for (Frame& frame = frames_.local(); begin < end; ++begin) {
+            const PackedBlock& block = blocks[selection.first + begin * selection.stride];
             check_interrupt();
             if (frame.load(block, point)) {
               work(block, frame, sums);

@@ -85,11 +85,8 @@ kernels::Columns Frame::scores(const kernels::Choices& choices) {
   return sum.columns();
 }
 
-void Frame::add_squares(double* squares) {
-  const double* weight = kernels::weighted(block, arena.filled(block.slots * block.rows, 1.0), arena);
-  for (const kernels::Group& group : groups) {
-    kernels::add_squares(group.columns, weight + group.first_slot * block.rows, group.slots * block.rows, squares);
-  }
+void Frame::add_squares(double* squares) const {
+  for (const kernels::Group& group : groups) kernels::add_squares(group, block, squares);
 }
 
 }  // namespace logsum

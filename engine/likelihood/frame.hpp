@@ -52,7 +52,7 @@ class Frame {
   void add_scores(const kernels::Choices& choices, kernels::ColumnSum& scores);
   [[nodiscard]] kernels::Columns scores(const kernels::Choices& choices);
   /// Adds the weighted sum of squares of each column.
-  void add_squares(double* squares);
+  void add_squares(double* squares) const;
 
   kernels::Arena arena;
   kernels::Block block;

@@ -2,34 +2,9 @@
 
 #include <algorithm>
 
-#include "engine/design/census.hpp"
-#include "kernels/parallel.hpp"
+
 
 namespace logsum {
-
-std::size_t Likelihood::units() const {
-  const Situations& situations = design_.situations();
-  return situations.people.empty() ? situations.count : situations.people.size();
-}
-
-const kernels::Buffer<std::uint32_t>& Likelihood::positions() const {
-  if (!positions_.empty()) return positions_;
-  const kernels::Buffer<std::uint32_t>& order = design_.packing().situations;
-  positions_ = kernels::Buffer<std::uint32_t>(order.size());
-  kernels::for_each_index(order.size(), [&](std::size_t position) { positions_[order[position]] = static_cast<std::uint32_t>(position); });
-  return positions_;
-}
-
-kernels::Buffer<double> Likelihood::importance() const {
-  kernels::Buffer<double> by_position = rarity(design_);
-  const Grouping& people = design_.situations().people;
-  if (people.empty()) return by_position;
-  return kernels::tabulate(people.size(), [&, &position = positions()](std::size_t person) {
-    double sum = 0;
-    for (const std::uint32_t situation : people[person]) sum += by_position[position[situation]];
-    return sum;
-  });
-}
 
 std::unique_ptr<Likelihood> make_likelihood(const Design& design, const Simulation& simulation, const std::atomic<bool>* interrupt) {
   return design.formulas().is_mixed() ? make_mixed(design, simulation, interrupt) : make_closed_form(design, interrupt);
@@ -58,7 +33,7 @@ std::size_t leaves_for(double work, std::size_t coordinates, Order order) {
   constexpr double most_leaves = 256;
   const auto size = static_cast<double>(coordinates);
   const double joining = order == Order::hessian ? size * size : size;
-  return static_cast<std::size_t>(std::clamp(work / std::max(least_work, 150 * joining), 1.0, most_leaves));
+  return static_cast<std::size_t>(std::clamp(work / std::max(least_work, 80 * joining), 1.0, most_leaves));
 }
 
 }  // namespace logsum

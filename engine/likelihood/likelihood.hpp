@@ -23,9 +23,7 @@ class Likelihood : public optimize::FiniteSum {
 
   [[nodiscard]] const Design& design() const { return design_; }
   [[nodiscard]] std::size_t rows() const override { return design_.situations().count; }
-  /// Its units are people if there is a panel, and otherwise situations in the order of the packing.
-  [[nodiscard]] std::size_t units() const override;
-  [[nodiscard]] kernels::Buffer<double> importance() const override;
+  
 
   /// Σ weight × (∂utility / ∂parameter)², over situations and alternatives.
   [[nodiscard]] virtual Vector sums_of_squares(const Vector& x) const = 0;
@@ -38,13 +36,12 @@ class Likelihood : public optimize::FiniteSum {
 
   protected:
   void check_interrupt() const { logsum::check_interrupt(interrupt_); }
-  /// Each situation's position in the packing.
-  [[nodiscard]] const kernels::Buffer<std::uint32_t>& positions() const;
+  
 
  private:
   const Design& design_;
   const std::atomic<bool>* interrupt_;
-  mutable kernels::Buffer<std::uint32_t> positions_;
+  
 };
 
 std::unique_ptr<Likelihood> make_likelihood(const Design& design, const Simulation& simulation, const std::atomic<bool>* interrupt = nullptr);

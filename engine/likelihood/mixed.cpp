@@ -2,7 +2,7 @@
 // the loss of the person's choices under that draw, the person's loss has
 //   the gradient  ḡ = Σ_r w_r g_r   and the Hessian  Σ_r w_r (H_r - g_r g_rᵀ) + ḡ ḡᵀ.
 // So each person takes two sweeps over the draws: one for the weights, and one for the derivatives.
-#include <numeric>
+#include "engine/design/rarity.hpp"
 
 #include "engine/likelihood/cluster_scores.hpp"
 #include "engine/likelihood/person.hpp"
@@ -22,12 +22,40 @@ class Mixed : public Likelihood {
         population_(design, simulation),
         workspaces_([this, &design] { return Person(design, population_); }) {}
 
+  /// Its units are people.
+  [[nodiscard]] std::size_t units() const override { return population_.size(); }
+  [[nodiscard]] double cost() const override { return cost_of(units(), population_.draws()); }
   [[nodiscard]] double least_precision() const override { return least_draws / static_cast<double>(population_.draws()); }
 
   [[nodiscard]] std::shared_ptr<const optimize::Batch> whole() const override { return std::make_shared<People>(*this, std::nullopt); }
 
   [[nodiscard]] std::shared_ptr<const optimize::Batch> subset(const optimize::Sample& sample) const override {
     return std::make_shared<People>(*this, sample);
+  }
+
+  [[nodiscard]] std::vector<std::shared_ptr<const optimize::Batch>> parts(std::size_t count) const override {
+    std::vector<optimize::Sample> samples(count);
+    for (std::uint32_t person = 0; person < units(); ++person) {
+      samples[person % count].units.push_back(person);
+      samples[person % count].weights.push_back(1);
+    }
+    std::vector<std::shared_ptr<const optimize::Batch>> batches(count);
+    std::ranges::transform(samples, batches.begin(), [&](const optimize::Sample& sample) { return subset(sample); });
+    return batches;
+  }
+
+  /// Everyone, each as important as the rarity of their situations.
+  [[nodiscard]] optimize::Pool pool(std::size_t /*wanted*/) const override {
+    const RarityPool rarity = find_rarity(design(), rows());
+    const auto importance = [&](std::size_t person) {
+      double sum = 0;
+      for (const std::uint32_t situation : population_.situations(person)) {
+        const auto [block, row] = population_.locate(situation);
+        sum += rarity.scores[design().packing().blocks[block].position + row];
+      }
+      return sum;
+    };
+    return {singletons(units()).members, kernels::tabulate(units(), [](std::size_t /*person*/) { return 1.0; }), kernels::tabulate(units(), importance)};
   }
 
   [[nodiscard]] Vector sums_of_squares(const Vector& x) const override {
@@ -104,11 +132,14 @@ class Mixed : public Likelihood {
 
   [[nodiscard]] double weight_of(std::size_t person) const { return design().situations().weight_of(population_.situations(person)[0]); }
 
+  [[nodiscard]] double cost_of(std::size_t people, std::size_t draws) const {
+    return 20 * design().packing().cells * static_cast<double>((draws + 50) * people) / static_cast<double>(units());
+  }
+
   template <class Work>
   Sums sum_people(std::size_t count, std::size_t draws, Order order, const Work& work) const {
-    const double cost = 20 * design().packing().cells * static_cast<double>((draws + 50) * count) / static_cast<double>(units());
     return kernels::reduce(
-        count, leaves_for(cost, terms_.coordinates, order), [&] { return Sums(terms_.coordinates, order); },
+        count, leaves_for(cost_of(count, draws), terms_.coordinates, order), [&] { return Sums(terms_.coordinates, order); },
         [&](std::size_t begin, std::size_t end, Sums& sums) {
           for (Person& workspace = workspaces_.local(); begin < end; ++begin) {
             check_interrupt();

@@ -43,6 +43,13 @@ struct Sample {
   double precision = 1;  ///< For a simulated loss, the share of the draws to use.
 };
 
+/// Units to draw small samples from.
+struct Pool {
+  kernels::Buffer<std::uint32_t> units;  ///< Ascending.
+  kernels::Buffer<double> weights;       ///< How many units each stands for.
+  kernels::Buffer<double> importance;    ///< How much a sample would miss it.
+};
+
 class FiniteSum {
  public:
   virtual ~FiniteSum() = default;
@@ -56,8 +63,12 @@ class FiniteSum {
   [[nodiscard]] virtual std::shared_ptr<const Batch> whole() const = 0;
   // A sum of one unit is never sampled, and can leave these as they are.
   [[nodiscard]] virtual std::shared_ptr<const Batch> subset(const Sample& /*sample*/) const { return whole(); }
-  /// How much a small sample would miss each unit.
-  [[nodiscard]] virtual kernels::Buffer<double> importance() const { return {}; }
+  /// Of at least about `wanted` units.
+  [[nodiscard]] virtual Pool pool(std::size_t /*wanted*/) const { return {}; }
+  /// Batches that add up to the whole and cost nothing to make.
+  [[nodiscard]] virtual std::vector<std::shared_ptr<const Batch>> parts(std::size_t /*count*/) const { return {whole()}; }
+  /// Of the whole with its Hessian, roughly, in multiply-adds.
+  [[nodiscard]] virtual double cost() const { return 0; }
 };
 
 /// The variables' limits and units.

@@ -17,7 +17,7 @@ class Run {
         objective_(space),
         rule_(make_step_rule(settings.method, space)),
         sampler_(sum, settings.seed, rule_->needs_parts()),
-        schedule_(make_schedule(settings, sampler_, (space.lower.array() < space.upper.array()).count())),
+        schedule_(make_schedule(settings, sampler_, space, *rule_)),
         last_defined_(start) {
     here_.x = start;
   }
@@ -44,18 +44,18 @@ class Run {
       if (!arrive()) return outcome_.iterations == 0 ? Stop::undefined_start : Stop::no_progress;
       const Stage& stage = objective_.stage();
       const Outlook outlook = rule_->examine(here_, objective_);
-      Schedule::Plan plan = stage.is_whole ? Schedule::Plan{} : schedule_->plan({here_.loss, outlook.decrement, failures > 0});
+      Schedule::Plan plan = stage.is_whole ? Schedule::Plan{} : schedule_->plan({here_, outlook, failures > 0});
       report(plan.improvement);
       if (stage.is_whole && (outlook.decrement < own_tolerance_ || failures > 0)) {
-        if (here_.has(Order::hessian) && !outlook.curves_down && rule_->order(stage) == Order::hessian) outcome_.decrement = outlook.decrement;
+        if (rule_->is_second_order() && !outlook.curves_down) outcome_.decrement = outlook.decrement;
         if (outcome_.decrement < tolerance || confirm(outlook)) return Stop::converged;
         if (failures > 1) return Stop::no_progress;
         if (!here_.has(Order::gradient)) continue;
       }
       if (outcome_.epochs + stage.batch->share() > settings_.max_epochs * (1 + 1e-9)) return Stop::epoch_limit;
 
-      const Check check = !plan.next ? Check(rule_->order(stage)) : plan.trusts_step && objective_.space().is_convex ? Check() : Check(Order::value);
-      std::optional<Point> next = rule_->step(here_, objective_, check);
+      const Check check = !plan.next ? Check(rule_->order(stage)) : plan.step == Schedule::Step::checked ? Check(Order::value) : Check();
+      std::optional<Point> next = plan.step == Schedule::Step::none ? std::nullopt : rule_->step(here_, objective_, check);
       failures = next && next->x != here_.x && !(next->loss >= here_.loss) ? 0 : failures + 1;
       if (next) here_ = std::move(*next);
       ++outcome_.iterations;
@@ -92,7 +92,7 @@ class Run {
     const Quadratic exact(objective_.space(), here_.x, here_.gradient, here_.hessian);
     outcome_.decrement = exact.decrement();
     if (exact.decrement() >= tolerance) {
-      if (rule_->order(objective_.stage()) != Order::hessian) {
+      if (!rule_->is_second_order()) {
         own_tolerance_ = std::min(own_tolerance_, 0.5 * tolerance * claim.decrement / exact.decrement());
       }
       return false;

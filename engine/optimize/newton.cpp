@@ -11,6 +11,8 @@ class SecondOrder : public StepRule {
  public:
   [[nodiscard]] Order order(const Stage& /*stage*/) const override { return Order::hessian; }
 
+  [[nodiscard]] bool is_second_order() const override { return true; }
+
   Outlook examine(const Point& here, const Objective& objective) override {
     model_ = std::make_unique<Quadratic>(objective.space(), here.x, here.gradient, here.hessian);
     return {model_->decrement(), model_->curves_down()};
@@ -39,10 +41,10 @@ class TrustRegion : public SecondOrder {
   std::optional<Point> step(const Point& here, Objective& objective, Check check) override {
     const Space& space = objective.space();
     radius_ = std::min(radius_, longest_step(space, here.x));
-    for (Order order = check.value_or(Order::value); radius_ > 1e-13; order = Order::value) {
+    for (int attempt = 0; radius_ > 1e-13; ++attempt) {
       const Vector step = model().step(radius_);
       if (!check) return Point{{}, space.clamp(here.x + step)};
-      Point trial = objective.at(space.clamp(here.x + step), order);
+      Point trial = objective.at(space.clamp(here.x + step), order_for(attempt, *check));
       const double predicted = model().fall(step);
       if (!has_fallen(here, trial, 0.25 * predicted)) {
         radius_ = std::min(radius_, space.length(step)) / 3;

@@ -47,30 +47,30 @@ Stage Sampler::uniform(double rows) {
   return stage;
 }
 
-Sample Sampler::by_importance(double share) {
+Sample Sampler::by_importance(double share, double largest_share) {
   const std::size_t units = sum_.units();
   if (share >= 1) {
     Sample all{std::vector<std::uint32_t>(units), std::vector<double>(units, 1.0)};
     std::iota(all.units.begin(), all.units.end(), 0);
     return all;
   }
-  if (importance_.empty()) {
-    importance_ = sum_.importance();
-    total_importance_ = kernels::sum_of(units, [&](std::size_t unit) { return importance_[unit]; });
+  if (pool_.units.empty()) {
+    pool_ = sum_.pool(static_cast<std::size_t>(8 * largest_share * static_cast<double>(units)));
+    total_importance_ = kernels::sum_of(pool_.units.size(), [&](std::size_t index) { return pool_.importance[index]; });
   }
   const double scale = share * static_cast<double>(units) / total_importance_;
-  std::vector<Sample> parts(kernels::chunk_count(units, kernels::light_grain));
+  std::vector<Sample> parts(kernels::chunk_count(pool_.units.size(), kernels::light_grain));
   std::vector<double> offsets(parts.size());
   for (double& offset : offsets) offset = boost::random::uniform_01<double>()(random_);
-  kernels::for_each_chunk(units, kernels::light_grain, [&](std::size_t begin, std::size_t end) {
+  kernels::for_each_chunk(pool_.units.size(), kernels::light_grain, [&](std::size_t begin, std::size_t end) {
     Sample& part = parts[begin / kernels::light_grain];
     double credit = offsets[begin / kernels::light_grain];
-    for (std::size_t unit = begin; unit < end; ++unit) {
-      const double chance = std::min(1.0, scale * importance_[unit]);
+    for (std::size_t index = begin; index < end; ++index) {
+      const double chance = std::min(1.0, scale * pool_.importance[index]);
       if ((credit += chance) < 1) continue;
       credit -= 1;
-      part.units.push_back(static_cast<std::uint32_t>(unit));
-      part.weights.push_back(1 / chance);
+      part.units.push_back(pool_.units[index]);
+      part.weights.push_back(pool_.weights[index] / chance);
     }
   });
   Sample sample;

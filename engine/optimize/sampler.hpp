@@ -19,7 +19,8 @@ class Sampler {
   Stage uniform(double rows);
 
   /// An evenly spaced sample of about `share` of the units in proportion to their importance, weighted by its inverse.
-  Sample by_importance(double share);
+  /// No later one will take more than `largest_share`.
+  Sample by_importance(double share, double largest_share);
 
  private:
   void shuffle_front(std::size_t count);
@@ -29,7 +30,7 @@ class Sampler {
   bool in_parts_;
   std::vector<std::uint32_t> deck_;
   std::size_t parts_ = 0;
-  kernels::Buffer<double> importance_;
+  Pool pool_;
   double total_importance_ = 0;
 };
 

@@ -3,13 +3,14 @@
 
 #include "engine/optimize/sampler.hpp"
 #include "engine/optimize/settings.hpp"
+#include "engine/optimize/step_rule.hpp"
 
 namespace logsum::optimize {
 
 /// The point about to be stepped from.
 struct Standing {
-  double loss;
-  double decrement;
+  const Point& point;
+  Outlook outlook;
   bool is_stuck;  ///< The last step on this batch failed.
 };
 
@@ -19,9 +20,12 @@ class Schedule {
 
   virtual Stage first() = 0;
 
+  /// The step to take from a batch that is being left.
+  enum class Step : std::uint8_t { checked, trusted, none };
+
   struct Plan {
     std::optional<Stage> next;  ///< Nothing, to stay on the batch.
-    bool trusts_step = false;   ///< The step need not be checked on the batch that is being left.
+    Step step = Step::checked;
     double improvement = NAN;
   };
 
@@ -30,9 +34,9 @@ class Schedule {
 };
 
 const std::vector<std::string>& batch_names();
-std::unique_ptr<Schedule> make_schedule(const Settings& settings, Sampler& sampler, Index variables);
+std::unique_ptr<Schedule> make_schedule(const Settings& settings, Sampler& sampler, const Space& space, const StepRule& rule);
 
 std::unique_ptr<Schedule> make_wma_abs(const Settings& settings, Sampler& sampler);
-std::unique_ptr<Schedule> make_tiers(Sampler& sampler, Index variables);
+std::unique_ptr<Schedule> make_auto_schedule(Sampler& sampler, const Space& space, bool has_hessian);
 
 }  // namespace logsum::optimize

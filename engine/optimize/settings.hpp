@@ -16,7 +16,7 @@ struct WmaAbs {
 };
 
 struct Settings {
-  std::string method = "newton";
+  std::string method = "trust-region";
   std::string batch = "auto";
   std::size_t batch_size = 100;  ///< Rows in each batch of `fixed`, and in the first of `wma-abs`.
   WmaAbs wma_abs;

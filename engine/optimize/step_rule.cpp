@@ -30,10 +30,9 @@ bool has_fallen(const Point& from, const Point& to, double required) {
 std::optional<Point> line_search(const Point& here, const Vector& direction, Objective& objective, Check check) {
   const Space& space = objective.space();
   if (!check) return Point{{}, space.clamp(here.x + direction)};
-  // The first trial nearly always stands, so it is evaluated in full. Later ones get only their value.
-  Order order = *check;
-  for (double length = 1; length * space.length(direction) > 1e-13; order = Order::value) {
-    Point trial = objective.at(space.clamp(here.x + length * direction), order);
+  double length = 1;
+  for (int attempt = 0; length * space.length(direction) > 1e-13; ++attempt) {
+    Point trial = objective.at(space.clamp(here.x + length * direction), order_for(attempt, *check));
     const double slope = std::min(0.0, here.gradient.dot(trial.x - here.x));
     if (has_fallen(here, trial, -1e-4 * slope)) return trial;
     // To the bottom of the parabola through the two points.

@@ -28,6 +28,8 @@ class StepRule {
   /// The next point, or nothing if the loss will not fall.
   virtual std::optional<Point> step(const Point& here, Objective& objective, Check check) = 0;
 
+  /// Whether it always works from the exact Hessian.
+  [[nodiscard]] virtual bool is_second_order() const { return false; }
   /// Whether it remembers a gradient for each batch, so that batches must come from a fixed partition.
   [[nodiscard]] virtual bool needs_parts() const { return false; }
   /// Its best guess when the run is cut short at `x`.
@@ -47,6 +49,9 @@ const std::vector<std::string>& stochastic_gradient_names();
 
 /// No step is longer than this, so that a flat region cannot throw a run far out.
 double longest_step(const Space& space, const Vector& x);
+
+/// One of the first two trials of a step nearly always stands, so they get all that the next iteration needs.
+inline Order order_for(int attempt, Order wanted) { return attempt < 2 ? wanted : Order::value; }
 
 /// Whether the loss fell by at least `required`, allowing for rounding.
 bool has_fallen(const Point& from, const Point& to, double required);

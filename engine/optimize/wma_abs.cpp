@@ -34,8 +34,8 @@ class WmaAbsSchedule : public Schedule {
   Stage first() override { return sampler_.uniform(first_size_); }
 
   Plan plan(const Standing& standing) override {
-    const double size = rule_.next_size(standing.loss);
-    return {sampler_.uniform(size), false, rule_.improvement()};
+    const double size = rule_.next_size(standing.point.loss);
+    return {sampler_.uniform(size), Step::checked, rule_.improvement()};
   }
 
  private:

@@ -43,7 +43,7 @@ Grid totals_grid(const Prediction& prediction) {
   if (prediction.base && prediction.change) {
     const Estimate& change = prediction.change->logsum;
     grid.rows.push_back({"In the base", fixed(prediction.base->logsum.value, 4), ""});
-    grid.rows.push_back({"Change", fmt::format("{:+.4f}", change.value), std::isnan(change.robust_std_err) ? "" : "(" + interval(change, 1, 4) + ")"});
+    grid.rows.push_back({"Change", fmt::format("{:+.4f}", change.value), std::isnan(change.robust_std_err) ? "" : fmt::format("({})", interval(change, 1, 4))});
   }
   if (std::isnan(prediction.log_likelihood)) return grid;
   grid.rows.push_back({"Log likelihood", fixed(prediction.log_likelihood, 4), ""});

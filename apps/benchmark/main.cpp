@@ -1,0 +1,133 @@
+// Times each shape of model at its full size and at a tenth, and sets a pass against this machine's measured limits.
+#include <benchmark/benchmark.h>
+#include <unistd.h>
+
+#include "apps/examples/example.hpp"
+#include "engine/problem.hpp"
+#include "engine/stopwatch.hpp"
+#include "engine/threads.hpp"
+#include "kernels/parallel.hpp"
+#include "kernels/products.hpp"
+#include "kernels/targets.hpp"
+
+namespace logsum {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The best rate of several runs, with every thread doing `work(thread)`, which returns the amount done.
+template <class Work>
+double best_rate(const Work& work) {
+  const std::size_t threads = available_threads();
+  double best = 0;
+  for (int run = 0; run < 10; ++run) {
+    const Stopwatch stopwatch;
+    const double done = kernels::reduce(threads, 2 * threads, [] { return 0.0; }, [&](std::size_t thread, std::size_t /*end*/, double& sum) { sum = work(thread); });
+    best = std::max(best, done / stopwatch.seconds());
+  }
+  return best;
+}
+
+double peak_flops() {
+  static const double rate = best_rate([](std::size_t /*thread*/) { return kernels::run_peak_arithmetic(20'000'000); });
+  return rate;
+}
+
+double peak_bytes() {
+  static const double rate = [] {
+    constexpr std::size_t half = std::size_t{1} << 23;  // Doubles; a thread reads 128 MB.
+    const auto values = kernels::tabulate(2 * half * available_threads(), [](std::size_t /*index*/) { return 1.0; });
+    return best_rate([&](std::size_t thread) { return 2 * sizeof(double) * kernels::dot(&values[2 * half * thread], &values[2 * half * thread + half], half); });
+  }();
+  return rate;
+}
+
+/// An example's files, which last until the next is asked for.
+class Files {
+ public:
+  static const Model& model(const std::string& name, std::size_t situations) {
+    static Files files;
+    if (std::exchange(files.current_, {name, situations}) != std::pair(name, situations)) {
+      remove_all(files.folder_);
+      files.model_ = read_model(examples::write(examples::make(name), files.folder_, situations));
+    }
+    return files.model_;
+  }
+
+  ~Files() {
+    std::error_code ignored;
+    remove_all(folder_, ignored);
+  }
+
+ private:
+  fs::path folder_ = fs::temp_directory_path() / ("logsum-benchmark-" + std::to_string(getpid()));
+  std::pair<std::string, std::size_t> current_;
+  Model model_;
+};
+
+template <class Work>
+void repeat(benchmark::State& state, const Work& work) {
+  while (state.KeepRunning()) work();
+}
+
+void time_read(benchmark::State& state, const Model& model) {
+  repeat(state, [&] { benchmark::DoNotOptimize(read_data(model)); });
+  state.SetBytesProcessed(state.iterations() * static_cast<std::int64_t>(file_size(model.data.file)));
+}
+
+void time_estimate(benchmark::State& state, const Model& model) {
+  const Table table = read_data(model);
+  repeat(state, [&] { state.counters["passes"] = estimate(model, table).passes; });
+}
+
+void time_pass(benchmark::State& state, const Model& model) {
+  const Table table = read_data(model);
+  const Problem problem(model, table, {});
+  const auto whole = problem.likelihood->whole();
+  const Stopwatch stopwatch;
+  repeat(state, [&] { benchmark::DoNotOptimize(whole->evaluate(problem.start, Order::hessian)); });
+  if (problem.design.formulas().is_mixed()) return;
+  const double per_second = static_cast<double>(state.iterations()) / stopwatch.seconds();
+  const Packing& packing = problem.design.packing();
+  state.counters["fma_peak_%"] = 100 * packing.hessian_flops() * per_second / peak_flops();
+  state.counters["memory_peak_%"] = 100 * sizeof(double) * packing.cells * per_second / peak_bytes();
+}
+
+/// From the file to a file of probabilities, with the shares and their intervals.
+void time_predict(benchmark::State& state, const Model& model) {
+  const Results results = estimate(model);
+  repeat(state, [&] {
+    const Prediction prediction = predict(results, read_data(model), {.wants_rows = true});
+    if (prediction.rows) write_csv(*prediction.rows, model.data.file.parent_path() / "predicted.csv");
+  });
+}
+
+void register_shape(const std::string& name, std::size_t situations) {
+  using Timer = void (*)(benchmark::State&, const Model&);
+  for (const auto& stage : {std::pair<const char*, Timer>{"read", time_read}, {"estimate", time_estimate}, {"pass", time_pass}, {"predict", time_predict}}) {
+    const std::string title = name + "/" + std::to_string(situations) + "/" + stage.first;
+    benchmark::RegisterBenchmark(title.c_str(), [=](benchmark::State& state) { stage.second(state, Files::model(name, situations)); })
+        ->UseRealTime()
+        ->Unit(benchmark::kMillisecond);
+  }
+}
+
+}  // namespace
+}  // namespace logsum
+
+int main(int count, char** arguments) {
+  using namespace logsum;
+  benchmark::Initialize(&count, arguments);
+  if (benchmark::ReportUnrecognizedArguments(count, arguments)) return 2;
+  for (const examples::Entry& entry : examples::catalogue()) {
+    const std::size_t situations = examples::make(entry.name).situations;
+    register_shape(entry.name, situations / 10);
+    register_shape(entry.name, situations);
+    if (entry.name == "london") register_shape(entry.name, 1'000'000);
+  }
+  benchmark::AddCustomContext("simd", kernels::simd_targets()[0]);
+  benchmark::AddCustomContext("fma_peak_gflops", std::to_string(peak_flops() / 1e9));
+  benchmark::AddCustomContext("memory_peak_gb_per_second", std::to_string(peak_bytes() / 1e9));
+  benchmark::RunSpecifiedBenchmarks();
+  benchmark::Shutdown();
+}

@@ -1,0 +1,21 @@
+find_package(doctest REQUIRED)
+find_package(Python3 3.9 COMPONENTS Interpreter REQUIRED)
+
+file(GLOB test_sources CONFIGURE_DEPENDS *.cpp kernels/*.cpp engine/*.cpp)
+add_executable(logsum_tests ${test_sources})
+target_link_libraries(logsum_tests PRIVATE logsum_examples doctest::doctest)
+# The tests spend their time in the engine, so optimising them would only slow the build.
+target_compile_options(logsum_tests PRIVATE -O0)
+
+foreach(source IN LISTS test_sources)
+  file(RELATIVE_PATH name ${CMAKE_CURRENT_SOURCE_DIR} ${source})
+  if(name MATCHES "^(.*)_test\\.cpp$")
+    add_test(NAME ${CMAKE_MATCH_1} COMMAND logsum_tests --source-file=${source})
+  endif()
+endforeach()
+
+# These drive the command as a user would. Those that need ../shared exit with 77 without it.
+foreach(name command docs shared_cases)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/command/${name}_test.py)
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT LOGSUM=$<TARGET_FILE:logsum_command>)
+endforeach()

@@ -1,0 +1,44 @@
+"""Runs every `sh` block of the worked pages, in order, as a reader would."""
+
+import os
+import re
+import subprocess
+import unittest
+from pathlib import Path
+
+from support import LOGSUM, PROJECT, CommandTest
+
+BLOCK = re.compile(r"^```(sh|text)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+class Docs(CommandTest):
+    def follow(self, page):
+        """A `text` block shows lines from the output of the `sh` block before it."""
+        environment = os.environ | {"PATH": f"{Path(LOGSUM).parent}:{os.environ['PATH']}"}
+        blocks = BLOCK.findall((PROJECT / "docs" / page).read_text())
+        self.assertTrue(blocks)
+        output = []
+        for kind, text in blocks:
+            if kind == "sh":
+                run = subprocess.run(["bash", "-ec", text], cwd=self.folder, env=environment, capture_output=True, text=True, check=False)
+                self.assertEqual(run.returncode, 0, text + run.stderr)
+                output = run.stdout.splitlines()
+            else:
+                for line in filter(None, text.splitlines()):
+                    self.assertIn(line, output, "\n".join(output))
+
+    def test_tutorial(self):
+        self.follow("tutorial.md")
+
+    def test_nested_models(self):
+        self.follow("nested.md")
+
+    def test_nonlinear_models(self):
+        self.follow("nonlinear.md")
+
+    def test_mixed_models(self):
+        self.follow("mixed.md")
+
+
+if __name__ == "__main__":
+    unittest.main()

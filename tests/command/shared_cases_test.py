@@ -1,0 +1,88 @@
+"""Real data with known answers, from the folder `shared` beside the project. Without it these are skipped."""
+
+import json
+import os
+import subprocess
+import sys
+import unittest
+
+from support import LOGSUM, PROJECT, CommandTest
+
+SHARED = PROJECT.parent / "shared"
+CASES = SHARED / "cases"
+PAPER = ["swissmetro_mnl", "swissmetro_nested", "bike_logit", "london_100_small", "london_100"]
+FIRST_ORDER = "sgd,momentum,nesterov,averaged,adagrad,rmsprop,adadelta,adam,adamax,nadam,amsgrad,sag,saga"
+SEEDS = os.environ.get("LOGSUM_SEEDS", "20")
+
+
+def expected(name):
+    return json.loads((CASES / f"{name}.expected.json").read_text())
+
+
+class SharedCases(CommandTest):
+    def check(self, names, *options):
+        cases = [CASES / f"{name}.toml" for name in names]
+        command = [sys.executable, SHARED / "check_cases.py", LOGSUM, *cases, "--", *options]
+        run = subprocess.run(command, capture_output=True, text=True, check=False)
+        self.assertEqual(run.returncode, 0, f"{options}\n{run.stdout}")
+
+    def study(self, name, methods, batches, seeds=SEEDS):
+        return self.json("study", CASES / f"{name}.toml", "--method", methods, "--batch", batches, "--seeds", seeds)["cells"]
+
+    def test_every_case_gets_its_answer_and_predicts_its_own_fit(self):
+        names = sorted(case.stem for case in CASES.glob("*.toml"))
+        self.check(names)
+        for name in names:
+            self.logsum("estimate", CASES / f"{name}.toml", "--json", "r.json", "--draws", "100")
+            fit = json.loads((self.folder / "r.json").read_text())["log_likelihood"]
+            self.assertAlmostEqual(self.json("predict", "r.json")["log_likelihood"], fit, 6, name)
+
+    def test_the_papers_models_under_each_method_and_schedule(self):
+        for method in ("trust-region", "newton", "bfgs", "hybrid"):
+            for batch in ("full", "wma-abs", "auto"):
+                self.check([*PAPER, "london_13"], "--method", method, "--batch", batch)
+        for name in PAPER:
+            methods = "trust-region,newton,bfgs,hybrid" + (",gd" if name.startswith("swissmetro") else "")
+            for cell in self.study(name, methods, "wma-abs,auto"):
+                with self.subTest(case=name, method=cell["method"], batch=cell["batch"]):
+                    self.assertEqual(cell["converged"], int(SEEDS))
+                    self.assertAlmostEqual(min(cell["log_likelihood"]["values"]), expected(name)["log_likelihood"], 3)
+
+    def test_batch_growth_saves_on_london(self):
+        full, wma_abs, auto = self.study("london_100", "trust-region", "full,wma-abs,auto", "20")
+        self.assertLessEqual(wma_abs["epochs"]["mean"], 9.17)
+        self.assertLessEqual(auto["epochs"]["mean"], 4)
+        self.assertLessEqual(1.8 * auto["passes"]["mean"], full["passes"]["mean"])
+
+    def test_fixed_batches_close_the_gap_but_stall(self):
+        right = expected("swissmetro_mnl")
+        enough = right["log_likelihood"] - 0.01 * (right["log_likelihood"] - right["null_log_likelihood"])
+        for cell in self.study("swissmetro_mnl", FIRST_ORDER, "fixed:100", "1"):
+            self.assertGreater(cell["log_likelihood"]["mean"], enough, cell["method"])
+        run = self.logsum("estimate", CASES / "swissmetro_mnl.toml", "--method", "newton", "--batch", "fixed", code=3)
+        self.assert_says(run.stderr, "stalled")
+
+    def test_the_shipped_models_fit_the_published_files(self):
+        models, data = PROJECT / "apps/models", SHARED / "data"
+        london = self.json("estimate", models / "london.toml", "--data", data / "london.csv.gz")
+        self.assertAlmostEqual(london["log_likelihood"], -35086.9995, 4)
+        value = self.json("estimate", models / "swissmetro.toml", "--data", data / "swissmetro.dat")["derived"][0]
+        self.assertEqual([round(value[key], 3) for key in ("value", "std_err", "robust_std_err")], [70.744, 4.170, 6.104])
+        # In this sample of 5,000 trips, some of the rare segments never cycle.
+        sample = self.json("estimate", models / "london_epfl.toml", "--data", data / "london_sample.dat", "--keep", "1", code=3)
+        self.assertGreater(sample["rho_squared"], 0.5)
+        self.assertEqual({p["status"] for p in sample["parameters"]}, {"estimated", "infinite"})
+
+    def test_a_third_constant_leaves_the_other_errors(self):
+        model = (CASES / "swissmetro_mnl.toml").read_text()
+        (self.folder / "m.toml").write_text(model.replace('"b_time *', '"asc_sm + b_time *').replace("b_time = 0", "b_time = 0\nasc_sm = 0"))
+        results = self.json("estimate", "m.toml", "--data", SHARED / "data/swissmetro.dat", code=3)
+        self.assert_says(results["problems"][0], "asc_train, asc_car and asc_sm", "constant")
+        self.assertAlmostEqual(results["parameters"][2]["std_err"], 0.0569, 4)
+
+
+if __name__ == "__main__":
+    if not CASES.is_dir():
+        print(f"Skipped the tests on real data: {SHARED} is not there.")
+        sys.exit(1 if os.environ.get("CI") else 77)
+    unittest.main()

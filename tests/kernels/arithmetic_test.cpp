@@ -1,0 +1,132 @@
+// Each kernel, on each instruction set, against plain loops and the standard library.
+#include <boost/math/distributions/normal.hpp>
+
+#include "engine/optimize/algebra.hpp"
+#include "kernels/draws.hpp"
+#include "kernels/elementwise.hpp"
+#include "kernels/parallel.hpp"
+#include "kernels/products.hpp"
+#include "kernels/scan.hpp"
+#include "tests/support.hpp"
+
+namespace logsum::testing {
+namespace {
+
+using doctest::Approx;
+using kernels::Operation;
+using optimize::Matrix;
+
+double apply_to(Operation operation, double a, double b = 0, double c = 0) {
+  kernels::Arena arena;
+  double* result = arena.allocate(16);
+  kernels::apply(operation, {{{arena.filled(16, a), false}, {arena.filled(8, b), true}, {arena.filled(16, c), false}}}, result, 16);
+  return result[15];
+}
+
+Matrix random_matrix(optimize::Index rows, optimize::Index columns) {
+  Dice dice(1, "matrix", static_cast<std::size_t>(rows * columns));
+  return Matrix::NullaryExpr(rows, columns, [&] { return dice.normal(); });
+}
+
+TEST_CASE("elementwise operations match the standard library, and missing values spread") {
+  for_each_simd_target([] {
+    for (const double x : {1e-300, 1e-9, 0.3, 1.0, 7.5, 650.0}) {
+      CHECK(apply_to(Operation::exp, -x) / std::exp(-x) == Approx(1).epsilon(1e-14));
+      CHECK(apply_to(Operation::log, x) == Approx(std::log(x)).epsilon(1e-14));
+      CHECK(apply_to(Operation::exprel, -x, 0) == Approx(std::expm1(-x) / -x).epsilon(1e-13));
+    }
+    for (const double t : {-3.0, -0.5, 0.0, 0.49, 2.0}) {
+      for (const double order : {0, 1, 2}) {
+        const double slope = (apply_to(Operation::exprel, t + 1e-5, order) - apply_to(Operation::exprel, t - 1e-5, order)) / 2e-5;
+        CHECK(apply_to(Operation::exprel, t, order + 1) == Approx(slope).epsilon(1e-8));
+      }
+    }
+    CHECK(apply_to(Operation::power, -2, 3) == -8);
+    CHECK(std::isnan(apply_to(Operation::log, 0)));
+    CHECK(std::isnan(apply_to(Operation::divide, 1, 0)));
+    using enum Operation;
+    for (const Operation operation : {add, multiply, power, min, max, equal, not_equal, less, less_equal, both, either, exp, log, abs, select}) {
+      CHECK(std::isnan(apply_to(operation, NAN, 0)));
+    }
+    CHECK(apply_to(both, 0, NAN) == 0);
+    CHECK(apply_to(either, 2, NAN) == 1);
+    CHECK(apply_to(select, 0, NAN, 4) == 4);
+  });
+}
+
+TEST_CASE("the weighted cross product matches plain loops for every shape of tile") {
+  for_each_simd_target([] {
+    for (const std::size_t rows : {8, 72, 1048}) {
+      for (std::size_t count = 1; count <= 13; count += rows > 100 ? 6 : 1) {
+        const Matrix x = random_matrix(static_cast<optimize::Index>(rows), static_cast<optimize::Index>(count + 1));
+        kernels::Arena arena;
+        const double* values = arena.copy(std::span(x.data(), static_cast<std::size_t>(x.size()))).data();
+        std::vector<kernels::Column> columns;
+        for (std::size_t k = 0; k < count; ++k) columns.push_back({values + (k + 1) * rows, count - 1 - k});
+        kernels::HalfMatrix product(count);
+        optimize::Vector dots = optimize::Vector::Zero(x.cols() - 1);
+        kernels::add_cross_product(columns, values, rows, product);
+        kernels::add_dot_products(columns, values, rows, dots.data());
+
+        const Matrix reversed = x.rightCols(x.cols() - 1).rowwise().reverse();
+        const Eigen::Map<const Matrix> half(product.data(), reversed.cols(), reversed.cols());
+        CHECK((half + half.transpose() - reversed.transpose() * x.col(0).asDiagonal() * reversed).norm() < 1e-10);
+        CHECK((dots - reversed.transpose() * x.col(0)).norm() < 1e-10);
+      }
+    }
+  });
+}
+
+TEST_CASE("Cholesky solves and inverts, and refuses what is not positive definite") {
+  const auto check = [](optimize::Index size) {
+    const Matrix root = random_matrix(size + 30, size);
+    const Matrix matrix = optimize::transposed_product(root, root);
+    const optimize::Vector b = root.row(0);
+    const auto factor = optimize::Cholesky::of(matrix);
+    REQUIRE(factor);
+    CHECK((root.transpose() * (root * factor->solve(b)) - b).norm() < 1e-9);
+    CHECK((matrix * (factor->inverse() * b) - b).norm() < 1e-9);
+    CHECK(!optimize::Cholesky::of(matrix, -matrix(0, 0)));
+  };
+  for_each_simd_target([&] {
+    for (const optimize::Index size : {1, 7, 9, 70}) check(size);
+  });
+  check(261);
+}
+
+TEST_CASE("draws are their distributions' quantiles") {
+  for_each_simd_target([] {
+    const auto points = kernels::tabulate(4096, [](std::size_t index) { return static_cast<std::uint32_t>(mix(0, index)); });
+    const kernels::Buffer<double> uniform(4096), normal(4096), triangular(4096);
+    kernels::make_draws(kernels::Distribution::uniform, points, 99, 1, uniform.data());
+    kernels::make_draws(kernels::Distribution::normal, points, 99, -1, normal.data());
+    kernels::make_draws(kernels::Distribution::triangular, points, 99, 1, triangular.data());
+    double worst = 0;
+    for (std::size_t index = 0; index < points.size(); ++index) {
+      const double level = (1 + uniform[index]) / 2;
+      const double t = triangular[index];
+      worst = std::max({worst, std::abs(normal[index] + quantile(boost::math::normal(), level)), std::abs((1 + 2 * t - t * std::abs(t)) / 2 - level)});
+    }
+    CHECK(worst < 1e-8);
+    CHECK(std::abs(kernels::sum_of(4096, [&](std::size_t index) { return uniform[index]; })) < 150);
+  });
+}
+
+TEST_CASE("the scan finds every delimiter and nothing past the end") {
+  for_each_simd_target([] {
+    for (const std::size_t size : {0, 1, 63, 64, 65, 300}) {
+      std::string text;
+      std::vector<std::uint32_t> expected;
+      for (std::uint32_t index = 0; index < size + 64; ++index) {
+        text += "a;\n\r;1"[mix(size, index) % 6];
+        if (index < size && text.back() != 'a' && text.back() != '1') expected.push_back(index);
+      }
+      std::vector<std::uint32_t> found(size + 64);
+      found.resize(kernels::find_delimiters({text.data(), size}, ';', found.data()));
+      CHECK(found == expected);
+    }
+  });
+}
+
+}  // namespace
+}  // namespace logsum::testing
