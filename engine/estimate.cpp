@@ -20,7 +20,8 @@ Results::Source source_of(const Model& model) {
 }
 
 Results run(const Model& model, const Table& table, const Options& options) {
-  Results results{.threads = granted_threads(options.threads), .options = resolve(options, model), .model = source_of(model)};
+  Results results{
+      .threads = granted_threads(options.threads), .options = resolve(options, model), .model = source_of(model)};
   Stopwatch stopwatch;
   const Problem problem(model, table, options);
   describe_sample(problem.design, results);
@@ -44,7 +45,8 @@ std::vector<ColumnRequest> columns_used(const Model& model) { return columns_use
 
 Table read_data(const Model& model, const std::vector<ColumnRequest>& columns, const Options& options) {
   if (model.data.file.empty()) refuse("{} names no data file. Set data.file, or give --data.", model.source);
-  return with_threads(options.threads, [&] { return read_table(model.data.file, columns, model.data.dialect, options.interrupt); });
+  return with_threads(options.threads,
+                      [&] { return read_table(model.data.file, columns, model.data.dialect, options.interrupt); });
 }
 
 Table read_data(const Model& model, const Options& options) { return read_data(model, columns_used(model), options); }

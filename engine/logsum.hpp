@@ -3,9 +3,9 @@
 
 #include "compare.hpp"
 #include "error.hpp"
+#include "estimate.hpp"
 #include "predict.hpp"
 #include "profile.hpp"
-#include "study.hpp"
-#include "estimate.hpp"
 #include "report/report.hpp"
+#include "study.hpp"
 #include "table/write.hpp"

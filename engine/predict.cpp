@@ -41,7 +41,8 @@ class Predictor {
       const Design design(model_, compile(model_), table_, Design::Use::prediction);
       const Forecast base = forecast(design, simulation_, start_of(model_), order_, interrupt_);
       answer_.base = outcome(base.means, base.gradients);
-      answer_.change = outcome(scenario.means - base.means, scenario.gradients.topRows(base.gradients.rows()) - base.gradients);
+      answer_.change =
+          outcome(scenario.means - base.means, scenario.gradients.topRows(base.gradients.rows()) - base.gradients);
     }
     return std::move(answer_);
   }
@@ -54,9 +55,13 @@ class Predictor {
     const Situations& situations = design.situations();
     answer_.observations = situations.count;
     answer_.total_weight = situations.total_weight;
-    for (const std::string& text : design.binding().absent_texts()) answer_.notes.push_back(fmt::format("No cell of the data matches the text {}.", quote(text)));
-    const std::size_t set_size = situations.is_long() ? situations.rows.size() / situations.count : model.alternatives.size();
-    order_ = set_size <= largest_set_with_intervals || !model.is_labelled() || !question_.elasticities.empty() ? Order::gradient : Order::value;
+    for (const std::string& text : design.binding().absent_texts())
+      answer_.notes.push_back(fmt::format("No cell of the data matches the text {}.", quote(text)));
+    const std::size_t set_size =
+        situations.is_long() ? situations.rows.size() / situations.count : model.alternatives.size();
+    order_ = set_size <= largest_set_with_intervals || !model.is_labelled() || !question_.elasticities.empty()
+                 ? Order::gradient
+                 : Order::value;
 
     const Vector x = start_of(model);
     Forecast result = forecast(design, simulation_, x, order_, interrupt_);
@@ -68,7 +73,8 @@ class Predictor {
   }
 
   [[nodiscard]] Estimate estimate(std::string name, double value, const Vector& gradient) const {
-    return covariances_.estimate(std::move(name), value, gradient.head(std::min(gradient.size(), covariances_.robust.rows())));
+    return covariances_.estimate(std::move(name), value,
+                                 gradient.head(std::min(gradient.size(), covariances_.robust.rows())));
   }
 
   [[nodiscard]] Prediction::Outcome outcome(const Vector& means, const Matrix& gradients) const {
@@ -86,21 +92,25 @@ class Predictor {
   void add_elasticity(const Design& design, const Forecast& centre, std::size_t index) {
     constexpr double step = 1e-4;
     const auto growth = static_cast<Index>(model_.parameters.size() + index);
-    const auto log_gradients = [&](const Forecast& at) -> Matrix { return at.gradients * at.means.cwiseInverse().asDiagonal(); };
+    const auto log_gradients = [&](const Forecast& at) -> Matrix {
+      return at.gradients * at.means.cwiseInverse().asDiagonal();
+    };
     const auto shifted = [&](double t) {
       Vector x = start_of(design.model());
       x[growth] = t;
       return log_gradients(forecast(design, simulation_, x, Order::gradient, interrupt_));
     };
     const Matrix gradients = (shifted(step) - shifted(-step)) / (2 * step);
-    answer_.elasticities.push_back({question_.elasticities[index], outcome(log_gradients(centre).row(growth), gradients).shares});
+    answer_.elasticities.push_back(
+        {question_.elasticities[index], outcome(log_gradients(centre).row(growth), gradients).shares});
   }
 
   void validate(const Design& design, const Vector& x) {
     const Census census = take_census(design);
     answer_.log_likelihood = -make_likelihood(design, simulation_, interrupt_)->whole()->evaluate(x, Order::value).loss;
     answer_.null_log_likelihood = census.null_log_likelihood;
-    for (const Census::Alternative& alternative : census.alternatives) answer_.observed.push_back(alternative.chosen_weight);
+    for (const Census::Alternative& alternative : census.alternatives)
+      answer_.observed.push_back(alternative.chosen_weight);
   }
 
   const Question& question_;

@@ -57,10 +57,12 @@ struct Prediction {
 std::vector<ColumnRequest> columns_to_predict(const Results& results, const Question& question);
 
 /// Of the options, it heeds the threads, the interrupt and the draws. The seed is the estimation's.
-Prediction predict(const Results& results, const Table& table, const Question& question = {}, const Options& options = {});
+Prediction predict(const Results& results, const Table& table, const Question& question = {},
+                   const Options& options = {});
 
 /// The kept rows of the table, with choices drawn from the model at its starting values. They replace the choice
-/// column or, if `data.choice` is no plain column, are added as `simulated_choice`. `model_of` gives an estimated model.
+/// column or, if `data.choice` is no plain column, are added as `simulated_choice`. `model_of` gives an estimated
+/// model.
 Table simulate(const Model& model, const Table& table, const Options& options = {});
 
 }  // namespace logsum

@@ -9,7 +9,8 @@ namespace logsum {
 namespace {
 
 /// The id columns of the rows, with the row's number in the data if there is no id of the situation.
-Table identify(const Design& design, Rows rows, std::vector<std::string> names, std::span<const std::optional<NodeId>> ids, bool with_number) {
+Table identify(const Design& design, Rows rows, std::vector<std::string> names,
+               std::span<const std::optional<NodeId>> ids, bool with_number) {
   const Table& data = design.binding().table();
   const Graph& graph = design.formulas().graph;
   for (const auto& id : ids) {
@@ -18,11 +19,13 @@ Table identify(const Design& design, Rows rows, std::vector<std::string> names, 
   std::vector<const Table::Column*> columns;
   for (const std::string& name : names) {
     const Table::Column* column = data.find(name);
-    if (column == nullptr) refuse("{} is not a column of {}.{}", quote(name), data.source(), suggestion(name, data.names()));
+    if (column == nullptr)
+      refuse("{} is not a column of {}.{}", quote(name), data.source(), suggestion(name, data.names()));
     if (std::ranges::count(columns, column) == 0) columns.push_back(column);
   }
   Table table = data.select(rows, columns);
-  if (with_number) table.add("row", kernels::tabulate(rows.size(), [&](std::size_t index) { return rows[index] + 1.0; }));
+  if (with_number)
+    table.add("row", kernels::tabulate(rows.size(), [&](std::size_t index) { return rows[index] + 1.0; }));
   return table;
 }
 
@@ -33,9 +36,12 @@ std::vector<std::pair<std::string, NodeId>> tastes_of(const Design& design) {
   std::vector<std::pair<std::string, NodeId>> tastes;
   const auto add = [&](std::string name, NodeId node) {
     const bool is_taste = (graph[node].depends & (on_draws | on_data)) == on_draws;
-    if (is_taste && std::ranges::none_of(tastes, [&](const auto& known) { return known.first == name || known.second == node; })) tastes.emplace_back(std::move(name), node);
+    if (is_taste &&
+        std::ranges::none_of(tastes, [&](const auto& known) { return known.first == name || known.second == node; }))
+      tastes.emplace_back(std::move(name), node);
   };
-  for (std::size_t index = 0; index < formulas.definitions.size(); ++index) add(design.model().definitions[index].name, formulas.definitions[index]);
+  for (std::size_t index = 0; index < formulas.definitions.size(); ++index)
+    add(design.model().definitions[index].name, formulas.definitions[index]);
   const std::vector<NodeId> ids = graph.reachable(formulas.utilities());
   for (const NodeId id : ids) {
     if (!graph[id].is(Operation::multiply)) continue;
@@ -72,22 +78,28 @@ Table tabulate_rows(const Design& design, const Forecast& forecast, const std::v
   const Formulas& formulas = design.formulas();
   const Situations& all = design.situations();
   const DataOrder order = data_order(design);
-  Table table = identify(design, order.rows, more_ids, std::array{formulas.panel, formulas.situation, formulas.alternative}, !formulas.alternative);
+  Table table = identify(design, order.rows, more_ids,
+                         std::array{formulas.panel, formulas.situation, formulas.alternative}, !formulas.alternative);
   const auto add = [&](std::string name, const auto& of_entry) {
-    table.add(std::move(name), kernels::tabulate(table.rows(), [&](std::size_t index) { return of_entry(order.entries[index]); }));
+    table.add(std::move(name),
+              kernels::tabulate(table.rows(), [&](std::size_t index) { return of_entry(order.entries[index]); }));
   };
   if (all.is_long()) add("probability", [&](std::size_t entry) { return forecast.probability[entry]; });
   for (std::size_t index = 0; !all.is_long() && index < design.model().alternatives.size(); ++index) {
-    add("p_" + design.model().alternatives[index].name, [&](std::size_t entry) { return forecast.probability[index * all.count + entry]; });
+    add("p_" + design.model().alternatives[index].name,
+        [&](std::size_t entry) { return forecast.probability[index * all.count + entry]; });
   }
   add("logsum", [&](std::size_t entry) { return forecast.logsum[order.situations[entry]]; });
   return table;
 }
 
-Table tabulate_people(const Design& design, const Simulation& simulation, const Vector& x, const std::atomic<bool>* interrupt) {
+Table tabulate_people(const Design& design, const Simulation& simulation, const Vector& x,
+                      const std::atomic<bool>* interrupt) {
   const Formulas& formulas = design.formulas();
   if (!formulas.is_mixed()) refuse("Individual tastes need a mixed model: one that uses [draws].");
-  if (!formulas.choice) refuse("Individual tastes are conditional on each person's choices, so they need data with choices, and no scenario.");
+  if (!formulas.choice)
+    refuse(
+        "Individual tastes are conditional on each person's choices, so they need data with choices, and no scenario.");
   const auto named = tastes_of(design);
   std::vector<NodeId> expressions;
   expressions.reserve(named.size());
@@ -95,7 +107,8 @@ Table tabulate_people(const Design& design, const Simulation& simulation, const 
   Tastes tastes = conditional_tastes(design, simulation, x, expressions, interrupt);
   const std::optional<NodeId> id = formulas.panel ? formulas.panel : formulas.situation;
   Table table = identify(design, tastes.rows, {}, {&id, 1}, !id);
-  for (std::size_t index = 0; index < named.size(); ++index) table.add(named[index].first, std::move(tastes.means[index]));
+  for (std::size_t index = 0; index < named.size(); ++index)
+    table.add(named[index].first, std::move(tastes.means[index]));
   return table;
 }
 

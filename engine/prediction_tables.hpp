@@ -16,6 +16,7 @@ DataOrder data_order(const Design& design);
 
 Table tabulate_rows(const Design& design, const Forecast& forecast, const std::vector<std::string>& more_ids);
 
-Table tabulate_people(const Design& design, const Simulation& simulation, const Vector& x, const std::atomic<bool>* interrupt);
+Table tabulate_people(const Design& design, const Simulation& simulation, const Vector& x,
+                      const std::atomic<bool>* interrupt);
 
 }  // namespace logsum

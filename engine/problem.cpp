@@ -22,7 +22,8 @@ optimize::WmaAbs resolve_wma_abs(const Options::Batches& given, std::size_t para
   const optimize::WmaAbs chosen{given.window.value_or(paper.window), given.threshold.value_or(paper.threshold),
                                 given.count.value_or(paper.count), given.factor.value_or(paper.factor)};
   if (chosen.window < 1 || chosen.count < 1) refuse("The window and the count must be at least 1.");
-  if (!(chosen.threshold >= 0 && chosen.threshold < 1)) refuse("The threshold is a fraction below 1: write 0.01 for 1 %.");
+  if (!(chosen.threshold >= 0 && chosen.threshold < 1))
+    refuse("The threshold is a fraction below 1: write 0.01 for 1 %.");
   if (!(chosen.factor > 1)) refuse("The factor must be above 1, or the batch would never grow.");
   return chosen;
 }
@@ -33,11 +34,14 @@ optimize::Settings resolve(const Options& options, const Model& model) {
   require_one_of("method", options.method, optimize::method_names());
   require_one_of("batch schedule", options.batch, optimize::batch_names());
   const Options::Batches& batches = options.batches;
-  if (options.batch != "wma-abs" && (batches.preset || batches.window || batches.threshold || batches.count || batches.factor)) {
+  if (options.batch != "wma-abs" &&
+      (batches.preset || batches.window || batches.threshold || batches.count || batches.factor)) {
     refuse("A preset, window, threshold, count or factor applies only to --batch wma-abs.");
   }
-  if (batches.size && options.batch != "wma-abs" && options.batch != "fixed") refuse("A batch size applies only to --batch wma-abs or fixed.");
-  const auto parameters = static_cast<std::size_t>(std::ranges::count(model.parameters, false, &Model::Parameter::fixed));
+  if (batches.size && options.batch != "wma-abs" && options.batch != "fixed")
+    refuse("A batch size applies only to --batch wma-abs or fixed.");
+  const auto parameters =
+      static_cast<std::size_t>(std::ranges::count(model.parameters, false, &Model::Parameter::fixed));
   optimize::Settings settings{options.method,
                               options.batch,
                               batches.size.value_or(std::max<std::size_t>(100, 10 * parameters)),
@@ -45,16 +49,19 @@ optimize::Settings resolve(const Options& options, const Model& model) {
                               options.max_epochs.value_or(options.batch == "fixed" ? 100 : 10'000),
                               options.seed};
   if (settings.batch_size < 1) refuse("The batch size must be at least 1.");
-  if (!(settings.max_epochs >= 0 && std::isfinite(settings.max_epochs))) refuse("The limit on epochs must be a number that is not negative.");
+  if (!(settings.max_epochs >= 0 && std::isfinite(settings.max_epochs)))
+    refuse("The limit on epochs must be a number that is not negative.");
   if (options.starts < 1) refuse("The number of starts must be at least 1.");
   return settings;
 }
 
 Simulation simulation_for(const Model& model, const Options& options, const Results* earlier) {
   Simulation simulation{options.draws.value_or(model.draws_per_person), options.seed, {}};
-  if (simulation.draws < 1 || simulation.draws > max_draws) refuse("The number of draws must be from 1 to {}.", grouped(max_draws));
+  if (simulation.draws < 1 || simulation.draws > max_draws)
+    refuse("The number of draws must be from 1 to {}.", grouped(max_draws));
   for (const Model::Named& draw : model.draws) {
-    simulation.signs.push_back(earlier != nullptr && std::ranges::count(earlier->simulation.flipped, draw.name) > 0 ? -1 : 1);
+    simulation.signs.push_back(
+        earlier != nullptr && std::ranges::count(earlier->simulation.flipped, draw.name) > 0 ? -1 : 1);
   }
   return simulation;
 }
@@ -92,8 +99,10 @@ Problem::Problem(const Model& written, const Table& table, const Options& option
 optimize::Outcome Problem::solve(const optimize::Settings& settings, const optimize::Observer& observe) const {
   optimize::Outcome outcome = optimize::minimize(*likelihood, space, start, settings, observe);
   if (outcome.stop == optimize::Stop::undefined_start) {
-    refuse("{}: the likelihood or its slope has no value at the starting values. Look for a division by, or a log or root "
-           "of, a parameter that starts at 0, a lambda that is not positive, or a negative share.", model.source);
+    refuse(
+        "{}: the likelihood or its slope has no value at the starting values. Look for a division by, or a log or root "
+        "of, a parameter that starts at 0, a lambda that is not positive, or a negative share.",
+        model.source);
   }
   return outcome;
 }

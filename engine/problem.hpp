@@ -25,7 +25,8 @@ class Problem {
   Problem(const Model& model, const Table& table, const Options& options);
 
   /// Refuses a start at which the likelihood has no value.
-  [[nodiscard]] optimize::Outcome solve(const optimize::Settings& settings, const optimize::Observer& observe = {}) const;
+  [[nodiscard]] optimize::Outcome solve(const optimize::Settings& settings,
+                                        const optimize::Observer& observe = {}) const;
 
   const Model model;
   const Design design;

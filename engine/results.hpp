@@ -108,9 +108,13 @@ struct Results {
   Source model;
 
   [[nodiscard]] double rho_squared() const { return 1 - log_likelihood / null_log_likelihood; }
-  [[nodiscard]] double adjusted_rho_squared() const { return 1 - (log_likelihood - static_cast<double>(degrees_of_freedom)) / null_log_likelihood; }
+  [[nodiscard]] double adjusted_rho_squared() const {
+    return 1 - (log_likelihood - static_cast<double>(degrees_of_freedom)) / null_log_likelihood;
+  }
   [[nodiscard]] double aic() const { return 2 * static_cast<double>(degrees_of_freedom) - 2 * log_likelihood; }
-  [[nodiscard]] double bic() const { return std::log(sample_size) * static_cast<double>(degrees_of_freedom) - 2 * log_likelihood; }
+  [[nodiscard]] double bic() const {
+    return std::log(sample_size) * static_cast<double>(degrees_of_freedom) - 2 * log_likelihood;
+  }
 };
 
 }  // namespace logsum

@@ -18,30 +18,36 @@ std::string_view without_backquotes(std::string_view name) {
 }
 
 /// The graph's columns that go by this name among those that `roots` read.
-std::set<std::uint32_t> columns_called(const Graph& graph, std::span<const NodeId> roots, std::string_view name, std::string_view option) {
+std::set<std::uint32_t> columns_called(const Graph& graph, std::span<const NodeId> roots, std::string_view name,
+                                       std::string_view option) {
   std::set<std::uint32_t> matches;
   std::vector<std::string> used;
   for (const NodeId id : graph.reachable(roots)) {
     if (!graph[id].reads_cell()) continue;
-    if (fold(used.emplace_back(graph.columns()[graph[id].index])) == fold(without_backquotes(name))) matches.insert(graph[id].index);
+    if (fold(used.emplace_back(graph.columns()[graph[id].index])) == fold(without_backquotes(name)))
+      matches.insert(graph[id].index);
   }
-  if (matches.empty()) refuse("{}: {} is not a column that the alternatives use.{}", option, quote(trim(name)), suggestion(name, used));
+  if (matches.empty())
+    refuse("{}: {} is not a column that the alternatives use.{}", option, quote(trim(name)), suggestion(name, used));
   return matches;
 }
 
 std::size_t alternative_called(const Model& model, std::string_view name) {
   std::vector<std::string> names;
   for (const Model::Alternative& alternative : model.alternatives) names.push_back(alternative.name);
-  if (const auto exact = std::ranges::find(names, name); exact != names.end()) return static_cast<std::size_t>(exact - names.begin());
+  if (const auto exact = std::ranges::find(names, name); exact != names.end())
+    return static_cast<std::size_t>(exact - names.begin());
   for (std::size_t index = 0; index < names.size(); ++index) {
     if (fold(names[index]) == fold(name) || fold(model.alternatives[index].id.text) == fold(name)) return index;
   }
-  refuse("--elasticity: {} is not an alternative.{} There are {}.", quote(name), suggestion(name, names), list_of(names));
+  refuse("--elasticity: {} is not an alternative.{} There are {}.", quote(name), suggestion(name, names),
+         list_of(names));
 }
 
 void add_elasticity(Model& model, Formulas& formulas, std::span<const NodeId> utilities, std::string_view request) {
   if (!model.is_labelled()) {
-    refuse("--elasticity needs shares, and so data.alternative with at most {} different ids.", grouped(most_named_alternatives));
+    refuse("--elasticity needs shares, and so data.alternative with at most {} different ids.",
+           grouped(most_named_alternatives));
   }
   Graph& graph = formulas.graph;
   const std::size_t at = request.ends_with('`') ? std::string_view::npos : request.rfind('@');
@@ -66,14 +72,16 @@ void apply_settings(Formulas& formulas, const std::vector<Model::Named>& setting
   std::map<std::uint32_t, NodeId> replacements;
   for (std::size_t index = 0; index < settings.size(); ++index) {
     for (const std::uint32_t column : columns_called(graph, roots, settings[index].name, "--set")) {
-      if (!replacements.emplace(column, formulas.extras[index]).second) refuse("--set: {} is set twice.", quote(settings[index].name));
+      if (!replacements.emplace(column, formulas.extras[index]).second)
+        refuse("--set: {} is set twice.", quote(settings[index].name));
     }
   }
   graph.substitute(roots, [&](const Node& leaf) -> std::optional<NodeId> {
     const auto found = leaf.reads_cell() ? replacements.find(leaf.index) : replacements.end();
     if (found == replacements.end()) return std::nullopt;
     if (leaf.kind == Kind::label) return graph.as_label(found->second);
-    if (graph[found->second].is_text) refuse("--set: the model uses {} as a number, so it cannot be set to text.", quote(graph.columns()[leaf.index]));
+    if (graph[found->second].is_text)
+      refuse("--set: the model uses {} as a number, so it cannot be set to text.", quote(graph.columns()[leaf.index]));
     return found->second;
   });
   for (std::size_t index = 0; Formulas::Alternative & alternative : formulas.alternatives) {
@@ -88,7 +96,9 @@ bool has_choices(const Formulas& formulas, const Table& table) {
   if (!choice.reads_cell()) return true;
   // Data for a forecast often keeps the column and leaves it empty.
   const double* cells = table.find(formulas.graph.columns()[choice.index])->cells;
-  return std::any_of(cells, cells + table.rows(), [&](double cell) { return !spells_missing(table.text(cell)) || fold(table.text(cell)) == L"none"; });
+  return std::any_of(cells, cells + table.rows(), [&](double cell) {
+    return !spells_missing(table.text(cell)) || fold(table.text(cell)) == L"none";
+  });
 }
 
 }  // namespace
@@ -96,21 +106,29 @@ bool has_choices(const Formulas& formulas, const Table& table) {
 std::vector<Model::Named> parse_settings(const std::vector<std::string>& settings) {
   std::vector<Model::Named> parsed;
   for (const std::string_view setting : settings) {
-    const std::size_t equals = setting.find('=', trim(setting).starts_with('`') ? setting.find('`', setting.find('`') + 1) : 0);
-    if (equals == std::string_view::npos || setting.substr(equals).starts_with("==")) refuse("--set needs 'COLUMN = EXPRESSION', not {}.", quote(setting));
-    parsed.push_back({std::string(without_backquotes(setting.substr(0, equals))), {std::string(trim(setting.substr(equals + 1))), "--set", 0}});
+    const std::size_t equals =
+        setting.find('=', trim(setting).starts_with('`') ? setting.find('`', setting.find('`') + 1) : 0);
+    if (equals == std::string_view::npos || setting.substr(equals).starts_with("=="))
+      refuse("--set needs 'COLUMN = EXPRESSION', not {}.", quote(setting));
+    parsed.push_back({std::string(without_backquotes(setting.substr(0, equals))),
+                      {std::string(trim(setting.substr(equals + 1))), "--set", 0}});
   }
   return parsed;
 }
 
 Model fit_to(Model model, const Table& table, bool ignores_choices) {
   const Formulas formulas = compile(model);
-  if (const auto absent = formulas.keep ? absent_columns(formulas.graph, *formulas.keep, table) : std::vector<std::string>(); !absent.empty() && model.data.keep->line > 0) {
-    refuse("The model's data.keep = {} needs the column {}, which {} lacks. Give --keep to replace it; --keep 1 keeps every row.",
-           quote(model.data.keep->text), quote(absent[0]), table.source());
+  if (const auto absent =
+          formulas.keep ? absent_columns(formulas.graph, *formulas.keep, table) : std::vector<std::string>();
+      !absent.empty() && model.data.keep->line > 0) {
+    refuse(
+        "The model's data.keep = {} needs the column {}, which {} lacks. Give --keep to replace it; --keep 1 keeps "
+        "every row.",
+        quote(model.data.keep->text), quote(absent[0]), table.source());
   }
   if (ignores_choices || !has_choices(formulas, table)) model.data.choice.reset();
-  if (formulas.panel && !formulas.is_mixed() && !absent_columns(formulas.graph, *formulas.panel, table).empty()) model.data.panel.reset();
+  if (formulas.panel && !formulas.is_mixed() && !absent_columns(formulas.graph, *formulas.panel, table).empty())
+    model.data.panel.reset();
   model.data.cluster.reset();
   return model;
 }
@@ -133,7 +151,7 @@ Model with_named_alternatives(Model model, const Table& table) {
   return model;
 }
 
-Formulas compile_scenario(Model& model,  const std::vector<Model::Named>& settings,
+Formulas compile_scenario(Model& model, const std::vector<Model::Named>& settings,
                           const std::vector<std::string>& elasticities) {
   Formulas compiled = compile(model, settings);
   const std::vector<NodeId> utilities = compiled.utilities();

@@ -19,7 +19,7 @@ Model with_named_alternatives(Model model, const Table& table);
 /// Adds a parameter t at 0 for each elasticity, and t x ∂V/∂x to the utilities: the slope in t is then the effect of
 /// scaling x. Then puts the settings in place of their columns in the utilities and availabilities.
 /// The formulas point into `settings`.
-Formulas compile_scenario(Model& model,  const std::vector<Model::Named>& settings,
+Formulas compile_scenario(Model& model, const std::vector<Model::Named>& settings,
                           const std::vector<std::string>& elasticities);
 
 }  // namespace logsum

@@ -29,7 +29,9 @@ void record(const Outcome& outcome, std::vector<Results::Optimum>& optima) {
   if (same != optima.end()) {
     ++same->starts;
   } else {
-    optima.insert(std::ranges::upper_bound(optima, found.log_likelihood, std::greater<>(), &Results::Optimum::log_likelihood), found);
+    optima.insert(
+        std::ranges::upper_bound(optima, found.log_likelihood, std::greater<>(), &Results::Optimum::log_likelihood),
+        found);
   }
 }
 
@@ -49,8 +51,10 @@ Outcome search(const Problem& problem, const Options& options, Results& results)
       trace.add(iteration);
       if (options.on_progress) options.on_progress(iteration);
     };
-    Outcome outcome = attempt == 0 ? problem.solve(results.options, observe)
-                                   : minimize(*problem.likelihood, problem.space, random_start(problem, mix(options.seed, attempt)), results.options, observe);
+    Outcome outcome = attempt == 0
+                          ? problem.solve(results.options, observe)
+                          : minimize(*problem.likelihood, problem.space,
+                                     random_start(problem, mix(options.seed, attempt)), results.options, observe);
     results.iterations += outcome.iterations;
     results.epochs += outcome.epochs;
     results.passes += outcome.passes;

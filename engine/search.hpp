@@ -22,7 +22,8 @@ class Thinned {
     if (has_provisional_last_ || items_.size() <= most_ || items_.size() % 2 == 0) return;
     // The early iterations, where most happens, stay as they are.
     const std::size_t early = most_ / 4 * 2;
-    for (std::size_t from = early + 2, to = early + 1; from < items_.size(); from += 2) items_[to++] = std::move(items_[from]);
+    for (std::size_t from = early + 2, to = early + 1; from < items_.size(); from += 2)
+      items_[to++] = std::move(items_[from]);
     items_.resize((items_.size() + early + 1) / 2);
     stride_ *= 2;
   }

@@ -20,7 +20,8 @@ kernels::Buffer<std::uint32_t> draw_choices(const Design& design, const Options&
     double left = unit_fraction(mix(seed, all.first_row(situation)));
     std::uint32_t chosen = 0;
     for (std::uint32_t index = 0; index < count && left > 0; ++index) {
-      const double chance = chances.probability[all.is_long() ? all.first[situation] + index : index * all.count + situation];
+      const double chance =
+          chances.probability[all.is_long() ? all.first[situation] + index : index * all.count + situation];
       if (chance > 0) chosen = index;
       left -= chance;
     }
@@ -43,7 +44,8 @@ Table run(const Model& written, const Table& table, const Options& options) {
   const auto codes = kernels::tabulate(order.rows.size(), [&](std::size_t index) -> std::int64_t {
     const std::uint32_t entry = order.entries[index];
     const std::uint32_t situation = order.situations[entry];
-    return model.is_long() ? static_cast<int>(design.situations().first[situation] + chosen[situation] == entry) : chosen[situation];
+    return model.is_long() ? static_cast<int>(design.situations().first[situation] + chosen[situation] == entry)
+                           : chosen[situation];
   });
   std::vector<std::string> texts;
   for (const Model::Alternative& alternative : model.alternatives) texts.push_back(alternative.id.text);

@@ -40,7 +40,8 @@ Settings settings_for(const Model& model, Options options, const std::string& me
   const std::size_t colon = batch.find(':');
   options.method = method;
   options.batch = batch.substr(0, colon);
-  if (options.batch != "wma-abs") options.batches = {.size = options.batch == "fixed" ? options.batches.size : std::nullopt};
+  if (options.batch != "wma-abs")
+    options.batches = {.size = options.batch == "fixed" ? options.batches.size : std::nullopt};
   if (colon == std::string::npos) return resolve(options, model);
   const std::string_view detail = std::string_view(batch).substr(colon + 1);
   if (options.batch == "wma-abs") {
@@ -58,7 +59,8 @@ class Student {
   [[nodiscard]] Study::Runs repeat(const std::string& batch, const Settings& settings, std::size_t seeds) const {
     Study::Runs runs{batch, settings};
     for (Settings each = settings; each.seed - settings.seed < seeds; ++each.seed) {
-      if (plan_.on_progress) plan_.on_progress(fmt::format("{} with {}, run {}", settings.method, batch, each.seed - settings.seed + 1));
+      if (plan_.on_progress)
+        plan_.on_progress(fmt::format("{} with {}, run {}", settings.method, batch, each.seed - settings.seed + 1));
       const optimize::Outcome outcome = problem_.solve(each);
       if (outcome.stop == optimize::Stop::interrupted) throw Interrupted();
       runs.converged += outcome.stop == optimize::Stop::converged ? 1 : 0;
@@ -73,7 +75,9 @@ class Student {
   /// The traced run is an extra one, which also warms up the timed ones.
   [[nodiscard]] Study::Cell cell(const std::string& batch, const Settings& settings) const {
     Thinned<std::pair<optimize::Iteration, Vector>> points(120);
-    static_cast<void>(problem_.solve(settings, [&](const optimize::Iteration& iteration, const Vector& x) { points.add({iteration, x}); }));
+    static_cast<void>(problem_.solve(settings, [&](const optimize::Iteration& iteration, const Vector& x) {
+      points.add({iteration, x});
+    }));
     Study::Cell result{repeat(batch, settings, plan_.seeds), {}, {}};
     for (const auto& [iteration, x] : points.take()) {
       result.trace.push_back(iteration);
@@ -120,9 +124,11 @@ class Student {
 Study run(const Model& model, const Table& table, const StudyPlan& plan, const Options& options) {
   const Problem problem(model, table, options);
   const Student student(problem, plan);
-  Study result{model.name, problem.design.situations().count, model.parameters.size(), plan.seeds, granted_threads(options.threads)};
+  Study result{model.name, problem.design.situations().count, model.parameters.size(), plan.seeds,
+               granted_threads(options.threads)};
   for (const std::string& method : plan.methods) {
-    for (const std::string& batch : plan.batches) result.cells.push_back(student.cell(batch, settings_for(model, options, method, batch)));
+    for (const std::string& batch : plan.batches)
+      result.cells.push_back(student.cell(batch, settings_for(model, options, method, batch)));
     const Settings wma_abs = settings_for(model, options, method, "wma-abs");
     for (const std::string& name : plan.sweeps) result.sweeps.push_back(student.sweep(knob_called(name), wma_abs));
     if (plan.search_trials > 0) result.searches.push_back(student.search(wma_abs));
@@ -132,7 +138,9 @@ Study run(const Model& model, const Table& table, const StudyPlan& plan, const O
 
 }  // namespace
 
-double Spread::mean() const { return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size()); }
+double Spread::mean() const {
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
 
 double Spread::deviation() const {
   const double centre = mean();
@@ -148,7 +156,8 @@ double Spread::median() const {
 }
 
 Study study(const Model& model, const Table& table, const StudyPlan& plan, const Options& options) {
-  if (plan.seeds == 0 || plan.methods.empty() || plan.batches.empty()) refuse("A study needs at least one method, one schedule and one seed.");
+  if (plan.seeds == 0 || plan.methods.empty() || plan.batches.empty())
+    refuse("A study needs at least one method, one schedule and one seed.");
   if (model.parameters.empty()) refuse("{} has no [parameters] to estimate.", model.source);
   for (const std::string& method : plan.methods) {
     for (const std::string& batch : plan.batches) settings_for(model, options, method, batch);

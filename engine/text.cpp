@@ -79,7 +79,8 @@ std::string quote(std::string_view text) {
 }
 
 std::string list_of(std::span<const std::string> items, std::size_t most) {
-  if (items.size() > most) return fmt::format("{} and {} more", fmt::join(items.first(most), ", "), items.size() - most);
+  if (items.size() > most)
+    return fmt::format("{} and {} more", fmt::join(items.first(most), ", "), items.size() - most);
   if (items.size() < 2) return items.empty() ? "nothing" : items[0];
   return fmt::format("{} and {}", fmt::join(items.first(items.size() - 1), ", "), items.back());
 }

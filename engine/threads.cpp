@@ -39,7 +39,8 @@ std::size_t available_threads() {
   static const std::size_t count = [] {
     double processors = tbb::info::default_concurrency();
     std::ifstream groups("/proc/self/cgroup");
-    for (std::string id, controllers, group; std::getline(groups, id, ':') && std::getline(groups, controllers, ':') && std::getline(groups, group);) {
+    for (std::string id, controllers, group;
+         std::getline(groups, id, ':') && std::getline(groups, controllers, ':') && std::getline(groups, group);) {
       if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos) continue;
       processors = std::min(processors, cpu_quota("/sys/fs/cgroup/" + controllers, group).value_or(processors));
     }

@@ -21,7 +21,8 @@ HWY_INLINE void combine_from(std::size_t row, Columns columns, const double* coe
     for (const Column& column : columns) {
       const Vec coefficient = splat(coefficients[column.coordinate]);
       HWY_UNROLL(8)
-      for (std::size_t i = 0; i < Width; ++i) sums[i] = MulAdd(coefficient, load(column.values + row + i * lanes), sums[i]);
+      for (std::size_t i = 0; i < Width; ++i)
+        sums[i] = MulAdd(coefficient, load(column.values + row + i * lanes), sums[i]);
     }
     HWY_UNROLL(8)
     for (std::size_t i = 0; i < Width; ++i) store(result + row + i * lanes, sums[i]);
@@ -34,7 +35,8 @@ HWY_INLINE void accumulate(ColumnSum::Target target, std::size_t rows, const Ter
   if (target.is_new) {
     for (std::size_t row = 0; row < rows; row += lanes) store(target.values + row, term(row));
   } else {
-    for (std::size_t row = 0; row < rows; row += lanes) store(target.values + row, load(target.values + row) + term(row));
+    for (std::size_t row = 0; row < rows; row += lanes)
+      store(target.values + row, load(target.values + row) + term(row));
   }
 }
 
@@ -69,8 +71,9 @@ void add_weighted(ColumnSum& sum, Columns columns, const double* factor, std::si
 
 void add_scaled(ColumnSum& sum, Columns columns, double factor, std::size_t rows) {
   for (const Column& column : columns) {
-    accumulate(sum.target(column.coordinate), rows,
-               [factor, values = column.values](std::size_t row) HWY_ATTR { return splat(factor) * load(values + row); });
+    accumulate(sum.target(column.coordinate), rows, [factor, values = column.values](std::size_t row) HWY_ATTR {
+      return splat(factor) * load(values + row);
+    });
   }
 }
 

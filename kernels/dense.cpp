@@ -16,10 +16,13 @@ constexpr std::size_t least_parallel_size = 256;
 template <class Work>
 void for_each_strip(std::size_t first, Dense matrix, const Work& work) {
   if (matrix.rows < least_parallel_size) return work(first, matrix.columns);
-  for_each_chunk(matrix.columns - first, strip, [&](std::size_t begin, std::size_t end) { work(first + begin, first + end); });
+  for_each_chunk(matrix.columns - first, strip,
+                 [&](std::size_t begin, std::size_t end) { work(first + begin, first + end); });
 }
 
-Panel panel(Dense matrix, std::size_t begin, std::size_t end) { return {matrix.column(begin), end - begin, dense_stride(matrix.rows)}; }
+Panel panel(Dense matrix, std::size_t begin, std::size_t end) {
+  return {matrix.column(begin), end - begin, dense_stride(matrix.rows)};
+}
 
 /// Takes from the band of rows at `top`, in some columns of `right`, what the finished rows above contribute.
 void eliminate(Dense upper, Dense right, std::size_t top, std::size_t begin, std::size_t end) {
@@ -41,7 +44,8 @@ void substitute(Dense upper, Dense right, std::size_t top, std::size_t count, st
   }
 }
 
-void solve_rows(Dense upper, Dense right, std::size_t first_row, std::size_t end_row, std::size_t begin, std::size_t end) {
+void solve_rows(Dense upper, Dense right, std::size_t first_row, std::size_t end_row, std::size_t begin,
+                std::size_t end) {
   for (std::size_t top = first_row; top < end_row && begin < end; top += band) {
     eliminate(upper, right, top, begin, end);
     substitute(upper, right, top, std::min(band, end_row - top), begin, end);
@@ -71,18 +75,21 @@ bool factor_cholesky(Dense matrix) {
   for (std::size_t first = 0; first < matrix.rows; first += strip) {
     const std::size_t last = std::min(first + strip, matrix.rows);
     if (!factor_square(matrix, first, last)) return false;
-    for_each_strip(last, matrix, [&](std::size_t begin, std::size_t end) { solve_rows(matrix, matrix, first, last, begin, end); });
+    for_each_strip(last, matrix,
+                   [&](std::size_t begin, std::size_t end) { solve_rows(matrix, matrix, first, last, begin, end); });
   }
   return true;
 }
 
 void solve_transposed(Dense upper, Dense right) {
-  for_each_strip(0, right, [&](std::size_t begin, std::size_t end) { solve_rows(upper, right, 0, upper.rows, begin, end); });
+  for_each_strip(0, right,
+                 [&](std::size_t begin, std::size_t end) { solve_rows(upper, right, 0, upper.rows, begin, end); });
 }
 
 void multiply_transposed(Dense a, Dense b, Dense result) {
   for_each_strip(0, result, [&](std::size_t begin, std::size_t end) {
-    add_panel_product(panel(a, 0, a.columns), panel(b, begin, end), round_up(a.rows), 1, result.column(begin), dense_stride(result.rows));
+    add_panel_product(panel(a, 0, a.columns), panel(b, begin, end), round_up(a.rows), 1, result.column(begin),
+                      dense_stride(result.rows));
   });
 }
 

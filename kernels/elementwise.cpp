@@ -23,7 +23,9 @@ HWY_INLINE Vec select(Vec test, Vec yes, Vec no) {
   return unless_missing(test, test, IfThenElse(test == zero(), no, yes));
 }
 
-HWY_INLINE Vec checked_exp(Vec x) { return unless_missing(x, x, IfThenElse(x > splat(706), splat(infinity), raw_exp(x))); }
+HWY_INLINE Vec checked_exp(Vec x) {
+  return unless_missing(x, x, IfThenElse(x > splat(706), splat(infinity), raw_exp(x)));
+}
 
 HWY_INLINE Vec checked_log(Vec x) { return IfThenElse(hn::And(x > zero(), is_finite(x)), raw_log(x), missing()); }
 

@@ -29,7 +29,7 @@ struct Nesting {
 
 struct ChoiceProblem {
   const Block& block;
-  const double* utility;               ///< By slot and row; minus infinity where the alternative is unavailable.
+  const double* utility;                ///< By slot and row; minus infinity where the alternative is unavailable.
   std::span<const double> coordinates;  ///< Their values.
   Order order;
 };

@@ -178,7 +178,8 @@ class NestedBlock {
   Softmax only_route(double* routes) {
     double* logsum = arena_.filled(rows_, -infinity);
     for (double* route = routes; route < routes + nodes_.size() * rows_; route += rows_) {
-      assign(logsum, LOGSUM_FORMULA((Vec other, Vec own), IfThenElse(own == splat(-infinity), other, own)), logsum, route);
+      assign(logsum, LOGSUM_FORMULA((Vec other, Vec own), IfThenElse(own == splat(-infinity), other, own)), logsum,
+             route);
       assign(route, LOGSUM_FORMULA((Vec own), hn::IfThenZeroElse(own == splat(-infinity), splat(1))), route);
     }
     return {routes, logsum};
@@ -254,7 +255,8 @@ class NestedBlock {
     const double* outer = mean_weight(node);
     const auto add_lambda_terms = [&](Columns columns, const double* flow, double sign) HWY_ATTR {
       if (!node.coordinate) return;
-      const double* weight = column(LOGSUM_FORMULA((Vec w, Vec r), w * r * splat(sign * mu_squared)), block_.weight, flow);
+      const double* weight =
+          column(LOGSUM_FORMULA((Vec w, Vec r), w * r * splat(sign * mu_squared)), block_.weight, flow);
       kernels::add_dot_products(columns, weight, rows_, hessian.row(*node.coordinate));
     };
     ColumnSum mean = empty_sum();

@@ -81,7 +81,8 @@ void subtract_common_level(std::span<const GenericSlot> slots, std::size_t rows)
     const Vec noise = hn::Abs(level) * splat(rounding);
     for (const GenericSlot& slot : slots) {
       const Vec difference = load(slot.values + row) - level;
-      store(slot.values + row, IfThenElseZero(hn::And(is_open(slot.offset, row), hn::Abs(difference) > noise), difference));
+      store(slot.values + row,
+            IfThenElseZero(hn::And(is_open(slot.offset, row), hn::Abs(difference) > noise), difference));
     }
   }
 }
@@ -107,9 +108,11 @@ Occurrences count_occurrences(const double* values, const double* chosen, std::s
   return {static_cast<double>(when_chosen), static_cast<double>(all - when_chosen)};
 }
 
-void add_rarity(const double* values, const double* chosen, std::size_t slot, Occurrences rarity, double* score, std::size_t rows) {
+void add_rarity(const double* values, const double* chosen, std::size_t slot, Occurrences rarity, double* score,
+                std::size_t rows) {
   for (std::size_t row = 0; row < rows; row += lanes) {
-    const Vec term = IfThenElse(load(chosen + row) == splat(static_cast<double>(slot)), splat(rarity.chosen), splat(rarity.rejected));
+    const Vec term = IfThenElse(load(chosen + row) == splat(static_cast<double>(slot)), splat(rarity.chosen),
+                                splat(rarity.rejected));
     store(score + row, load(score + row) + hn::IfThenZeroElse(load(values + row) == zero(), term));
   }
 }
@@ -151,7 +154,8 @@ Occurrences count_occurrences(const double* values, const double* chosen, std::s
 }
 
 HWY_EXPORT(add_rarity);
-void add_rarity(const double* values, const double* chosen, std::size_t slot, Occurrences rarity, double* score, std::size_t rows) {
+void add_rarity(const double* values, const double* chosen, std::size_t slot, Occurrences rarity, double* score,
+                std::size_t rows) {
   HWY_DYNAMIC_DISPATCH(add_rarity)(values, chosen, slot, rarity, score, rows);
 }
 

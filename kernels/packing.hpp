@@ -42,7 +42,9 @@ struct Occurrences {
 /// For a column of `slot`, given the slot `chosen` in each row.
 Occurrences count_occurrences(const double* values, const double* chosen, std::size_t slot, std::size_t rows);
 
-/// Adds to `score`, where the column is not zero, `rarity.chosen` in rows that chose its slot and `rarity.rejected` in others.
-void add_rarity(const double* values, const double* chosen, std::size_t slot, Occurrences rarity, double* score, std::size_t rows);
+/// Adds to `score`, where the column is not zero, `rarity.chosen` in rows that chose its slot and `rarity.rejected` in
+/// others.
+void add_rarity(const double* values, const double* chosen, std::size_t slot, Occurrences rarity, double* score,
+                std::size_t rows);
 
 }  // namespace logsum::kernels

@@ -95,14 +95,16 @@ template <std::size_t Height>
 void add_panel_strip(Panel a, Panel b, std::size_t first, std::size_t first_row, std::size_t rows, double factor,
                      double* result, std::size_t stride) {
   if constexpr (Height > 1) {
-    if (b.columns - first < Height) return add_panel_strip<Height - 1>(a, b, first, first_row, rows, factor, result, stride);
+    if (b.columns - first < Height)
+      return add_panel_strip<Height - 1>(a, b, first, first_row, rows, factor, result, stride);
   }
   HWY_ALIGN double scaled[strip_rows * Height];
   double* targets[Height];
   for (std::size_t i = 0; i < Height; ++i) {
     targets[i] = result + (first + i) * stride;
     const double* values = b.values + (first + i) * b.stride + first_row;
-    for (std::size_t row = 0; row < rows; row += lanes) store(scaled + row * Height + i * lanes, load(values + row) * splat(factor));
+    for (std::size_t row = 0; row < rows; row += lanes)
+      store(scaled + row * Height + i * lanes, load(values + row) * splat(factor));
   }
   Column columns[tile];
   std::size_t j = 0;
@@ -123,7 +125,8 @@ HWY_INLINE void add_dots(Columns columns, const double* weight, std::size_t rows
     for (Vec& sum : sums) sum = zero();
     for (std::size_t row = 0; row < rows; row += lanes) {
       HWY_UNROLL(8)
-      for (std::size_t j = 0; j < Width; ++j) sums[j] = MulAdd(load(columns[j].values + row), load(weight + row), sums[j]);
+      for (std::size_t j = 0; j < Width; ++j)
+        sums[j] = MulAdd(load(columns[j].values + row), load(weight + row), sums[j]);
     }
     HWY_ALIGN double totals[line_lanes];
     store_totals(sums, totals);
@@ -148,7 +151,8 @@ void add_panel_product(Panel a, Panel b, std::size_t rows, double factor, double
     for (std::size_t j = 0; j < a.columns; j += cached_columns) {
       const Panel part{a.values + j * a.stride, std::min(cached_columns, a.columns - j), a.stride};
       for (std::size_t first = 0; first < b.columns; first += tile) {
-        add_panel_strip<tile>(part, b, first, first_row, std::min(strip_rows, rows - first_row), factor, result + j, stride);
+        add_panel_strip<tile>(part, b, first, first_row, std::min(strip_rows, rows - first_row), factor, result + j,
+                              stride);
       }
     }
   }
@@ -161,8 +165,10 @@ void add_dot_products(Columns columns, const double* weight, std::size_t rows, d
 void add_squares(const Group& group, const Block& block, double* vector) {
   for (const Column& column : group.columns) {
     Vec sum = zero();
-    for (const double* values = column.values; values < column.values + group.slots * block.rows; values += block.rows) {
-      for (std::size_t row = 0; row < block.rows; row += lanes) sum = sum + load(values + row) * load(values + row) * load(block.weight + row);
+    for (const double* values = column.values; values < column.values + group.slots * block.rows;
+         values += block.rows) {
+      for (std::size_t row = 0; row < block.rows; row += lanes)
+        sum = sum + load(values + row) * load(values + row) * load(block.weight + row);
     }
     vector[column.coordinate] += sum_lanes(sum);
   }

@@ -37,7 +37,8 @@ inline Softmax softmax(const double* values, std::size_t slots, std::size_t rows
   for (std::size_t row = 0; row < rows; row += lanes) {
     const Vec total = load(totals + row);
     const Vec inverse = splat(1) / total;
-    for (std::size_t cell = row; cell < cells; cell += rows) store(result.shares + cell, load(result.shares + cell) * inverse);
+    for (std::size_t cell = row; cell < cells; cell += rows)
+      store(result.shares + cell, load(result.shares + cell) * inverse);
     store(result.logsum + row, load(result.logsum + row) + raw_log(total));
   }
   return result;

@@ -19,3 +19,5 @@ foreach(name command docs shared_cases)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/command/${name}_test.py)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT LOGSUM=$<TARGET_FILE:logsum_command>)
 endforeach()
+
+add_subdirectory(fuzz)

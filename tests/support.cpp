@@ -77,21 +77,27 @@ Columns shuffled(const Columns& columns) {
 }
 
 std::string replaced(std::string text, std::string_view from, std::string_view to) {
-  for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) text.replace(at, from.size(), to);
+  for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
+    text.replace(at, from.size(), to);
   return text;
 }
 
-std::string survey_model(std::string_view parameters, std::string_view utility, std::string_view rest, std::string_view data) {
-  std::string text = fmt::format("[data]\nchoice = \"choice\"\n{}\n[parameters]\nasc_b = 0\nasc_c = 0\n{}\n", data, parameters);
+std::string survey_model(std::string_view parameters, std::string_view utility, std::string_view rest,
+                         std::string_view data) {
+  std::string text =
+      fmt::format("[data]\nchoice = \"choice\"\n{}\n[parameters]\nasc_b = 0\nasc_c = 0\n{}\n", data, parameters);
   for (const char* name : {"a", "b", "c"}) {
     const std::string id = std::to_string(name[0] - 'a' + 1);
-    const std::string own = replaced(replaced(std::string(utility), "#", id), "@", id == "1" ? "0" : fmt::format("asc_{}", name));
+    const std::string own =
+        replaced(replaced(std::string(utility), "#", id), "@", id == "1" ? "0" : fmt::format("asc_{}", name));
     text += fmt::format("[alternatives.{0}]\nid = {1}\navailable = \"av{1}\"\nutility = \"{2}\"\n", name, id, own);
   }
   return text.append(rest);
 }
 
-Results fit(const std::string& model, const Columns& columns, const Options& options) { return estimate(parse_model(model), table_of(columns), options); }
+Results fit(const std::string& model, const Columns& columns, const Options& options) {
+  return estimate(parse_model(model), table_of(columns), options);
+}
 
 const Estimate& named(const Results& results, std::string_view name) {
   const auto found = std::ranges::find(results.parameters, name, &Estimate::name);
@@ -124,7 +130,8 @@ std::string refusal(const std::function<void()>& work) {
 }
 
 void check_says(const std::string& message, std::initializer_list<std::string_view> phrases) {
-  for (const std::string_view phrase : phrases) CHECK_MESSAGE(message.find(phrase) != std::string::npos, message, " lacks: ", std::string(phrase));
+  for (const std::string_view phrase : phrases)
+    CHECK_MESSAGE(message.find(phrase) != std::string::npos, message, " lacks: ", std::string(phrase));
 }
 
 void for_each_simd_target(const std::function<void()>& check) {

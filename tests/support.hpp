@@ -37,13 +37,15 @@ Table table_of(const Columns& columns);
 /// Choices among a, b and c (ids 1 to 3) in wide form, from a logit with b_x = -1, b_y = 0.5, asc_b = 0.3 and
 /// asc_c = -0.2. It has x1 to x3 (positive), y1 to y3, av1 to av3, choice, person (five rows each), w and dummy.
 Columns survey(std::size_t rows, std::uint64_t seed = 1);
-/// The same with a row for each alternative: situation, alt, chosen, av, x, y and the rest. `padded` keeps unavailable ones.
+/// The same with a row for each alternative: situation, alt, chosen, av, x, y and the rest. `padded` keeps unavailable
+/// ones.
 Columns lengthened(const Columns& wide, bool padded);
 Columns shuffled(const Columns& columns);
 
 /// A model of `survey`. In `utility`, # stands for the alternative's id and @ for its constant.
-std::string survey_model(std::string_view parameters = "b_x = 0\nb_y = 0", std::string_view utility = "@ + b_x * x# + b_y * y#",
-                         std::string_view rest = "", std::string_view data = "");
+std::string survey_model(std::string_view parameters = "b_x = 0\nb_y = 0",
+                         std::string_view utility = "@ + b_x * x# + b_y * y#", std::string_view rest = "",
+                         std::string_view data = "");
 
 Results fit(const std::string& model, const Columns& columns, const Options& options = {});
 const Estimate& named(const Results& results, std::string_view name);

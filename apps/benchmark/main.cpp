@@ -22,7 +22,9 @@ double best_rate(const Work& work) {
   double best = 0;
   for (int run = 0; run < 10; ++run) {
     const Stopwatch stopwatch;
-    const double done = kernels::reduce(threads, 2 * threads, [] { return 0.0; }, [&](std::size_t thread, std::size_t /*end*/, double& sum) { sum = work(thread); });
+    const double done = kernels::reduce(
+        threads, 2 * threads, [] { return 0.0; },
+        [&](std::size_t thread, std::size_t /*end*/, double& sum) { sum = work(thread); });
     best = std::max(best, done / stopwatch.seconds());
   }
   return best;
@@ -37,7 +39,9 @@ double peak_bytes() {
   static const double rate = [] {
     constexpr std::size_t half = std::size_t{1} << 23;  // Doubles; a thread reads 128 MB.
     const auto values = kernels::tabulate(2 * half * available_threads(), [](std::size_t /*index*/) { return 1.0; });
-    return best_rate([&](std::size_t thread) { return 2 * sizeof(double) * kernels::dot(&values[2 * half * thread], &values[2 * half * thread + half], half); });
+    return best_rate([&](std::size_t thread) {
+      return 2 * sizeof(double) * kernels::dot(&values[2 * half * thread], &values[2 * half * thread + half], half);
+    });
   }();
   return rate;
 }
@@ -104,9 +108,13 @@ void time_predict(benchmark::State& state, const Model& model) {
 
 void register_shape(const std::string& name, std::size_t situations) {
   using Timer = void (*)(benchmark::State&, const Model&);
-  for (const auto& stage : {std::pair<const char*, Timer>{"read", time_read}, {"estimate", time_estimate}, {"pass", time_pass}, {"predict", time_predict}}) {
+  for (const auto& stage : {std::pair<const char*, Timer>{"read", time_read},
+                            {"estimate", time_estimate},
+                            {"pass", time_pass},
+                            {"predict", time_predict}}) {
     const std::string title = name + "/" + std::to_string(situations) + "/" + stage.first;
-    benchmark::RegisterBenchmark(title.c_str(), [=](benchmark::State& state) { stage.second(state, Files::model(name, situations)); })
+    benchmark::RegisterBenchmark(title.c_str(),
+                                 [=](benchmark::State& state) { stage.second(state, Files::model(name, situations)); })
         ->UseRealTime()
         ->Unit(benchmark::kMillisecond);
   }

@@ -3,10 +3,10 @@
 #include <tbb/global_control.h>
 #include <unistd.h>
 
-#include <utility>
 #include <charconv>
 #include <csignal>
 #include <sstream>
+#include <utility>
 
 #include "engine/optimize/step_rule.hpp"
 #include "engine/text.hpp"
@@ -36,13 +36,16 @@ void parse_number(Number& target, std::string_view text, const char* name, const
 bool is_same_file(const fs::path& a, const fs::path& b) {
   std::error_code ignored;
   if (exists(a, ignored) && !is_regular_file(a, ignored)) return false;
-  return a != "-" && (equivalent(a, b, ignored) || absolute(a, ignored).lexically_normal() == absolute(b, ignored).lexically_normal());
+  return a != "-" && (equivalent(a, b, ignored) ||
+                      absolute(a, ignored).lexically_normal() == absolute(b, ignored).lexically_normal());
 }
 
 }  // namespace
 
 Invocation::Invocation(std::vector<std::string> arguments, std::string usage)
-    : arguments_(std::move(arguments)), usage_(std::move(usage)), next_progress_(Clock::now() + std::chrono::milliseconds(500)) {
+    : arguments_(std::move(arguments)),
+      usage_(std::move(usage)),
+      next_progress_(Clock::now() + std::chrono::milliseconds(500)) {
   options.interrupt = &is_interrupted;
   static_cast<void>(std::signal(SIGINT, interrupt));
 }
@@ -50,8 +53,12 @@ Invocation::Invocation(std::vector<std::string> arguments, std::string usage)
 Invocation::~Invocation() { clear_progress(); }
 
 void Invocation::assign(std::string& target, const std::string& text, const char* /*name*/) { target = text; }
-void Invocation::assign(std::vector<std::string>& target, const std::string& text, const char* /*name*/) { target.push_back(text); }
-void Invocation::assign(std::size_t& target, const std::string& text, const char* name) { parse_number(target, text, name, "a whole number"); }
+void Invocation::assign(std::vector<std::string>& target, const std::string& text, const char* /*name*/) {
+  target.push_back(text);
+}
+void Invocation::assign(std::size_t& target, const std::string& text, const char* name) {
+  parse_number(target, text, name, "a whole number");
+}
 
 void Invocation::assign(double& target, const std::string& text, const char* name) {
   const bool is_percentage = text.ends_with('%');
@@ -71,7 +78,9 @@ void Invocation::declare(const char* name, const char* placeholder, const std::s
   described_.add_options()(name, value, help.c_str());
 }
 
-void Invocation::flag(const char* name, bool& target, const char* help) { described_.add_options()(name, po::bool_switch(&target), help); }
+void Invocation::flag(const char* name, bool& target, const char* help) {
+  described_.add_options()(name, po::bool_switch(&target), help);
+}
 
 void Invocation::data_options() {
   option("data", "FILE", data_, "the data, in place of the model's; - is standard input");
@@ -83,14 +92,16 @@ void Invocation::data_options() {
 void Invocation::threads_option() { option("threads", "N", options.threads, "threads to use (default: all)"); }
 
 void Invocation::optimiser_options() {
-  option("method", "NAME", options.method, fmt::format("{} (default: {})", fmt::join(optimize::method_names(), ", "), options.method));
+  option("method", "NAME", options.method,
+         fmt::format("{} (default: {})", fmt::join(optimize::method_names(), ", "), options.method));
   option("batch", "NAME", options.batch, "auto (the default), wma-abs, fixed or full");
   batch_options();
 }
 
 void Invocation::batch_options() {
   option("max-epochs", "E", options.max_epochs, "give up after this many (default: 10000, or 100 with fixed batches)");
-  option("batch-size", "ROWS", options.batches.size, "of fixed batches, and the first of wma-abs (default: 10 a parameter, at least 100)");
+  option("batch-size", "ROWS", options.batches.size,
+         "of fixed batches, and the first of wma-abs (default: 10 a parameter, at least 100)");
   option("preset", "NAME", options.batches.preset, "wma-abs: simple, or complex (the default from 50 parameters)");
   option("window", "W", options.batches.window, "wma-abs: losses in the moving average (10)");
   option("threshold", "D", options.batches.threshold, "wma-abs: the least improvement, as 0.01 or 1%");
@@ -108,14 +119,18 @@ std::vector<std::string> Invocation::parse(std::size_t least, std::size_t most) 
   described_.add_options()("help,h", "show this");
   std::vector<std::string> operands;
   try {
-    const auto parsed = po::command_line_parser(arguments_).options(described_).style(po::command_line_style::unix_style ^ po::command_line_style::allow_guessing).run();
+    const auto parsed = po::command_line_parser(arguments_)
+                            .options(described_)
+                            .style(po::command_line_style::unix_style ^ po::command_line_style::allow_guessing)
+                            .run();
     operands = po::collect_unrecognized(parsed.options, po::include_positional);
     po::store(parsed, values_);
     po::notify(values_);
   } catch (const po::unknown_option& error) {
     std::vector<std::string> known;
     for (const auto& described : described_.options()) known.push_back("--" + described->long_name());
-    refuse("{} is not an option of this command.{} --help lists them.", quote(error.get_option_name()), suggestion(error.get_option_name(), known));
+    refuse("{} is not an option of this command.{} --help lists them.", quote(error.get_option_name()),
+           suggestion(error.get_option_name(), known));
   } catch (const po::error& error) {
     refuse("{}.", error.what());
   }
@@ -127,7 +142,8 @@ std::vector<std::string> Invocation::parse(std::size_t least, std::size_t most) 
   }
   if (operands.size() < least || operands.size() > most) refuse("Usage: {}\n--help lists the options.", usage_);
   // Standard output carries one thing at a time.
-  is_quiet_ |= std::ranges::any_of(outputs_, [](const auto* output) { return *output == "-" || *output == "/dev/stdout"; });
+  is_quiet_ |=
+      std::ranges::any_of(outputs_, [](const auto* output) { return *output == "-" || *output == "/dev/stdout"; });
   if (options.threads > 0) allow_threads(options.threads);
   return operands;
 }
@@ -153,7 +169,8 @@ void Invocation::check_outputs() const {
     if (!*output) continue;
     for (std::size_t index = 0; index < taken.size(); ++index) {
       if (!is_same_file(**output, taken[index])) continue;
-      refuse("{} is {}, and will not be overwritten. Choose another name.", **output, index < inputs_.size() ? "an input" : "named as two outputs");
+      refuse("{} is {}, and will not be overwritten. Choose another name.", **output,
+             index < inputs_.size() ? "an input" : "named as two outputs");
     }
     taken.emplace_back(**output);
     if (std::error_code ignored; !fs::is_fifo(**output, ignored)) const OutputFile trial(**output);

@@ -67,10 +67,13 @@ class Invocation {
   static void assign(double& target, const std::string& text, const char* name);
   static void assign(std::size_t& target, const std::string& text, const char* name);
   template <class Value>
-  static void assign(std::optional<Value>& target, const std::string& text, const char* name) { assign(target.emplace(), text, name); }
+  static void assign(std::optional<Value>& target, const std::string& text, const char* name) {
+    assign(target.emplace(), text, name);
+  }
 
  private:
-  void declare(const char* name, const char* placeholder, const std::string& help, bool repeats, const std::function<void(const std::string&)>& take);
+  void declare(const char* name, const char* placeholder, const std::string& help, bool repeats,
+               const std::function<void(const std::string&)>& take);
 
   std::vector<std::string> arguments_;
   std::string usage_;

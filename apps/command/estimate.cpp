@@ -22,8 +22,8 @@ ExitCode run_estimate(Invocation& invocation) {
   if (table) to_table({}, *table);  // Refuses an unknown format now, not after the run.
   invocation.check_outputs();
   options.on_progress = [&](const optimize::Iteration& now) {
-    invocation.show_progress(fmt::format("iteration {}  epochs {:.2f}  batch {:.3g} %  log likelihood {:.2f}  {:.0f} s", now.number,
-                                         now.epochs, 100 * now.share, -now.loss, now.seconds));
+    invocation.show_progress(fmt::format("iteration {}  epochs {:.2f}  batch {:.3g} %  log likelihood {:.2f}  {:.0f} s",
+                                         now.number, now.epochs, 100 * now.share, -now.loss, now.seconds));
   };
 
   const Results results = estimate(model, options);

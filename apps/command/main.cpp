@@ -17,7 +17,8 @@ struct Subcommand {
 constexpr std::array subcommands{
     Subcommand{"estimate", "MODEL", "Estimate a model and print the report.", run_estimate},
     Subcommand{"predict", "RESULTS", "Apply an estimated model: shares, scenarios and elasticities.", run_predict},
-    Subcommand{"simulate", "RESULTS --out FILE", "Draw choices from results, or from a model at its starting values.", run_simulate},
+    Subcommand{"simulate", "RESULTS --out FILE", "Draw choices from results, or from a model at its starting values.",
+               run_simulate},
     Subcommand{"compare", "RESULTS...", "Put models side by side, with likelihood-ratio tests.", run_compare},
     Subcommand{"example", "NAME DIR", "Write a ready model and simulated data for it.", run_example},
     Subcommand{"study", "MODEL", "Compare optimisers and batch schedules over repeated runs.", run_study},
@@ -26,8 +27,11 @@ constexpr std::array subcommands{
 
 std::string overview() {
   std::string text = "logsum estimates discrete choice models.\n\n";
-  for (const Subcommand& each : subcommands) text += fmt::format("  logsum {:<8} {:<19} {}\n", each.name, each.operands, each.job);
-  return text + "\n`logsum COMMAND --help` lists a command's options. To try it:\n\n  logsum example london demo && logsum estimate demo/london.toml\n";
+  for (const Subcommand& each : subcommands)
+    text += fmt::format("  logsum {:<8} {:<19} {}\n", each.name, each.operands, each.job);
+  return text +
+         "\n`logsum COMMAND --help` lists a command's options. To try it:\n\n  logsum example london demo && logsum "
+         "estimate demo/london.toml\n";
 }
 
 ExitCode run(std::vector<std::string> arguments) {
@@ -35,13 +39,15 @@ ExitCode run(std::vector<std::string> arguments) {
   const std::string name = arguments[0];
   arguments.erase(arguments.begin());
   if (name == "--help" || name == "-h" || name == "help" || name == "--version") {
-    write_file("-", name == "--version" ? fmt::format("logsum {} ({})\n", version(), kernels::simd_targets()[0]) : overview());
+    write_file(
+        "-", name == "--version" ? fmt::format("logsum {} ({})\n", version(), kernels::simd_targets()[0]) : overview());
     return usable;
   }
   std::vector<std::string> known;
   for (const Subcommand& each : subcommands) {
     if (known.emplace_back(each.name) != name) continue;
-    Invocation invocation(std::move(arguments), fmt::format("logsum {} {} [options]\n{}", each.name, each.operands, each.job));
+    Invocation invocation(std::move(arguments),
+                          fmt::format("logsum {} {} [options]\n{}", each.name, each.operands, each.job));
     return each.run(invocation);
   }
   refuse("{} is not a command.{} There are {}.", quote(name), suggestion(name, known), list_of(known));

@@ -30,7 +30,8 @@ ExitCode run_study(Invocation& invocation) {
   bool searches = false;
   std::size_t trials = 100;
   invocation.option("method", "LIST", methods, "with commas (default: bfgs,newton,trust-region)");
-  invocation.option("batch", "LIST", batches, "with commas; fixed:ROWS sets a size (default: full,wma-abs:simple,wma-abs:complex,auto)");
+  invocation.option("batch", "LIST", batches,
+                    "with commas; fixed:ROWS sets a size (default: full,wma-abs:simple,wma-abs:complex,auto)");
   invocation.option("seeds", "N", plan.seeds, "runs of each (default: 20)");
   invocation.option("sweep", "LIST", sweeps, "vary window, threshold, count or factor, or all, one at a time");
   invocation.flag("search", searches, "search for the four WMA-ABS parameters that take the fewest epochs");
@@ -59,7 +60,8 @@ ExitCode run_profile(Invocation& invocation) {
   invocation.optimiser_options();
   const Model model = invocation.adopt(read_model(invocation.parse(1, 1)[0]));
   invocation.check_outputs();
-  for (const std::string& count : split_list(threads)) Invocation::assign(plan.threads.emplace_back(), count, "threads");
+  for (const std::string& count : split_list(threads))
+    Invocation::assign(plan.threads.emplace_back(), count, "threads");
   if (!plan.threads.empty()) invocation.allow_threads(std::max<std::size_t>(1, std::ranges::max(plan.threads)));
   plan.on_progress = [&](const std::string& status) { invocation.show_progress(status); };
   const Profile measured = profile(model, plan, invocation.options);

@@ -6,7 +6,9 @@ namespace logsum::command {
 namespace {
 
 ExitCode verdict(bool converged) {
-  if (!converged) fmt::print(stderr, "logsum: an estimation behind this did not end at an identified optimum, so it cannot be trusted.\n");
+  if (!converged)
+    fmt::print(stderr,
+               "logsum: an estimation behind this did not end at an identified optimum, so it cannot be trusted.\n");
   return converged ? usable : not_at_optimum;
 }
 
@@ -61,12 +63,16 @@ ExitCode run_simulate(Invocation& invocation) {
   for (const std::string& id : ids) columns.push_back({id, true});
   const Table table = read_data(model, columns, invocation.options);
   for (const std::string& id : ids) {
-    if (table.find(id) == nullptr) refuse("{} is not a column of {}.{}", quote(id), table.source(), suggestion(id, table.names()));
+    if (table.find(id) == nullptr)
+      refuse("{} is not a column of {}.{}", quote(id), table.source(), suggestion(id, table.names()));
   }
   const Table simulated = simulate(model, table, invocation.options);
   write_csv(simulated, *out, invocation.options);
-  const char* advice = simulated.find("simulated_choice") != nullptr ? " The choices are in the column simulated_choice: name it in data.choice." : "";
-  invocation.print(fmt::format("Wrote {} rows with simulated choices to {}.{}\n", grouped(simulated.rows()), *out, advice));
+  const char* advice = simulated.find("simulated_choice") != nullptr
+                           ? " The choices are in the column simulated_choice: name it in data.choice."
+                           : "";
+  invocation.print(
+      fmt::format("Wrote {} rows with simulated choices to {}.{}\n", grouped(simulated.rows()), *out, advice));
   return verdict(!results || results->converged);
 }
 

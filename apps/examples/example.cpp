@@ -27,7 +27,8 @@ Table make_attributes(const Example& example, std::size_t first_row, std::size_t
   std::vector<std::vector<double>> cells(example.columns.size(), std::vector<double>(rows));
   kernels::for_each_chunk(rows, 1024, [&](std::size_t begin, std::size_t end) {
     for (std::size_t row = begin; row < end; ++row) {
-      for (std::size_t column = 0; const double cell : example.make_row(seed, first_row + row)) cells[column++][row] = cell;
+      for (std::size_t column = 0; const double cell : example.make_row(seed, first_row + row))
+        cells[column++][row] = cell;
     }
   });
   Table table(rows, "the simulated data");
@@ -51,7 +52,8 @@ double Dice::normal(double mean, double deviation) {
 
 std::size_t Dice::pick(std::initializer_list<double> probabilities) {
   double left = uniform();
-  return static_cast<std::size_t>(std::ranges::find_if(probabilities, [&](double p) { return (left -= p) < 0; }) - probabilities.begin());
+  return static_cast<std::size_t>(std::ranges::find_if(probabilities, [&](double p) { return (left -= p) < 0; }) -
+                                  probabilities.begin());
 }
 
 double rounded(double value, int decimals) {
@@ -83,17 +85,20 @@ std::string model_file(const Example& example) {
   std::vector<std::string> lines;
   boost::split(lines, example.model, [](char c) { return c == '\n'; });
   for (std::size_t index = 0; const Model::Parameter& parameter : parse_model(example.model).parameters) {
-    lines[parameter.line - 1] = fmt::format("{:<44}  # true value {}", lines[parameter.line - 1], example.truth[index++]);
+    lines[parameter.line - 1] =
+        fmt::format("{:<44}  # true value {}", lines[parameter.line - 1], example.truth[index++]);
   }
   *std::ranges::find(lines, "[data]") += fmt::format("\nfile = \"{}_simulated.csv\"", example.name);
-  return fmt::format("name = \"{} (SIMULATED data)\"\n\n{}", entry_called(example.name).summary, fmt::join(lines, "\n"));
+  return fmt::format("name = \"{} (SIMULATED data)\"\n\n{}", entry_called(example.name).summary,
+                     fmt::join(lines, "\n"));
 }
 
 Table simulate_data(const Example& example, std::size_t first, std::size_t count, const Options& options) {
   Model model = parse_model(example.model);
   for (std::size_t index = 0; Model::Parameter & parameter : model.parameters) parameter.start = example.truth[index++];
   const Table attributes = with_threads(options.threads, [&] {
-    return make_attributes(example, first * example.rows_per_situation, count * example.rows_per_situation, options.seed);
+    return make_attributes(example, first * example.rows_per_situation, count * example.rows_per_situation,
+                           options.seed);
   });
   Options own = options;
   own.seed = mix(options.seed, first);
@@ -109,10 +114,12 @@ fs::path write(const Example& example, const fs::path& folder, std::size_t situa
   if (exists(model) && read_text(model, "model file") != text) {
     refuse("{} exists and is not the example as logsum writes it. Move it, or choose another folder.", model.string());
   }
-  if (std::error_code error; !create_directories(folder, error) && error) refuse("Cannot make the folder {}: {}.", folder.string(), error.message());
+  if (std::error_code error; !create_directories(folder, error) && error)
+    refuse("Cannot make the folder {}: {}.", folder.string(), error.message());
 
   // Slices bound the memory. Their size is a multiple of every panel's length, so that none splits a person.
-  const std::size_t slice = 40 * std::max<std::size_t>(1, 100'000 / (example.rows_per_situation * example.columns.size()));
+  const std::size_t slice =
+      40 * std::max<std::size_t>(1, 100'000 / (example.rows_per_situation * example.columns.size()));
   OutputFile data(folder / (example.name + "_simulated.csv"));
   for (std::size_t first = 0; first < situations; first += slice) {
     write_csv(simulate_data(example, first, std::min(slice, situations - first), options), data, first == 0, options);

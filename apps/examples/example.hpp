@@ -15,7 +15,9 @@ class Dice {
  public:
   Dice(std::uint64_t seed, std::string_view purpose, std::size_t index) : state_(mix(mix(seed, purpose), index)) {}
 
-  double uniform(double low = 0, double high = 1) { return low + (high - low) * unit_fraction(state_ = mix(state_, 0)); }
+  double uniform(double low = 0, double high = 1) {
+    return low + (high - low) * unit_fraction(state_ = mix(state_, 0));
+  }
   double normal(double mean = 0, double deviation = 1);
   double lognormal(double mean, double deviation) { return std::exp(normal(mean, deviation)); }
   /// 1 or 0.
@@ -58,7 +60,8 @@ std::string model_file(const Example& example);
 /// `count` situations from `first` on, with choices drawn at the true values.
 Table simulate_data(const Example& example, std::size_t first, std::size_t count, const Options& options = {});
 /// Writes the model and its data, and returns the model's path. It overwrites only its own earlier output.
-std::filesystem::path write(const Example& example, const std::filesystem::path& folder, std::size_t situations, const Options& options = {});
+std::filesystem::path write(const Example& example, const std::filesystem::path& folder, std::size_t situations,
+                            const Options& options = {});
 
 Example make_london(const std::string& name);
 Example make_intercity(const std::string& name);

@@ -24,7 +24,9 @@ class Parameters {
   std::string text_ = "[parameters]\n";
 };
 
-std::string utility(const std::vector<std::string>& terms) { return fmt::format("utility = \"\"\"\n    {}\n\"\"\"\n", fmt::join(terms, "\n  + ")); }
+std::string utility(const std::vector<std::string>& terms) {
+  return fmt::format("utility = \"\"\"\n    {}\n\"\"\"\n", fmt::join(terms, "\n  + "));
+}
 
 /// Wide data. With zones, every alternative but the first has a constant for each.
 Example make_wide(std::size_t attributes, std::size_t zones) {
@@ -39,7 +41,8 @@ Example make_wide(std::size_t attributes, std::size_t zones) {
       terms.push_back(fmt::format("{} * x{}_{}", parameters.add(fmt::format("b{}_{}", j, k), -0.4, 0.4), j, k));
     }
     for (std::size_t zone = 1; j > 1 && zone <= zones; ++zone) {
-      terms.push_back(fmt::format("{} * (zone == {})", parameters.add(fmt::format("asc{}_zone{}", j, zone), -0.3, 0.3), zone));
+      terms.push_back(
+          fmt::format("{} * (zone == {})", parameters.add(fmt::format("asc{}_zone{}", j, zone), -0.3, 0.3), zone));
     }
     sections += fmt::format("\n[alternatives.option{0}]\nid = {0}\n{1}", j, utility(terms));
   }
@@ -70,8 +73,10 @@ Example make_long(std::size_t alternatives, std::size_t attributes, std::size_t 
     }
     terms.push_back(fmt::format("{} * x{}", taste, k));
   }
-  example.model = fmt::format("[data]\nsituation = \"situation\"\nalternative = \"alternative\"\nchoice = \"chosen\"\n{}\n{}\n[every_alternative]\n{}{}",
-                              panel_length > 0 ? "panel = \"person\"\n" : "", parameters.text(), utility(terms), draws);
+  example.model = fmt::format(
+      "[data]\nsituation = \"situation\"\nalternative = \"alternative\"\nchoice = "
+      "\"chosen\"\n{}\n{}\n[every_alternative]\n{}{}",
+      panel_length > 0 ? "panel = \"person\"\n" : "", parameters.text(), utility(terms), draws);
   example.make_row = [=, width = example.columns.size()](std::uint64_t seed, std::size_t row) {
     Dice dice(seed, "row", row);
     const auto ordinal = [](std::size_t index) { return static_cast<double>(index + 1); };

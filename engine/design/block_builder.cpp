@@ -57,7 +57,8 @@ void Packer::Builder::add_wide_parts() {
   auto* rows = scratch_.allocate<std::uint32_t>(rows_);
   std::ranges::transform(situations_, rows, [&](std::uint32_t situation) { return all_.rows[situation]; });
   parts_ = {scratch_.allocate<Part>(packer_.recipes_.size()), packer_.recipes_.size()};
-  for (std::size_t alternative = 0; alternative < parts_.size(); ++alternative) parts_[alternative] = {alternative, 1, {rows, rows_}};
+  for (std::size_t alternative = 0; alternative < parts_.size(); ++alternative)
+    parts_[alternative] = {alternative, 1, {rows, rows_}};
 }
 
 void Packer::Builder::add_labelled_parts() {
@@ -79,7 +80,8 @@ void Packer::Builder::add_labelled_parts() {
   }
   parts_ = {scratch_.allocate<Part>(count), count};
   for (std::size_t alternative = 0, next = 0; next < count; ++alternative) {
-    if (rows_of[alternative] != nullptr) parts_[next++] = {alternative, 1, {rows_of[alternative], rows_}, offset_of[alternative]};
+    if (rows_of[alternative] != nullptr)
+      parts_[next++] = {alternative, 1, {rows_of[alternative], rows_}, offset_of[alternative]};
   }
 }
 
@@ -119,7 +121,8 @@ bool Packer::Builder::open(Part& part) {
     if (part.offset == nullptr) part.offset = scratch_.filled(cells_, 0.0);
     const auto [available, content] = output(packer_.recipes_[part.alternative].available);
     for (std::size_t cell = 0; cell < cells_; ++cell) {
-      if (content == Content::not_finite && part.offset[cell] == 0 && !std::isfinite(available[cell])) throw Unpackable{};
+      if (content == Content::not_finite && part.offset[cell] == 0 && !std::isfinite(available[cell]))
+        throw Unpackable{};
       if (available[cell] == 0) part.offset[cell] = closed;
     }
     if (std::find(part.offset, part.offset + cells_, 0.0) == part.offset + cells_) return false;
@@ -163,7 +166,9 @@ void Packer::Builder::subtract_common_levels() {
   const std::span slots(scratch_.allocate<kernels::GenericSlot>(slot_count), slot_count);
   double* zeros = scratch_.filled(rows_, 0.0);
   for (std::size_t generic = 0; generic < generics; ++generic) {
-    const auto column_of = [&](const Part& part) -> double*& { return part.terms[packer_.recipes_[part.alternative].generic[generic]]; };
+    const auto column_of = [&](const Part& part) -> double*& {
+      return part.terms[packer_.recipes_[part.alternative].generic[generic]];
+    };
     if (std::ranges::none_of(parts_, column_of)) continue;
     for (auto slot = slots.begin(); const Part& part : parts_) {
       double* column = column_of(part);
@@ -208,9 +213,11 @@ void Packer::Builder::store_groups(PackedBlock& block) {
 void Packer::Builder::store_rows(PackedBlock& block, std::span<const double> weights) {
   const bool is_labelled = !all_.is_long() || !all_.alternative.empty();
   auto* slot_of = scratch_.filled(packer_.recipes_.size(), nowhere);
-  for (const kernels::Group& group : block.groups) slot_of[group.alternative] = static_cast<std::uint32_t>(group.first_slot);
+  for (const kernels::Group& group : block.groups)
+    slot_of[group.alternative] = static_cast<std::uint32_t>(group.first_slot);
   const auto chosen_slot = [&](std::size_t row) -> std::uint32_t {
-    if (!all_.chosen.empty()) return is_labelled ? slot_of[all_.chosen[situations_[row]]] : all_.chosen[situations_[row]];
+    if (!all_.chosen.empty())
+      return is_labelled ? slot_of[all_.chosen[situations_[row]]] : all_.chosen[situations_[row]];
     for (std::uint32_t slot = 0; slot < block.slots; ++slot) {  // Without choices, any open slot will do.
       if (block.is_open(slot, row)) return slot;
     }
@@ -223,7 +230,8 @@ void Packer::Builder::store_rows(PackedBlock& block, std::span<const double> wei
     chosen[row] = slot;
   }
   double* weight = storage_.filled(rows_, 0.0);
-  for (std::size_t row = 0; row < own_.size(); ++row) weight[row] = all_.weight_of(own_[row]) * (weights.empty() ? 1 : weights[row]);
+  for (std::size_t row = 0; row < own_.size(); ++row)
+    weight[row] = all_.weight_of(own_[row]) * (weights.empty() ? 1 : weights[row]);
   block.chosen = chosen;
   block.weight = weight;
 }

@@ -10,7 +10,8 @@ namespace logsum {
 
 class Packer::Builder {
  public:
-  Builder(const Packer& packer, std::span<const std::uint32_t> situations, kernels::Arena& scratch, kernels::Arena& storage);
+  Builder(const Packer& packer, std::span<const std::uint32_t> situations, kernels::Arena& scratch,
+          kernels::Arena& storage);
 
   /// Throws `Unpackable`.
   PackedBlock build(std::span<const double> weights);

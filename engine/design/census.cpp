@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-
 #include "kernels/parallel.hpp"
 
 namespace logsum {
@@ -11,7 +10,9 @@ namespace {
 
 constexpr std::size_t blocks_per_task = 32;
 
-std::size_t leaves(const Packing& packing) { return std::min<std::size_t>(256, kernels::chunk_count(packing.blocks.size(), blocks_per_task)); }
+std::size_t leaves(const Packing& packing) {
+  return std::min<std::size_t>(256, kernels::chunk_count(packing.blocks.size(), blocks_per_task));
+}
 
 void count_block(const PackedBlock& block, Census& census) {
   const bool is_labelled = !census.alternatives.empty();
@@ -27,12 +28,14 @@ void count_block(const PackedBlock& block, Census& census) {
     for (; end < block.situations.size() && same_set(first, end); ++end) weight += block.weight[end];
     set.clear();
     for (std::size_t slot = 0; slot < block.slots; ++slot) {
-      if (block.is_open(slot, first)) set.push_back(static_cast<std::uint32_t>(is_labelled ? block.groups[slot].alternative : slot));
+      if (block.is_open(slot, first))
+        set.push_back(static_cast<std::uint32_t>(is_labelled ? block.groups[slot].alternative : slot));
     }
     census.null_log_likelihood -= weight * std::log(static_cast<double>(set.size()));
     if (!is_labelled) continue;
     census.sets[set] += weight;
-    for (const std::uint32_t alternative : set) census.alternatives[alternative].available += static_cast<double>(end - first);
+    for (const std::uint32_t alternative : set)
+      census.alternatives[alternative].available += static_cast<double>(end - first);
   }
   for (std::size_t row = 0; is_labelled && row < block.situations.size(); ++row) {
     Census::Alternative& chosen = census.alternatives[block.groups[static_cast<int>(block.chosen[row])].alternative];
@@ -57,12 +60,11 @@ Census& Census::operator+=(const Census& other) {
 Census take_census(const Design& design) {
   const Packing& packing = design.packing();
   return kernels::reduce(
-      packing.blocks.size(), leaves(packing), [&] { return Census{std::vector<Census::Alternative>(design.model().alternatives.size())}; },
+      packing.blocks.size(), leaves(packing),
+      [&] { return Census{std::vector<Census::Alternative>(design.model().alternatives.size())}; },
       [&](std::size_t begin, std::size_t end, Census& census) {
         for (std::size_t index = begin; index < end; ++index) count_block(packing.blocks[index], census);
       });
 }
-
-
 
 }  // namespace logsum

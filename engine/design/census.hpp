@@ -15,7 +15,7 @@ struct Census {
     double chosen_weight = 0;
   };
 
-  std::vector<Alternative> alternatives;             ///< Empty if they are unlabelled.
+  std::vector<Alternative> alternatives;              ///< Empty if they are unlabelled.
   std::map<std::vector<std::uint32_t>, double> sets;  ///< The weight of each set of available alternatives.
   double null_log_likelihood = 0;
 
@@ -23,7 +23,5 @@ struct Census {
 };
 
 Census take_census(const Design& design);
-
-
 
 }  // namespace logsum

@@ -15,7 +15,8 @@ void refuse_missing(const Binding& binding, NodeId root, Rows rows, Offenders of
 
 kernels::Buffer<double> evaluate_finite(const Binding& binding, NodeId root, Rows rows, std::string_view purpose) {
   kernels::Buffer<double> values = binding.evaluate(root, rows);
-  if (const auto missing = find_offenders(rows.size(), [&](std::size_t index) { return !std::isfinite(values[index]); })) {
+  if (const auto missing =
+          find_offenders(rows.size(), [&](std::size_t index) { return !std::isfinite(values[index]); })) {
     refuse_missing(binding, root, rows, missing, purpose);
   }
   return values;

@@ -30,13 +30,15 @@ Offenders find_offenders(std::size_t count, const Test& offends, std::size_t gra
       count, kernels::chunk_count(count, grain), [] { return Offenders{}; },
       [&](std::size_t begin, std::size_t end, Offenders& found) {
         for (std::size_t index = begin; index < end; ++index) {
-          if (offends(index)) [[unlikely]] found += {1, index};
+          if (offends(index)) [[unlikely]]
+            found += {1, index};
         }
       });
 }
 
 /// Refuses the `offenders` among `rows`, where `root` is missing. `purpose` is what needs it.
-[[noreturn]] void refuse_missing(const Binding& binding, NodeId root, Rows rows, Offenders offenders, std::string_view purpose);
+[[noreturn]] void refuse_missing(const Binding& binding, NodeId root, Rows rows, Offenders offenders,
+                                 std::string_view purpose);
 
 /// The expression in each row, all finite.
 kernels::Buffer<double> evaluate_finite(const Binding& binding, NodeId root, Rows rows, std::string_view purpose);

@@ -16,12 +16,14 @@ Grouping group_by(std::span<const std::uint64_t> keys) {
     std::uint32_t start;
     std::uint32_t length;
   };
-  const auto starts = kernels::indices_where(keys.size(), [&](std::size_t item) { return item == 0 || keys[item] != keys[item - 1]; });
+  const auto starts =
+      kernels::indices_where(keys.size(), [&](std::size_t item) { return item == 0 || keys[item] != keys[item - 1]; });
   const auto runs = kernels::tabulate(starts.size(), [&](std::size_t run) {
     const std::size_t end = run + 1 < starts.size() ? starts[run + 1] : keys.size();
     return Run{keys[starts[run]], starts[run], static_cast<std::uint32_t>(end - starts[run])};
   });
-  tbb::parallel_sort(runs.begin(), runs.end(), [](const Run& a, const Run& b) { return a.key != b.key ? a.key < b.key : a.start < b.start; });
+  tbb::parallel_sort(runs.begin(), runs.end(),
+                     [](const Run& a, const Run& b) { return a.key != b.key ? a.key < b.key : a.start < b.start; });
 
   Grouping grouping{{}, kernels::Buffer<std::uint32_t>(keys.size())};
   const kernels::Buffer<std::uint32_t> offsets(runs.size());
@@ -36,7 +38,8 @@ Grouping group_by(std::span<const std::uint64_t> keys) {
   };
   tbb::parallel_scan(Range(0, runs.size()), std::uint32_t{0}, place_runs, std::plus<>());
 
-  const auto leaders = kernels::indices_where(runs.size(), [&](std::size_t run) { return run == 0 || runs[run].key != runs[run - 1].key; });
+  const auto leaders = kernels::indices_where(
+      runs.size(), [&](std::size_t run) { return run == 0 || runs[run].key != runs[run - 1].key; });
   grouping.first = kernels::tabulate(leaders.size() + 1, [&](std::size_t group) {
     return group < leaders.size() ? offsets[leaders[group]] : static_cast<std::uint32_t>(keys.size());
   });

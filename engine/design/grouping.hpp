@@ -15,7 +15,9 @@ struct Grouping {
 
   [[nodiscard]] bool empty() const { return first.empty(); }
   [[nodiscard]] std::size_t size() const { return empty() ? 0 : first.size() - 1; }
-  std::span<std::uint32_t> operator[](std::size_t group) const { return {&members[first[group]], first[group + 1] - first[group]}; }
+  std::span<std::uint32_t> operator[](std::size_t group) const {
+    return {&members[first[group]], first[group + 1] - first[group]};
+  }
 };
 
 Grouping group_by(std::span<const std::uint64_t> keys);

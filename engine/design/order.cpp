@@ -36,7 +36,8 @@ Pattern choose_factors(const Situations& situations, const Terms& terms, const B
   factors.reserve(uses.size());
   for (const auto& use : uses) factors.push_back(use.first);
   std::vector<std::uint32_t> sample(sample_size);
-  for (std::size_t index = 0; index < sample_size; ++index) sample[index] = situations.first_row(index * situations.count / sample_size);
+  for (std::size_t index = 0; index < sample_size; ++index)
+    sample[index] = situations.first_row(index * situations.count / sample_size);
   kernels::Arena arena;
   const auto values = binding.run(Program(binding.graph(), factors), sample, arena);
 
@@ -68,7 +69,8 @@ Pattern choose_factors(const Situations& situations, const Terms& terms, const B
 
 /// Long data sorts first by the rows present: their number, which alternatives they are, or failing that the first.
 double set_class(const Situations& situations, std::size_t situation, std::size_t alternatives) {
-  if (situations.alternative.empty()) return static_cast<double>(std::min<std::size_t>(situations.entries(situation), 0xFFFF));
+  if (situations.alternative.empty())
+    return static_cast<double>(std::min<std::size_t>(situations.entries(situation), 0xFFFF));
   const std::span present(&situations.alternative[situations.first[situation]], situations.entries(situation));
   if (alternatives > 16) return std::min(present[0], 0xFFFFU);
   unsigned mask = 0;
@@ -78,7 +80,8 @@ double set_class(const Situations& situations, std::size_t situation, std::size_
 
 }  // namespace
 
-kernels::Buffer<std::uint32_t> order_by_pattern(const Situations& situations, const Terms& terms, const Binding& binding) {
+kernels::Buffer<std::uint32_t> order_by_pattern(const Situations& situations, const Terms& terms,
+                                                const Binding& binding) {
   const Pattern pattern = choose_factors(situations, terms, binding);
   const kernels::Buffer<std::uint64_t> keys(situations.count);
   tbb::enumerable_thread_specific<kernels::Arena> arenas;
@@ -102,7 +105,9 @@ kernels::Buffer<std::uint32_t> order_by_pattern(const Situations& situations, co
       keys[begin + index] = code << index_bits | (begin + index) % sort_window;
     }
   });
-  kernels::for_each_chunk(keys.size(), sort_window, [&](std::size_t begin, std::size_t end) { kernels::sort_keys({&keys[begin], end - begin}); });
+  kernels::for_each_chunk(keys.size(), sort_window, [&](std::size_t begin, std::size_t end) {
+    kernels::sort_keys({&keys[begin], end - begin});
+  });
   return kernels::tabulate(keys.size(), [&](std::size_t position) {
     return static_cast<std::uint32_t>(position / sort_window * sort_window + keys[position] % sort_window);
   });

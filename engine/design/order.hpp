@@ -10,6 +10,7 @@ namespace logsum {
 inline constexpr std::size_t sort_window = std::size_t{1} << 16;
 
 /// Any order gives the same answer; this one lets blocks leave out the most columns.
-kernels::Buffer<std::uint32_t> order_by_pattern(const Situations& situations, const Terms& terms, const Binding& binding);
+kernels::Buffer<std::uint32_t> order_by_pattern(const Situations& situations, const Terms& terms,
+                                                const Binding& binding);
 
 }  // namespace logsum

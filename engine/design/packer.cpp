@@ -12,7 +12,6 @@
 namespace logsum {
 namespace {
 
-
 constexpr double most_block_cells = 1 << 16;  // Half a megabyte, which a core's own cache holds.
 
 /// Collects a program's outputs, each once.
@@ -68,7 +67,8 @@ Packer::Packer(const Situations& situations, const Terms& terms, const Binding& 
   Outputs outputs;
   double term_count = 0;
   for (const Terms::Alternative& alternative : terms.alternatives) {
-    Recipe& recipe = recipes_.emplace_back(Recipe{outputs.add(alternative.available), outputs.add(alternative.remainder_at_start)});
+    Recipe& recipe =
+        recipes_.emplace_back(Recipe{outputs.add(alternative.available), outputs.add(alternative.remainder_at_start)});
     recipe.inputs = outputs.add(alternative.inputs);
     if (!keeps_levels) recipe.generic.resize(terms.generic.size());
     for (const Terms::Term& term : alternative.terms) {
@@ -83,10 +83,14 @@ Packer::Packer(const Situations& situations, const Terms& terms, const Binding& 
       programs_.emplace_back(binding.graph(), std::exchange(outputs, {}).nodes());
     }
   }
-  const double sets = situations.is_long() ? static_cast<double>(situations.rows.size()) / static_cast<double>(situations.count * recipes_.size()) : 1;
+  const double sets = situations.is_long() ? static_cast<double>(situations.rows.size()) /
+                                                 static_cast<double>(situations.count * recipes_.size())
+                                           : 1;
   cells_per_situation_ = term_count * sets;
   block_rows_ = most_block_rows;
-  while (block_rows_ > kernels::line_lanes && static_cast<double>(block_rows_) * cells_per_situation_ > most_block_cells) block_rows_ /= 2;
+  while (block_rows_ > kernels::line_lanes &&
+         static_cast<double>(block_rows_) * cells_per_situation_ > most_block_cells)
+    block_rows_ /= 2;
 }
 
 /// Whether most of a block's slots would be empty, so that its cost would not follow the rows present.
@@ -98,7 +102,8 @@ bool Packer::is_wasteful(std::span<const std::uint32_t> situations) const {
   for (const std::uint32_t situation : situations) {
     entries += situations_.entries(situation);
     if (seen.empty()) slots = std::max(slots, situations_.entries(situation));
-    for (std::size_t entry = situations_.first[situation]; !seen.empty() && entry < situations_.first[situation + 1]; ++entry) {
+    for (std::size_t entry = situations_.first[situation]; !seen.empty() && entry < situations_.first[situation + 1];
+         ++entry) {
       slots += seen[situations_.alternative[entry]] ? 0 : 1;
       seen[situations_.alternative[entry]] = true;
     }
@@ -113,7 +118,8 @@ void Packer::pack(std::span<const std::uint32_t> situations, std::span<const dou
     std::size_t count = std::min(block_rows_, situations.size() - start);
     while (is_wasteful(situations.subspan(start, count))) count = kernels::round_up(count / 2);
     scratch.clear();
-    blocks.push_back(Builder(*this, situations.subspan(start, count), scratch, storage).build(weights.empty() ? weights : weights.subspan(start, count)));
+    blocks.push_back(Builder(*this, situations.subspan(start, count), scratch, storage)
+                         .build(weights.empty() ? weights : weights.subspan(start, count)));
     start += count;
   }
 }
@@ -128,14 +134,18 @@ Packing Packer::pack(kernels::Buffer<std::uint32_t> situations, std::span<const 
     for (std::size_t first = begin * block_rows_; first < end * block_rows_; first += block_rows_) {
       const std::size_t size = std::min(block_rows_, all.size() - first);
       const std::size_t done = part.blocks.size();
-      pack(all.subspan(first, size), weights.empty() ? weights : weights.subspan(first, size), storage->local(), part.blocks);
+      pack(all.subspan(first, size), weights.empty() ? weights : weights.subspan(first, size), storage->local(),
+           part.blocks);
       for (PackedBlock& block : std::span(part.blocks).subspan(done)) {
         block.position = static_cast<std::size_t>(block.situations.data() - all.data());
         take_stock(block, part);
       }
     }
   };
-  const auto nothing = [&] { return Packing{.appearances = std::vector<double>(terms_.coordinates), .squares = std::vector<double>(terms_.coordinates)}; };
+  const auto nothing = [&] {
+    return Packing{.appearances = std::vector<double>(terms_.coordinates),
+                   .squares = std::vector<double>(terms_.coordinates)};
+  };
   Packing packing = kernels::reduce(count, std::min<std::size_t>(count / 3, 1024), nothing, add_blocks);
   packing.situations = std::move(situations);
   packing.storage = std::move(storage);

@@ -21,7 +21,9 @@ struct PackedBlock : kernels::Block {
   /// For each group, a column for each of its alternative's `inputs`.
   const double* const* const* inputs = nullptr;
 
-  [[nodiscard]] bool is_open(std::size_t slot, std::size_t row) const { return offset == nullptr || offset[slot * rows + row] == 0; }
+  [[nodiscard]] bool is_open(std::size_t slot, std::size_t row) const {
+    return offset == nullptr || offset[slot * rows + row] == 0;
+  }
 };
 
 /// Blocks and the memory that they lie in.

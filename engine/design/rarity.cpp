@@ -26,7 +26,8 @@ std::vector<Pooled> pool_blocks(const Packing& packing, std::size_t wanted) {
   const auto chances = kernels::tabulate(packing.blocks.size(), [&](std::size_t index) {
     double chance = share;
     for (const kernels::Group& group : packing.blocks[index].groups) {
-      for (const kernels::Column& column : group.columns) chance = std::max(chance, blocks_per_column / packing.appearances[column.coordinate]);
+      for (const kernels::Column& column : group.columns)
+        chance = std::max(chance, blocks_per_column / packing.appearances[column.coordinate]);
     }
     return std::min(chance, 1.0);
   });
@@ -55,7 +56,8 @@ struct Tally {
 
 /// Calls `visit(values, slot, index in the tally)` for each slot of each column, and with ones for the slot itself.
 template <class Visit>
-void for_each_term(const PackedBlock& block, const Terms& terms, std::span<const std::size_t> first_term, const double* ones, const Visit& visit) {
+void for_each_term(const PackedBlock& block, const Terms& terms, std::span<const std::size_t> first_term,
+                   const double* ones, const Visit& visit) {
   for (const kernels::Group& group : block.groups) {
     const std::vector<Terms::Term>& own = terms.alternatives[group.alternative].terms;
     for (std::size_t slot = 0; slot < group.slots; ++slot) {
@@ -74,7 +76,8 @@ RarityPool find_rarity(const Design& design, std::size_t wanted) {
   const std::vector<Pooled> pool = pool_blocks(design.packing(), wanted);
   const Terms& terms = design.terms();
   std::vector<std::size_t> first_term{0};
-  for (const Terms::Alternative& alternative : terms.alternatives) first_term.push_back(first_term.back() + alternative.terms.size() + 1);
+  for (const Terms::Alternative& alternative : terms.alternatives)
+    first_term.push_back(first_term.back() + alternative.terms.size() + 1);
   kernels::Arena arena(Packer::most_block_rows * sizeof(double));
   const double* ones = arena.filled(Packer::most_block_rows, 1.0);
 
@@ -83,12 +86,15 @@ RarityPool find_rarity(const Design& design, std::size_t wanted) {
       [&] { return Tally{std::vector<kernels::Occurrences>(first_term.back())}; },
       [&](std::size_t begin, std::size_t end, Tally& sum) {
         for (const Pooled& pooled : std::span(pool).subspan(begin, end - begin)) {
-          for_each_term(*pooled.block, terms, first_term, ones, [&](const double* values, std::size_t slot, std::size_t term) {
-            sum.add(term, kernels::count_occurrences(values, pooled.block->chosen, slot, pooled.block->rows), pooled.weight);
-          });
+          for_each_term(
+              *pooled.block, terms, first_term, ones, [&](const double* values, std::size_t slot, std::size_t term) {
+                sum.add(term, kernels::count_occurrences(values, pooled.block->chosen, slot, pooled.block->rows),
+                        pooled.weight);
+              });
         }
       });
-  for (kernels::Occurrences& count : tally.counts) count = {1 / std::max(1.0, count.chosen), 1 / std::max(1.0, count.rejected)};
+  for (kernels::Occurrences& count : tally.counts)
+    count = {1 / std::max(1.0, count.chosen), 1 / std::max(1.0, count.rejected)};
 
   const std::size_t size = pool.back().first + pool.back().block->situations.size();
   RarityPool result{kernels::Buffer<std::uint32_t>(size), kernels::Buffer<double>(size), kernels::Buffer<double>(size)};

@@ -43,8 +43,8 @@ class Finder {
     const auto keep = evaluate_finite(binding_, *formulas_.keep, all, key);
     Indices kept = kernels::indices_where(all.size(), [&](std::size_t row) { return keep[row] != 0; });
     if (kept.empty()) {
-      refuse("{} = {} keeps none of the {} rows of {}. The first has {}.", key, quote(model_.data.keep->text), grouped(all.size()),
-             table_.source(), describe_cells(binding_, *formulas_.keep, 0));
+      refuse("{} = {} keeps none of the {} rows of {}. The first has {}.", key, quote(model_.data.keep->text),
+             grouped(all.size()), table_.source(), describe_cells(binding_, *formulas_.keep, 0));
     }
     return kept;
   }
@@ -68,13 +68,16 @@ class Finder {
     const std::uint32_t row = found_.rows[unknown.first];
     std::vector<std::string> known;
     for (const auto& alternative : model_.alternatives) known.push_back(alternative.id.text);
-    refuse("{}: {} gives an alternative that the model does not have: {}{}. The ids are {}. Add the alternative, or "
-           "drop such rows with data.keep.", table_.place(row), key, describe_cells(binding_, expression, row), such(unknown.count), list_of(known));
+    refuse(
+        "{}: {} gives an alternative that the model does not have: {}{}. The ids are {}. Add the alternative, or "
+        "drop such rows with data.keep.",
+        table_.place(row), key, describe_cells(binding_, expression, row), such(unknown.count), list_of(known));
   }
 
   void group_rows(NodeId column) {
     Grouping grouping = group_by(id_keys(binding_, column, found_.rows, "data.situation"));
-    found_.rows = kernels::tabulate(found_.rows.size(), [&](std::size_t entry) { return found_.rows[grouping.members[entry]]; });
+    found_.rows =
+        kernels::tabulate(found_.rows.size(), [&](std::size_t entry) { return found_.rows[grouping.members[entry]]; });
     found_.count = grouping.size();
     found_.first = std::move(grouping.first);
   }
@@ -85,9 +88,10 @@ class Finder {
     return find_offenders(found_.count, offends, 1 + kernels::light_grain * found_.count / found_.rows.size());
   }
 
-  [[noreturn]] void refuse_situation(Offenders offenders, std::uint32_t row, std::string_view problem, std::string_view advice) const {
-    refuse("{}: the situation {} {}{}. {}", table_.place(row), describe_cells(binding_, *formulas_.situation, row), problem,
-           such(offenders.count, "situations"), advice);
+  [[noreturn]] void refuse_situation(Offenders offenders, std::uint32_t row, std::string_view problem,
+                                     std::string_view advice) const {
+    refuse("{}: the situation {} {}{}. {}", table_.place(row), describe_cells(binding_, *formulas_.situation, row),
+           problem, such(offenders.count, "situations"), advice);
   }
 
   void order_alternatives(NodeId column) {
@@ -112,7 +116,8 @@ class Finder {
       auto& pairs = scratch.local();
       pairs.clear();
       const std::size_t first = found_.first[situation];
-      for (std::size_t entry = first; entry < found_.first[situation + 1]; ++entry) pairs.emplace_back(keys[entry], found_.rows[entry]);
+      for (std::size_t entry = first; entry < found_.first[situation + 1]; ++entry)
+        pairs.emplace_back(keys[entry], found_.rows[entry]);
       std::ranges::sort(pairs);
       for (std::size_t entry = first; const auto& pair : pairs) {
         std::tie(keys[entry], found_.rows[entry]) = pair;
@@ -123,41 +128,48 @@ class Finder {
     if (!repeated) return;
     const std::size_t entry = *first_disorder(repeated.first);
     const std::uint32_t row = found_.rows[entry + 1];
-    refuse_situation(repeated, row,
-                     fmt::format("repeats the alternative {}, first on line {}", describe_cells(binding_, *formulas_.alternative, row),
-                                 table_.line(found_.rows[entry])),
-                     "data.situation must differ between choices, also between different people's.");
+    refuse_situation(
+        repeated, row,
+        fmt::format("repeats the alternative {}, first on line {}",
+                    describe_cells(binding_, *formulas_.alternative, row), table_.line(found_.rows[entry])),
+        "data.situation must differ between choices, also between different people's.");
   }
 
   void find_chosen_rows(NodeId choice) {
     const auto flags = evaluate_finite(binding_, choice, found_.rows, "data.choice");
-    const auto flags_of = [&](std::size_t situation) { return std::span(&flags[found_.first[situation]], found_.entries(situation)); };
+    const auto flags_of = [&](std::size_t situation) {
+      return std::span(&flags[found_.first[situation]], found_.entries(situation));
+    };
     const auto is_chosen = [](double flag) { return flag != 0; };
     found_.chosen = Indices(found_.count);
     const auto unclear = offending_situations([&](std::size_t situation) {
       const auto own = flags_of(situation);
       if (std::ranges::count_if(own, is_chosen) != 1) return true;
       const auto position = static_cast<std::uint32_t>(std::ranges::find_if(own, is_chosen) - own.begin());
-      found_.chosen[situation] = model_.is_labelled() ? found_.alternative[found_.first[situation] + position] : position;
+      found_.chosen[situation] =
+          model_.is_labelled() ? found_.alternative[found_.first[situation] + position] : position;
       return false;
     });
     if (!unclear) return;
     const auto count = std::ranges::count_if(flags_of(unclear.first), is_chosen);
     refuse_situation(unclear, found_.first_row(unclear.first),
                      count == 0 ? "has no chosen row" : fmt::format("has {} chosen rows", count),
-                     fmt::format("data.choice = {} must be true on exactly one of the rows that are kept.", quote(model_.data.choice->text)));
+                     fmt::format("data.choice = {} must be true on exactly one of the rows that are kept.",
+                                 quote(model_.data.choice->text)));
   }
 
   /// From a value for each entry to one for each situation.
   template <class Value>
-  [[nodiscard]] kernels::Buffer<Value> by_situation(kernels::Buffer<Value> values, NodeId expression, std::string_view key) const {
+  [[nodiscard]] kernels::Buffer<Value> by_situation(kernels::Buffer<Value> values, NodeId expression,
+                                                    std::string_view key) const {
     if (!found_.is_long()) return values;
     const auto first_other = [&](std::size_t situation) {
       std::size_t entry = found_.first[situation];
       while (entry < found_.first[situation + 1] && values[entry] == values[found_.first[situation]]) ++entry;
       return entry;
     };
-    if (const auto varying = offending_situations([&](std::size_t s) { return first_other(s) < found_.first[s + 1]; })) {
+    if (const auto varying =
+            offending_situations([&](std::size_t s) { return first_other(s) < found_.first[s + 1]; })) {
       const std::uint32_t row = found_.rows[first_other(varying.first)];
       const std::uint32_t first = found_.first_row(varying.first);
       refuse_situation(varying, row,
@@ -173,8 +185,8 @@ class Finder {
     auto values = evaluate_finite(binding_, *expression, found_.rows, key);
     if (const auto negative = find_offenders(values.size(), [&](std::size_t entry) { return values[entry] < 0; })) {
       const std::uint32_t row = found_.rows[negative.first];
-      refuse("{}: {} is negative, {:g}, with {}{}. Mend such rows, or drop them with data.keep.", table_.place(row), key,
-             values[negative.first], describe_cells(binding_, *expression, row), such(negative.count));
+      refuse("{}: {} is negative, {:g}, with {}{}. Mend such rows, or drop them with data.keep.", table_.place(row),
+             key, values[negative.first], describe_cells(binding_, *expression, row), such(negative.count));
     }
     return by_situation(std::move(values), *expression, key);
   }
@@ -188,7 +200,8 @@ class Finder {
     const auto product = [&](std::size_t s) { return found_.frequency_of(s) * (sampling.empty() ? 1 : sampling[s]); };
     found_.total_weight = kernels::sum_of(found_.count, [&](std::size_t s) { return found_.frequency_of(s); });
     const double scale = found_.total_weight / kernels::sum_of(found_.count, product);
-    if (!(scale > 0 && std::isfinite(scale))) refuse("{}: data.weight and data.frequency leave every row a weight of zero.", table_.source());
+    if (!(scale > 0 && std::isfinite(scale)))
+      refuse("{}: data.weight and data.frequency leave every row a weight of zero.", table_.source());
     found_.weight = kernels::tabulate(found_.count, [&](std::size_t s) { return scale * product(s); });
   }
 

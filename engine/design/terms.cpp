@@ -42,7 +42,6 @@ class Coordinates {
 
 /// A product is zero wherever a factor is, and dummies are shared by many terms, so factors tell zeros cheaply.
 std::vector<NodeId> factors_of(Graph& graph, NodeId column) {
-  
   std::vector<NodeId> factors{column};
   for (std::size_t index = 0; index < factors.size() && factors.size() < Terms::most_factors;) {
     const Node node = graph[factors[index]];
@@ -58,7 +57,8 @@ std::vector<NodeId> factors_of(Graph& graph, NodeId column) {
   return factors;
 }
 
-void add_remainder(Graph& graph, NodeId remainder, std::span<const Model::Parameter> parameters, Terms::Alternative& alternative) {
+void add_remainder(Graph& graph, NodeId remainder, std::span<const Model::Parameter> parameters,
+                   Terms::Alternative& alternative) {
   alternative.remainder = Jet(graph, {&remainder, 1});
   for (const Program::Input& input : alternative.remainder.program(kernels::Order::hessian).inputs()) {
     if (input.node.is_data()) alternative.inputs.push_back(input.id);
@@ -80,7 +80,8 @@ kernels::Nesting make_nesting(Formulas& formulas, Coordinates& coordinates, cons
       if (share == Graph::zero) continue;
       kernels::Member& member = converted.emplace_back(kernels::Member{index, std::nullopt});
       if (share == Graph::one) continue;
-      member.log_share = coordinates.of(graph.apply(Operation::log, graph.apply(Operation::add, share, graph.constant(least_share))));
+      member.log_share =
+          coordinates.of(graph.apply(Operation::log, graph.apply(Operation::add, share, graph.constant(least_share))));
     }
     return converted;
   };
@@ -89,7 +90,8 @@ kernels::Nesting make_nesting(Formulas& formulas, Coordinates& coordinates, cons
   for (const Formulas::Nest& nest : formulas.nests) {
     nesting.nests.push_back({nest.declared ? std::optional(coordinates.of(fix(nest.lambda))) : std::nullopt,
                              convert(nest.alternatives), convert(nest.nests)});
-    for (const kernels::Member& member : nesting.nests.back().alternatives) nesting.crossed |= !placed.insert(member.index).second;
+    for (const kernels::Member& member : nesting.nests.back().alternatives)
+      nesting.crossed |= !placed.insert(member.index).second;
   }
   return nesting;
 }
@@ -100,7 +102,9 @@ bool Terms::has_remainder() const {
   return std::ranges::any_of(alternatives, [](const Alternative& each) { return each.remainder.size() > 0; });
 }
 
-bool Terms::is_concave() const { return nesting.nests.empty() && random.coordinates.empty() && certain.jet.slopes().empty() && !has_remainder(); }
+bool Terms::is_concave() const {
+  return nesting.nests.empty() && random.coordinates.empty() && certain.jet.slopes().empty() && !has_remainder();
+}
 
 Terms make_terms(Formulas& formulas, std::span<const Model::Parameter> parameters) {
   Graph& graph = formulas.graph;

@@ -24,8 +24,8 @@ struct Terms {
   struct Alternative {
     NodeId available = Graph::one;
     std::vector<Term> terms;
-    Jet remainder;                     ///< Of one expression, or of none if the whole utility separates.
-    std::vector<NodeId> inputs;        ///< The expressions of data that the remainder reads, ascending.
+    Jet remainder;                            ///< Of one expression, or of none if the whole utility separates.
+    std::vector<NodeId> inputs;               ///< The expressions of data that the remainder reads, ascending.
     NodeId remainder_at_start = Graph::zero;  ///< An expression of data, which is missing where the remainder is.
   };
 

@@ -35,8 +35,10 @@ class Binding::Vocabulary {
   double add_label(const Table::Label& label, const std::string& column, const std::string& source) {
     if (const auto number = exact_number(label.text, label.number)) return *number;
     if (!decode_utf8(label.text)) {
-      refuse("{}: column {} holds {}, which is not UTF-8. Name the file's encoding in data.encoding, such as "
-             "\"windows-1252\".", source, quote(column), quote(label.text));
+      refuse(
+          "{}: column {} holds {}, which is not UTF-8. Name the file's encoding in data.encoding, such as "
+          "\"windows-1252\".",
+          source, quote(column), quote(label.text));
     }
     std::vector<Word>& spellings = words_[fold(label.text)];
     if (spellings.empty() && spells_missing(label.text)) return NAN;
@@ -73,7 +75,8 @@ class Binding::Vocabulary {
   double count_ = 0;
 };
 
-Binding::Binding(const Graph& graph, std::span<const NodeId> roots, std::span<const NodeId> ids, const Table& table, const MissingCodes& missing)
+Binding::Binding(const Graph& graph, std::span<const NodeId> roots, std::span<const NodeId> ids, const Table& table,
+                 const MissingCodes& missing)
     : graph_(graph), table_(table), columns_(graph.columns().size()) {
   Vocabulary vocabulary;
   for (const std::string& text : graph.texts()) text_codes_.push_back(vocabulary.add_literal(text));
@@ -89,17 +92,22 @@ Binding::Binding(const Graph& graph, std::span<const NodeId> roots, std::span<co
     column.has_labels = source->has_labels;
     for (auto [code, end] = codes.equal_range(source); code != end; ++code) {
       column.missing_texts.push_back(fold(code->second));
-      if (const auto number = parse_number(code->second, Decimal::likely_point)) column.missing_numbers.push_back(*number);
+      if (const auto number = parse_number(code->second, Decimal::likely_point))
+        column.missing_numbers.push_back(*number);
     }
     return column;
   };
   for (const NodeId id : ids) attach(graph[id]);
+  std::set<std::string> used_texts;
   for (const NodeId id : graph.reachable(roots)) {
+    if (graph[id].kind == Kind::text) used_texts.insert(graph.texts()[graph[id].index]);
     if (!graph[id].reads_cell()) continue;
     Column& column = attach(graph[id]);
-    if (graph[id].kind == Kind::label && column.has_labels) encode_labels(column, graph.columns()[graph[id].index], vocabulary);
+    if (graph[id].kind == Kind::label && column.has_labels)
+      encode_labels(column, graph.columns()[graph[id].index], vocabulary);
   }
   absent_texts_ = vocabulary.absent_literals();
+  std::erase_if(absent_texts_, [&](const std::string& text) { return !used_texts.contains(text); });
 }
 
 void Binding::encode_labels(Column& column, const std::string& name, Vocabulary& vocabulary) const {
@@ -122,7 +130,9 @@ double Binding::code(NodeId literal) const {
 
 bool Binding::is_declared_missing(const Node& leaf, double cell) const {
   const Column& column = columns_[leaf.index];
-  return std::ranges::count(column.missing_numbers, cell) + std::ranges::count(column.missing_texts, fold(table_.text(cell))) > 0;
+  return std::ranges::count(column.missing_numbers, cell) +
+             std::ranges::count(column.missing_texts, fold(table_.text(cell))) >
+         0;
 }
 
 Operand Binding::load(const Node& leaf, Rows rows, kernels::Arena& arena) const {
@@ -167,7 +177,8 @@ kernels::Buffer<double> Binding::evaluate(NodeId root, Rows rows) const {
 std::vector<double> Binding::evaluate(std::span<const NodeId> roots, std::uint32_t row) const {
   kernels::Arena arena;
   std::vector<double> values;
-  for (const Operand& result : run(Program(graph_, roots), padded({&row, 1}, arena), arena)) values.push_back(result.values[0]);
+  for (const Operand& result : run(Program(graph_, roots), padded({&row, 1}, arena), arena))
+    values.push_back(result.values[0]);
   return values;
 }
 

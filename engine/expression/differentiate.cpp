@@ -22,7 +22,9 @@ class Rules {
       case multiply:
       case chain: return op(add, times(da, b, node.operation), times(db, a, node.operation));
       case divide: return op(divide, op(subtract, da, times(db, id)), b);
-      case power: return op(add, da == zero ? zero : times(da, power_slope(a, b), chain), db == zero ? zero : times(db, exponent_slope(id, a)));
+      case power:
+        return op(add, da == zero ? zero : times(da, power_slope(a, b), chain),
+                  db == zero ? zero : times(db, exponent_slope(id, a)));
       case exp: return times(da, id);
       case log: return op(divide, da, a);
       case sqrt: return times(da, op(divide, graph_.constant(0.5), id), chain);
@@ -46,7 +48,9 @@ class Rules {
     return slope == zero ? zero : op(product, slope, factor);
   }
 
-  NodeId power_slope(NodeId base, NodeId exponent) { return op(chain, exponent, op(power, base, op(subtract, exponent, Graph::one))); }
+  NodeId power_slope(NodeId base, NodeId exponent) {
+    return op(chain, exponent, op(power, base, op(subtract, exponent, Graph::one)));
+  }
 
   /// x^y ln x, which tends to 0 at x = 0.
   NodeId exponent_slope(NodeId result, NodeId base) { return op(chain, result, op(log, base)); }
@@ -81,7 +85,9 @@ std::vector<Gradient> differentiate(Graph& graph, std::span<const NodeId> roots,
 }
 
 Jet::Jet(Graph& graph, std::span<const NodeId> expressions) : size_(expressions.size()) {
-  const auto of_leaf = [&](NodeId id) { return graph[id].kind == Kind::parameter ? Gradient{{graph[id].index, Graph::one}} : Gradient{}; };
+  const auto of_leaf = [&](NodeId id) {
+    return graph[id].kind == Kind::parameter ? Gradient{{graph[id].index, Graph::one}} : Gradient{};
+  };
   const auto is_data = [&](NodeId id) { return graph[id].is_data(); };
   std::vector<NodeId> outputs(expressions.begin(), expressions.end());
   programs_[0] = Program(graph, outputs, is_data);
@@ -95,7 +101,8 @@ Jet::Jet(Graph& graph, std::span<const NodeId> expressions) : size_(expressions.
   }
   programs_[1] = Program(graph, outputs, is_data);
 
-  for (std::size_t index = 0; const Gradient& gradient : differentiate(graph, std::span(outputs).subspan(size_), of_leaf)) {
+  for (std::size_t index = 0;
+       const Gradient& gradient : differentiate(graph, std::span(outputs).subspan(size_), of_leaf)) {
     const Slope slope = slopes_[index++];
     for (const auto& [parameter, curvature] : gradient) {
       if (parameter > slope.parameter) break;

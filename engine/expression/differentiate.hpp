@@ -37,7 +37,9 @@ class Jet {
   Jet(Graph& graph, std::span<const NodeId> expressions);
 
   /// Its outputs are the values, then from `Order::gradient` the slopes, then with `Order::hessian` the curvatures.
-  [[nodiscard]] const Program& program(kernels::Order order) const { return programs_[static_cast<std::size_t>(order)]; }
+  [[nodiscard]] const Program& program(kernels::Order order) const {
+    return programs_[static_cast<std::size_t>(order)];
+  }
   [[nodiscard]] std::size_t size() const { return size_; }
   /// In the order of the expressions.
   [[nodiscard]] const std::vector<Slope>& slopes() const { return slopes_; }

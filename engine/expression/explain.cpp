@@ -10,22 +10,23 @@
 namespace logsum {
 namespace {
 
-
-
 Explanation explain_cell(const Binding& binding, const Node& leaf, std::uint32_t row) {
   const std::string& name = binding.graph().columns()[leaf.index];
   const double cell = binding.cell(leaf, row);
   const std::string text = binding.table().text(cell);
   const std::string holds = fmt::format("column {} holds {}", quote(name), quote(text));
-  const std::string guard = fmt::format("Drop such rows with data.keep = \"not missing({0})\", or give a value with "
-                                        "if(missing({0}), 0, {0}).", name);
+  const std::string guard = fmt::format(
+      "Drop such rows with data.keep = \"not missing({0})\", or give a value with "
+      "if(missing({0}), 0, {0}).",
+      name);
   if (text.empty()) return {fmt::format("column {} is empty", quote(name)), guard};
   if (spells_missing(text) || binding.is_declared_missing(leaf, cell)) return {holds + ", a missing value", guard};
   if (parse_number(text, Decimal::point) || parse_number(text, Decimal::comma)) {
     return {holds + ", whose decimal mark is unclear or differs from the rest of the file",
             R"(Set data.decimal to "." or ",", and use one mark throughout.)"};
   }
-  return {holds + ", which is not a finite number", "Mend the cell, compare it with 'text', or list it in data.missing."};
+  return {holds + ", which is not a finite number",
+          "Mend the cell, compare it with 'text', or list it in data.missing."};
 }
 
 Explanation explain_operation(Operation operation, double a, double b) {
@@ -53,7 +54,8 @@ Explanation explain_missing(const Binding& binding, NodeId root, std::uint32_t r
   for (NodeId id = root;;) {
     const Node& node = graph[id];
     if (node.reads_cell()) return explain_cell(binding, node, row);
-    if (node.kind == Kind::constant) return {"a part without any column, such as log(0), has no value", "Check its numbers and the starting values."};
+    if (node.kind == Kind::constant)
+      return {"a part without any column, such as log(0), has no value", "Check its numbers and the starting values."};
     std::vector<NodeId> used(node.inputs().begin(), node.inputs().end());
     if (node.is(Operation::select)) used = {used[0], used[value(used[0]) == 0 ? 2 : 1]};
     const auto cause = std::ranges::find_if(used, [&](NodeId input) { return !std::isfinite(value(input)); });
@@ -77,7 +79,7 @@ std::string describe_cells(const Binding& binding, NodeId root, std::uint32_t ro
     const std::string text = binding.table().text(cell);
     cells.push_back(fmt::format("{} = {}", graph.columns()[graph[id].index], std::isnan(cell) ? quote(text) : text));
   }
-  return cells.empty() ? "in every row" : list_of(cells, 6);
+  return cells.empty() ? "constants alone" : list_of(cells, 6);
 }
 
 }  // namespace logsum

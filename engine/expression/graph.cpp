@@ -61,7 +61,8 @@ NodeId Graph::intern(const Node& node) {
 NodeId Graph::constant(double value) { return intern({.value = value + 0.0}); }  // Adding 0 turns -0 into 0.
 
 NodeId Graph::text(std::string_view text) {
-  return intern({.kind = Kind::text, .depends = on_data, .is_text = true, .index = index_of(trim(text), texts_, text_indices_)});
+  return intern(
+      {.kind = Kind::text, .depends = on_data, .is_text = true, .index = index_of(trim(text), texts_, text_indices_)});
 }
 
 NodeId Graph::column(std::string_view name) { return leaf(Kind::column, index_of(name, columns_, column_indices_)); }
@@ -96,9 +97,11 @@ NodeId Graph::apply(Operation operation, NodeId a, std::optional<NodeId> b, std:
             .operands = {a, b.value_or(zero), c.value_or(zero)}};
   if (const auto simpler = simplify(node)) return *simpler;
   for (const NodeId input : node.inputs()) node.depends |= nodes_[input].depends;
-  node.is_text = operation == Operation::select && (nodes_[node.operands[1]].is_text || nodes_[node.operands[2]].is_text);
+  node.is_text =
+      operation == Operation::select && (nodes_[node.operands[1]].is_text || nodes_[node.operands[2]].is_text);
   if (node.depends != 0) return intern(node);
-  return constant(fold_constants(operation, {nodes_[a].value, nodes_[node.operands[1]].value, nodes_[node.operands[2]].value}));
+  return constant(
+      fold_constants(operation, {nodes_[a].value, nodes_[node.operands[1]].value, nodes_[node.operands[2]].value}));
 }
 
 NodeId Graph::as_label(NodeId id) {
@@ -110,7 +113,8 @@ NodeId Graph::as_label(NodeId id) {
     if (node.kind == Kind::column) {
       labelled[below] = leaf(Kind::label, node.index);
     } else if (node.is(Operation::select)) {
-      labelled[below] = apply(Operation::select, node.operands[0], labelled[node.operands[1]], labelled[node.operands[2]]);
+      labelled[below] =
+          apply(Operation::select, node.operands[0], labelled[node.operands[1]], labelled[node.operands[2]]);
     } else {
       labelled[below] = below;
     }
@@ -140,8 +144,9 @@ void Graph::substitute(std::span<NodeId> roots, const std::function<std::optiona
     const auto operand = [&](std::size_t position) {
       return position < node.arity ? std::optional(rebuilt[node.operands[position]]) : std::nullopt;
     };
-    rebuilt[id] = node.kind == Kind::operation ? apply(node.operation, rebuilt[node.operands[0]], operand(1), operand(2))
-                                               : replacement(node).value_or(id);
+    rebuilt[id] = node.kind == Kind::operation
+                      ? apply(node.operation, rebuilt[node.operands[0]], operand(1), operand(2))
+                      : replacement(node).value_or(id);
   }
   for (NodeId& root : roots) root = rebuilt[root];
 }

@@ -38,7 +38,7 @@ struct Node {
   Operation operation = Operation::add;
   std::uint8_t depends = 0;
   std::uint8_t arity = 0;
-  bool is_text = false;  ///< A text, or an `if` that may give one.
+  bool is_text = false;     ///< A text, or an `if` that may give one.
   std::uint32_t index = 0;  ///< Of the text, column, parameter or draw.
   std::array<NodeId, 3> operands{};
   double value = 0;  ///< Of a constant.

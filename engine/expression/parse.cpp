@@ -48,16 +48,20 @@ class Parser {
 
   [[nodiscard]] NodeId number(Value value) const {
     if (is_text(value.node)) {
-      throw SyntaxError{value.offset, "text can only be compared, with ==, != or in. A column name takes `backquotes`."};
+      throw SyntaxError{value.offset,
+                        "text can only be compared, with ==, != or in. A column name takes `backquotes`."};
     }
     return value.node;
   }
 
-  Value binary(Operation operation, Value a, Value b) { return {graph_.apply(operation, number(a), number(b)), a.offset}; }
+  Value binary(Operation operation, Value a, Value b) {
+    return {graph_.apply(operation, number(a), number(b)), a.offset};
+  }
 
   /// Against a number, a column must hold numbers. Against text or another column, it may hold text.
   NodeId equality(Operation operation, NodeId a, NodeId b) {
-    const bool of_labels = is_text(a) || is_text(b) || (graph_[a].kind == Kind::column && graph_[b].kind == Kind::column);
+    const bool of_labels =
+        is_text(a) || is_text(b) || (graph_[a].kind == Kind::column && graph_[b].kind == Kind::column);
     return of_labels ? graph_.apply(operation, graph_.as_label(a), graph_.as_label(b)) : graph_.apply(operation, a, b);
   }
 
@@ -114,7 +118,8 @@ class Parser {
 
   NodeId membership(NodeId subject) {
     const std::vector<Value> options = arguments();
-    if (std::ranges::any_of(options, [&](Value option) { return is_text(option.node); })) subject = graph_.as_label(subject);
+    if (std::ranges::any_of(options, [&](Value option) { return is_text(option.node); }))
+      subject = graph_.as_label(subject);
     NodeId found = equality(Operation::equal, subject, options[0].node);
     for (const Value& option : std::span(options).subspan(1)) {
       found = graph_.apply(Operation::either, found, equality(Operation::equal, subject, option.node));
@@ -181,21 +186,24 @@ class Parser {
       std::size_t arity;
     };
     static const std::map<std::string_view, Function> functions{
-        {"exp", {Operation::exp, 1}},    {"log", {Operation::log, 1}},           {"sqrt", {Operation::sqrt, 1}},
-        {"abs", {Operation::abs, 1}},    {"min", {Operation::min, 2}},           {"max", {Operation::max, 2}},
-        {"if", {Operation::select, 3}}, {"missing", {Operation::is_missing, 1}}, {"boxcox", {Operation::exprel, 2}}};
+        {"exp", {Operation::exp, 1}},      {"log", {Operation::log, 1}},
+        {"sqrt", {Operation::sqrt, 1}},    {"abs", {Operation::abs, 1}},
+        {"min", {Operation::min, 2}},      {"max", {Operation::max, 2}},
+        {"if", {Operation::select, 3}},    {"missing", {Operation::is_missing, 1}},
+        {"boxcox", {Operation::exprel, 2}}};
     const auto found = functions.find(name.text);
     if (found == functions.end()) {
       std::vector<std::string> known;
       for (const auto& function : functions) known.emplace_back(function.first);
-      throw SyntaxError{name.offset, fmt::format("{} is not a function. There are {}.{}", quote(name.text), list_of(known),
-                                                 suggestion(name.text, known))};
+      throw SyntaxError{name.offset, fmt::format("{} is not a function. There are {}.{}", quote(name.text),
+                                                 list_of(known), suggestion(name.text, known))};
     }
     const auto [operation, arity] = found->second;
     const std::vector<Value> given = arguments();
     const bool takes_more = operation == Operation::min || operation == Operation::max;
     if (given.size() < arity || (given.size() > arity && !takes_more)) {
-      throw SyntaxError{name.offset, fmt::format("{} takes {} argument{}, not {}.", name.text, arity, arity > 1 ? "s" : "", given.size())};
+      throw SyntaxError{name.offset, fmt::format("{} takes {} argument{}, not {}.", name.text, arity,
+                                                 arity > 1 ? "s" : "", given.size())};
     }
     return build(operation, given);
   }

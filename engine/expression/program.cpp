@@ -6,7 +6,9 @@ namespace logsum {
 
 Program::Program(const Graph& graph, std::span<const NodeId> outputs, const std::function<bool(NodeId)>& is_input) {
   const std::vector<NodeId> ids = graph.reachable(outputs, is_input);
-  const auto rank = [&](NodeId id) { return static_cast<std::size_t>(std::ranges::lower_bound(ids, id) - ids.begin()); };
+  const auto rank = [&](NodeId id) {
+    return static_cast<std::size_t>(std::ranges::lower_bound(ids, id) - ids.begin());
+  };
 
   std::vector<NodeId> constants;
   std::vector<NodeId> steps;

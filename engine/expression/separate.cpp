@@ -48,7 +48,8 @@ class Separator {
       case negate: return negated(take(a));
       case multiply: return product(id, a, b);
       case divide:
-        if (graph_[b].is_data()) return with_columns(take(a), [&, b = b](NodeId x) { return graph_.apply(divide, x, b); });
+        if (graph_[b].is_data())
+          return with_columns(take(a), [&, b = b](NodeId x) { return graph_.apply(divide, x, b); });
         if ((graph_[b].depends & on_data) != 0) return whole(id);
         return scaled(id, take(a), [&, b = b](NodeId x) { return graph_.apply(divide, x, b); });
       case select:
@@ -61,7 +62,9 @@ class Separator {
 
   Separated product(NodeId id, NodeId a, NodeId b) {
     if (graph_[a].is_data()) std::swap(a, b);
-    const auto times = [&](NodeId factor) { return [this, factor](NodeId x) { return graph_.apply(multiply, x, factor); }; };
+    const auto times = [&](NodeId factor) {
+      return [this, factor](NodeId x) { return graph_.apply(multiply, x, factor); };
+    };
     if (graph_[b].is_data()) return with_columns(take(a), times(b));
     if ((graph_[a].depends & on_data) == 0) std::swap(a, b);
     if ((graph_[a].depends & on_data) == 0) return whole(id);
@@ -73,7 +76,8 @@ class Separator {
     const std::size_t terms = left.columns.size() * right.columns.size();
     // A scale for each of a few groups may multiply a utility of any length, once.
     const bool is_scaling = left.columns.size() <= 8 && is_linear(right);
-    if (left.remainder != Graph::zero || right.remainder != Graph::zero || (terms > most_product_terms && !is_scaling)) {
+    if (left.remainder != Graph::zero || right.remainder != Graph::zero ||
+        (terms > most_product_terms && !is_scaling)) {
       return whole(id);
     }
     Separated result;
@@ -89,7 +93,8 @@ class Separator {
   }
 
   [[nodiscard]] bool is_linear(const Separated& form) const {
-    return std::ranges::all_of(form.columns, [&](const auto& term) { return graph_[term.first].kind != Kind::operation; });
+    return std::ranges::all_of(form.columns,
+                               [&](const auto& term) { return graph_[term.first].kind != Kind::operation; });
   }
 
   Separated sum(Separated a, Separated b) {

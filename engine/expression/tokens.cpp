@@ -41,7 +41,8 @@ Token read_number(std::string_view rest, std::size_t offset) {
   const auto [end, error] = fast_float::from_chars(rest.begin(), rest.end(), value);
   if (error != std::errc() || !std::isfinite(value) || (end != rest.end() && continues_name(*end))) {
     throw SyntaxError{offset, fmt::format("{} is not a number. A product needs *, and a column name that starts with a "
-                                          "digit needs `backquotes`.", quote(word_at(rest)))};
+                                          "digit needs `backquotes`.",
+                                          quote(word_at(rest)))};
   }
   return {Type::number, {rest.begin(), end}, offset, value};
 }
@@ -78,7 +79,9 @@ std::vector<Token> tokenize(std::string_view text) {
       tokens.push_back({rest[0] == '`' ? Type::name : Type::text, rest.substr(1, closing - 1), offset});
       offset += closing + 1;
     } else {
-      const auto read = starts_name(rest[0]) ? read_word : is_digit(rest[0]) || rest[0] == '.' ? read_number : read_symbol;
+      const auto read = starts_name(rest[0])                  ? read_word
+                        : is_digit(rest[0]) || rest[0] == '.' ? read_number
+                                                              : read_symbol;
       offset += tokens.emplace_back(read(rest, offset)).text.size();
     }
   }

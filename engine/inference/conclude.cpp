@@ -14,7 +14,10 @@ using Status = Estimate::Status;
 class Conclusion {
  public:
   Conclusion(const Likelihood& likelihood, Results& results)
-      : likelihood_(likelihood), model_(likelihood.design().model()), formulas_(likelihood.design().formulas()), results_(results) {}
+      : likelihood_(likelihood),
+        model_(likelihood.design().model()),
+        formulas_(likelihood.design().formulas()),
+        results_(results) {}
 
   void draw(const optimize::Space& space, optimize::Outcome outcome, std::vector<double> signs) {
     x_ = outcome.point.x;
@@ -54,7 +57,8 @@ class Conclusion {
   void make_deviations_positive(const optimize::Space& space, std::vector<double>& signs) {
     signs.resize(model_.draws.size(), 1);
     for (const auto& [draw, parameters] : find_symmetries(model_, formulas_)) {
-      const auto first = std::ranges::find_if(parameters, [&](std::size_t k) { return x_[static_cast<Index>(k)] != 0; });
+      const auto first =
+          std::ranges::find_if(parameters, [&](std::size_t k) { return x_[static_cast<Index>(k)] != 0; });
       Vector flipped = x_;
       flipped(parameters) *= -1;
       if (first == parameters.end() || x_[static_cast<Index>(*first)] > 0 || space.clamp(flipped) != flipped) continue;
@@ -66,7 +70,8 @@ class Conclusion {
       if (signs[draw] < 0) results_.simulation.flipped.push_back(model_.draws[draw].name);
     }
     if (!diagnosis_ || (flips_.array() > 0).all()) return;
-    for (Matrix* covariance : {&covariances_.classical, &covariances_.robust}) *covariance = flips_.asDiagonal() * *covariance * flips_.asDiagonal();
+    for (Matrix* covariance : {&covariances_.classical, &covariances_.robust})
+      *covariance = flips_.asDiagonal() * *covariance * flips_.asDiagonal();
   }
 
   void list_parameters() {
@@ -76,7 +81,8 @@ class Conclusion {
       results_.degrees_of_freedom += parameter.fixed ? 0 : 1;
     }
     for (const Formulas::Nest& nest : formulas_.nests) {
-      if (const Node& lambda = formulas_.graph[nest.lambda]; lambda.kind == Kind::parameter) results_.parameters[lambda.index].tested_against = 1;
+      if (const Node& lambda = formulas_.graph[nest.lambda]; lambda.kind == Kind::parameter)
+        results_.parameters[lambda.index].tested_against = 1;
     }
     if (!diagnosis_) return;
     const auto mark = [&](const Indices& parameters, Status status) {
@@ -85,7 +91,8 @@ class Conclusion {
     mark(diagnosis_->at_bound, Status::at_bound);
     mark(diagnosis_->infinite, Status::infinite);
     for (const Indices& set : diagnosis_->not_identified) mark(set, Status::not_identified);
-    if (diagnosis_->infinite.empty()) results_.degrees_of_freedom -= static_cast<std::size_t>(diagnosis_->curvature.flat_count());
+    if (diagnosis_->infinite.empty())
+      results_.degrees_of_freedom -= static_cast<std::size_t>(diagnosis_->curvature.flat_count());
     for (Index k = 0; k < x_.size(); ++k) {
       if (results_.parameters[k].status != Status::estimated) continue;
       results_.parameters[k].std_err = std::sqrt(covariances_.classical(k, k));
@@ -117,10 +124,12 @@ class Conclusion {
     results_.nests.resize(model_.nests.size());
     for (const Formulas::Nest& nest : formulas_.nests) {
       if (!nest.declared) continue;
-      results_.nests[*nest.declared] = {model_.nests[*nest.declared].name, function(graph, "lambda", nest.lambda, 1),
-                                        function(graph, "mu", graph.apply(Operation::divide, Graph::one, nest.lambda), 1)};
+      results_.nests[*nest.declared] = {
+          model_.nests[*nest.declared].name, function(graph, "lambda", nest.lambda, 1),
+          function(graph, "mu", graph.apply(Operation::divide, Graph::one, nest.lambda), 1)};
     }
-    std::erase_if(results_.nests, [](const Results::Nest& nest) { return nest.name.empty(); });  // Its every share is 0.
+    std::erase_if(results_.nests,
+                  [](const Results::Nest& nest) { return nest.name.empty(); });  // Its every share is 0.
   }
 
   Estimate function(Graph& graph, const std::string& name, NodeId expression, double tested_against) const {
@@ -131,11 +140,14 @@ class Conclusion {
     for (std::size_t output = 1; const Jet::Slope& slope : jet.slopes()) {
       gradient[static_cast<Index>(slope.parameter)] = outputs[output++];
       const Status own = results_.parameters[slope.parameter].status;
-      if (own != Status::fixed && status != Status::estimated) status = own == Status::at_bound ? own : Status::estimated;
+      if (own != Status::fixed && status != Status::estimated)
+        status = own == Status::at_bound ? own : Status::estimated;
     }
     if (status == Status::estimated && !diagnosis_) status = Status::not_converged;
-    if (status == Status::estimated && diagnosis_->curvature.varies_when_flat(gradient.cwiseProduct(flips_))) status = Status::not_identified;
-    Estimate estimate = status == Status::estimated ? covariances_.estimate(name, outputs[0], gradient) : Estimate{name, outputs[0]};
+    if (status == Status::estimated && diagnosis_->curvature.varies_when_flat(gradient.cwiseProduct(flips_)))
+      status = Status::not_identified;
+    Estimate estimate =
+        status == Status::estimated ? covariances_.estimate(name, outputs[0], gradient) : Estimate{name, outputs[0]};
     estimate.status = status;
     estimate.tested_against = tested_against;
     return estimate;
@@ -148,13 +160,14 @@ class Conclusion {
   Vector x_;
   Vector flips_;  ///< -1 for each parameter whose sign has been changed.
   std::optional<Diagnosis> diagnosis_;
-  
+
   Covariances covariances_;
 };
 
 }  // namespace
 
-void conclude(const Likelihood& likelihood, const optimize::Space& space, optimize::Outcome outcome, std::vector<double> signs, Results& results) {
+void conclude(const Likelihood& likelihood, const optimize::Space& space, optimize::Outcome outcome,
+              std::vector<double> signs, Results& results) {
   Conclusion(likelihood, results).draw(space, std::move(outcome), std::move(signs));
 }
 

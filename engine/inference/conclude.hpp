@@ -8,6 +8,7 @@
 namespace logsum {
 
 /// Fills in the verdict, the log likelihood, the estimates and their errors. `signs` are those of the draws.
-void conclude(const Likelihood& likelihood, const optimize::Space& space, optimize::Outcome outcome, std::vector<double> signs, Results& results);
+void conclude(const Likelihood& likelihood, const optimize::Space& space, optimize::Outcome outcome,
+              std::vector<double> signs, Results& results);
 
 }  // namespace logsum

@@ -51,8 +51,10 @@ double constants_only_log_likelihood(const Census& census) {
     chosen[j] = alternative.chosen_weight;
     start[j++] = alternative.chosen_weight > 0 ? std::log(alternative.chosen_weight / alternative.available) : 0;
   }
-  const Space space{Vector::Constant(size, -HUGE_VAL), Vector::Constant(size, HUGE_VAL), Vector::Ones(size), chosen.sum()};
-  return -minimize(Constants(census, chosen), space, start, {.method = "newton", .batch = "full", .max_epochs = 100}).point.loss;
+  const Space space{Vector::Constant(size, -HUGE_VAL), Vector::Constant(size, HUGE_VAL), Vector::Ones(size),
+                    chosen.sum()};
+  return -minimize(Constants(census, chosen), space, start, {.method = "newton", .batch = "full", .max_epochs = 100})
+              .point.loss;
 }
 
 }  // namespace logsum

@@ -22,7 +22,9 @@ Curvature::Curvature(const Matrix& hessian, Indices free, Vector unit)
   if (!factor || !(inverse.trace() < 1 / flat)) {
     const auto [values, vectors] = optimize::spectrum(scaled);
     const Index weak = (values.array() < flat).count();
-    const Matrix rest = (vectors.rightCols(values.size() - weak) * values.tail(values.size() - weak).cwiseSqrt().cwiseInverse().asDiagonal()).transpose();
+    const Matrix rest = (vectors.rightCols(values.size() - weak) *
+                         values.tail(values.size() - weak).cwiseSqrt().cwiseInverse().asDiagonal())
+                            .transpose();
     inverse = optimize::transposed_product(rest, rest);
     flat_ = vectors.leftCols(weak);
     curves_down_ = values[0] < negative;
@@ -42,7 +44,9 @@ std::vector<Indices> Curvature::flat_sets() const {
     waiting.erase(waiting.begin());
     for (std::size_t next = 0; next < set.size(); ++next) {
       const Vector member = flat_.row(set[next]).normalized();
-      const auto tied = std::stable_partition(waiting.begin(), waiting.end(), [&](Index i) { return std::abs(flat_.row(i).normalized().dot(member)) < 1e-4; });
+      const auto tied = std::stable_partition(waiting.begin(), waiting.end(), [&](Index i) {
+        return std::abs(flat_.row(i).normalized().dot(member)) < 1e-4;
+      });
       set.insert(set.end(), tied, waiting.end());
       waiting.erase(tied, waiting.end());
     }

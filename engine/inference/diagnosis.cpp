@@ -14,7 +14,10 @@ using optimize::Point;
 class Doctor {
  public:
   Doctor(const Likelihood& likelihood, const optimize::Space& space, Point point)
-      : likelihood_(likelihood), is_concave_(likelihood.design().terms().is_concave()), space_(space), point_(std::move(point)) {}
+      : likelihood_(likelihood),
+        is_concave_(likelihood.design().terms().is_concave()),
+        space_(space),
+        point_(std::move(point)) {}
 
   Diagnosis examine() {
     Curvature curvature = measure();
@@ -66,7 +69,9 @@ class Doctor {
   [[nodiscard]] Vector newton_step(const Curvature& curvature) const { return -curvature.inverse() * point_.gradient; }
 
   /// A step's largest effect on the utilities, over all rows together.
-  [[nodiscard]] double reach(const Vector& step) const { return step.size() == 0 ? 0 : step.cwiseProduct(unit()).cwiseAbs().maxCoeff(); }
+  [[nodiscard]] double reach(const Vector& step) const {
+    return step.size() == 0 ? 0 : step.cwiseProduct(unit()).cwiseAbs().maxCoeff();
+  }
 
   [[nodiscard]] bool is_suspect(const Curvature& curvature) const {
     if (curvature.flat_count() > 0 || reach(newton_step(curvature)) > 0.3) return true;
@@ -107,12 +112,14 @@ class Doctor {
     if (unbounded.empty()) return;
 
     Vector near = point_.x;
-    near(unbounded) *= std::min(0.02, 0.5 / near(unbounded).cwiseProduct(space_.scale(unbounded)).cwiseAbs().maxCoeff());
+    near(unbounded) *=
+        std::min(0.02, 0.5 / near(unbounded).cwiseProduct(space_.scale(unbounded)).cwiseAbs().maxCoeff());
     const Point inside = evaluate(space_.clamp(near), is_concave_ ? Order::hessian : Order::value);
     if (!(inside.loss > point_.loss + 1e-3)) return;
     // Away from an optimum, only the scores' products keep a nonlinear model's redundancy exactly flat.
     const Curvature there = is_concave_ ? Curvature(inside.hessian, flat, unit())
-                                        : Curvature(likelihood_.score_products(inside.x, false), flat, make_space(likelihood_, inside.x).curvature().cwiseSqrt());
+                                        : Curvature(likelihood_.score_products(inside.x, false), flat,
+                                                    make_space(likelihood_, inside.x).curvature().cwiseSqrt());
     if (there.flat_count() >= diagnosis.curvature.flat_count()) return;
     diagnosis.not_identified = there.flat_sets();
     const Indices redundant = members(diagnosis.not_identified);

@@ -11,8 +11,9 @@ struct Diagnosis {
   optimize::Point point;  ///< Perhaps a little further on.
   Curvature curvature;
   Indices at_bound;
-  std::vector<Indices> not_identified;  ///< Sets of parameters that can move together and leave the likelihood as it is.
-  Indices infinite;                     ///< Parameters whose likelihood rises for ever.
+  std::vector<Indices>
+      not_identified;  ///< Sets of parameters that can move together and leave the likelihood as it is.
+  Indices infinite;    ///< Parameters whose likelihood rises for ever.
   double passes = 0;
 
   [[nodiscard]] bool is_healthy() const { return curvature.flat_count() == 0 && !curvature.curves_down(); }

@@ -13,13 +13,17 @@ Covariances Covariances::at(const Likelihood& likelihood, const Diagnosis& diagn
 Covariances Covariances::of(const Results& results) {
   if (!results.converged) return {};
   const auto size = static_cast<Index>(results.parameters.size());
-  const auto matrix = [&](const Covariance& rows) -> Matrix { return Matrix::NullaryExpr(size, size, [&](Index i, Index j) { return rows[i][j]; }); };
+  const auto matrix = [&](const Covariance& rows) -> Matrix {
+    return Matrix::NullaryExpr(size, size, [&](Index i, Index j) { return rows[i][j]; });
+  };
   return {matrix(results.covariance), matrix(results.robust_covariance)};
 }
 
 Estimate Covariances::estimate(std::string name, double value, const Vector& gradient) const {
   if (classical.size() == 0 || gradient.size() == 0) return {std::move(name), value};
-  const auto error = [&](const Matrix& covariance) { return std::sqrt(std::max(gradient.dot(covariance * gradient), 0.0)); };
+  const auto error = [&](const Matrix& covariance) {
+    return std::sqrt(std::max(gradient.dot(covariance * gradient), 0.0));
+  };
   return {std::move(name), value, error(classical), error(robust)};
 }
 

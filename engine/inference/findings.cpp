@@ -31,11 +31,14 @@ std::string explain_set(const Design& design, const Indices& set, const Results&
   const std::string names = names_of(set, results);
   const bool has_lambda = std::ranges::any_of(set, [&](Index k) { return results.parameters[k].tested_against == 1; });
   if (set.size() == 1 && has_lambda) {
-    return fmt::format("{} is not identified: its nest never has two available members. Remove the nest, or fix it at 1.", names);
+    return fmt::format(
+        "{} is not identified: its nest never has two available members. Remove the nest, or fix it at 1.", names);
   }
   if (set.size() == 1) {
-    return fmt::format("{} is not identified: it changes no probability, as when its term is always zero or the same for all "
-                       "alternatives. Remove it, or leave it out of one alternative.", names);
+    return fmt::format(
+        "{} is not identified: it changes no probability, as when its term is always zero or the same for all "
+        "alternatives. Remove it, or leave it out of one alternative.",
+        names);
   }
   const char* cause = std::ranges::all_of(set, [&](Index k) { return is_constant(design, k); })
                           ? "only differences in utility matter, so one alternative must go without a constant"
@@ -46,7 +49,9 @@ std::string explain_set(const Design& design, const Indices& set, const Results&
 
 void note_nests(const Design& design, Results& results) {
   const std::vector<Formulas::Nest>& tree = design.formulas().nests;
-  const auto reported = [&](const Formulas::Nest& nest) { return &*std::ranges::find(results.nests, design.model().nests[*nest.declared].name, &Results::Nest::name); };
+  const auto reported = [&](const Formulas::Nest& nest) {
+    return &*std::ranges::find(results.nests, design.model().nests[*nest.declared].name, &Results::Nest::name);
+  };
   const auto note = [&](std::string text) {
     if (std::ranges::count(results.notes, text) == 0) results.notes.push_back(std::move(text));
   };
@@ -55,11 +60,17 @@ void note_nests(const Design& design, Results& results) {
     for (const Formulas::Member& member : parent.nests) {
       const Results::Nest& nest = *reported(tree[member.index]);
       if (nest.lambda.value > above) {
-        note(fmt::format("The nest {} has a lambda of {:.4g}, above its parent's {:.4g}, which is not consistent with random utility.", nest.name, nest.lambda.value, above));
+        note(
+            fmt::format("The nest {} has a lambda of {:.4g}, above its parent's {:.4g}, which is not consistent with "
+                        "random utility.",
+                        nest.name, nest.lambda.value, above));
       }
       const Node& lambda = design.formulas().graph[tree[member.index].lambda];
-      if (nest.lambda.status == Estimate::Status::at_bound && lambda.kind == Kind::parameter && nest.lambda.value == design.model().parameters[lambda.index].lower) {
-        note(fmt::format("The nest {} has collapsed to its lower bound of {:g}: its members act as perfect substitutes.", nest.name, nest.lambda.value));
+      if (nest.lambda.status == Estimate::Status::at_bound && lambda.kind == Kind::parameter &&
+          nest.lambda.value == design.model().parameters[lambda.index].lower) {
+        note(
+            fmt::format("The nest {} has collapsed to its lower bound of {:g}: its members act as perfect substitutes.",
+                        nest.name, nest.lambda.value));
       }
     }
   }
@@ -68,25 +79,34 @@ void note_nests(const Design& design, Results& results) {
 }  // namespace
 
 void describe_stop(const optimize::Outcome& outcome, bool is_saddle, Results& results) {
-  const std::string distance = std::isfinite(outcome.decrement) ? fmt::format(" The optimum is about {:.2g} higher in log likelihood.", outcome.decrement / 2) : "";
+  const std::string distance =
+      std::isfinite(outcome.decrement)
+          ? fmt::format(" The optimum is about {:.2g} higher in log likelihood.", outcome.decrement / 2)
+          : "";
   std::string problem;
   if (outcome.stop == Stop::interrupted) {
     results.stop = "interrupted";
     problem = "The run was interrupted. To go on from these values, give its results file to --start.";
   } else if (outcome.stop == Stop::epoch_limit && results.options.batch == "fixed") {
     results.stop = "epoch limit";
-    problem = fmt::format("The run stalled at its limit of {:g} epochs, because the noise of a fixed batch keeps it from the "
-                          "optimum.{} Use --batch auto to reach it.", results.options.max_epochs, distance);
+    problem = fmt::format(
+        "The run stalled at its limit of {:g} epochs, because the noise of a fixed batch keeps it from the "
+        "optimum.{} Use --batch auto to reach it.",
+        results.options.max_epochs, distance);
   } else if (outcome.stop == Stop::epoch_limit) {
     results.stop = "epoch limit";
-    problem = fmt::format("The run reached its limit of {:g} epochs.{} Raise --max-epochs, or use the default method.", results.options.max_epochs, distance);
+    problem = fmt::format("The run reached its limit of {:g} epochs.{} Raise --max-epochs, or use the default method.",
+                          results.options.max_epochs, distance);
   } else if (outcome.stop != Stop::converged) {
     results.stop = "no progress";
-    problem = fmt::format("No step improves the log likelihood, yet this is not an optimum.{} A utility may have a kink here, or "
-                          "no value just beyond. Try bounds, other starting values, or --starts 10.", distance);
+    problem = fmt::format(
+        "No step improves the log likelihood, yet this is not an optimum.{} A utility may have a kink here, or "
+        "no value just beyond. Try bounds, other starting values, or --starts 10.",
+        distance);
   } else if (is_saddle) {
     results.stop = "saddle point";
-    problem = "The run ended at a saddle point or on a ridge, not at a maximum. Try other starting values, or --starts 10.";
+    problem =
+        "The run ended at a saddle point or on a ridge, not at a maximum. Try other starting values, or --starts 10.";
   } else {
     results.stop = "Newton decrement below 1e-6";
     return;
@@ -98,26 +118,35 @@ void describe_faults(const Design& design, const Diagnosis& diagnosis, Results& 
   for (const Indices& set : diagnosis.not_identified) results.problems.push_back(explain_set(design, set, results));
   if (diagnosis.infinite.empty()) return;
   const bool is_one = diagnosis.infinite.size() == 1;
-  results.problems.push_back(fmt::format("{} {} to infinity: {} some choices perfectly, as when nobody in a segment picks an alternative. "
-                                         "Remove the term, merge the segment with another, or make the alternative unavailable there.",
-                                         names_of(diagnosis.infinite, results), is_one ? "runs" : "run", is_one ? "its term predicts" : "their terms predict"));
+  results.problems.push_back(
+      fmt::format("{} {} to infinity: {} some choices perfectly, as when nobody in a segment picks an alternative. "
+                  "Remove the term, merge the segment with another, or make the alternative unavailable there.",
+                  names_of(diagnosis.infinite, results), is_one ? "runs" : "run",
+                  is_one ? "its term predicts" : "their terms predict"));
 }
 
 void add_notes(const Design& design, Results& results) {
-  for (const std::string& text : design.binding().absent_texts()) results.notes.push_back(fmt::format("No cell of the data matches the text {}.", quote(text)));
+  for (const std::string& text : design.binding().absent_texts())
+    results.notes.push_back(fmt::format("No cell of the data matches the text {}.", quote(text)));
   if (!results.converged) return;
   Indices at_bound;
   for (std::size_t k = 0; k < results.parameters.size(); ++k) {
     if (results.parameters[k].status == Estimate::Status::at_bound) at_bound.push_back(static_cast<Index>(k));
   }
-  if (!at_bound.empty()) results.notes.push_back(fmt::format("At a bound: {}. The other errors treat that as fixed.", names_of(at_bound, results)));
+  if (!at_bound.empty())
+    results.notes.push_back(
+        fmt::format("At a bound: {}. The other errors treat that as fixed.", names_of(at_bound, results)));
   note_nests(design, results);
   if (results.clusters > 0 && results.clusters < std::max<std::size_t>(30, results.degrees_of_freedom + 1)) {
-    results.notes.push_back(fmt::format("With only {} clusters, the robust errors are likely to be too small.", results.clusters));
+    results.notes.push_back(
+        fmt::format("With only {} clusters, the robust errors are likely to be too small.", results.clusters));
   }
   if (results.simulation.error > 1) {
-    results.notes.push_back(fmt::format("More draws are needed: with {}, the log likelihood varies by about {:.2g} from one set to the next. Try --draws {}.",
-                                        grouped(results.simulation.draws), results.simulation.error, std::min(4 * results.simulation.draws, max_draws)));
+    results.notes.push_back(
+        fmt::format("More draws are needed: with {}, the log likelihood varies by about {:.2g} from one set to the "
+                    "next. Try --draws {}.",
+                    grouped(results.simulation.draws), results.simulation.error,
+                    std::min(4 * results.simulation.draws, max_draws)));
   }
 }
 

@@ -12,7 +12,9 @@ namespace {
 
 std::string family_of(const Design& design) {
   const Terms& terms = design.terms();
-  const char* kernel = terms.nesting.crossed ? "cross-nested logit" : terms.nesting.nests.empty() ? "logit" : "nested logit";
+  const char* kernel = terms.nesting.crossed         ? "cross-nested logit"
+                       : terms.nesting.nests.empty() ? "logit"
+                                                     : "nested logit";
   if (design.formulas().is_mixed()) return fmt::format("{}mixed {}", design.formulas().panel ? "panel " : "", kernel);
   return terms.nesting.nests.empty() ? "multinomial logit" : kernel;
 }
@@ -52,7 +54,9 @@ void describe_sample(const Design& design, Results& results) {
   results.fingerprint = fingerprint_of(design);
   const Census census = take_census(design);
   for (std::size_t index = 0; const Census::Alternative& counts : census.alternatives) {
-    results.alternatives.push_back({design.model().alternatives[index++].name, static_cast<std::size_t>(counts.available), static_cast<std::size_t>(counts.chosen)});
+    results.alternatives.push_back({design.model().alternatives[index++].name,
+                                    static_cast<std::size_t>(counts.available),
+                                    static_cast<std::size_t>(counts.chosen)});
   }
   results.null_log_likelihood = census.null_log_likelihood;
   results.constants_log_likelihood = constants_only_log_likelihood(census);

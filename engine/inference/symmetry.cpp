@@ -29,7 +29,8 @@ Parity parity_of(const Node& node, const std::vector<Parity>& known) {
 
 class Finder {
  public:
-  explicit Finder(const Formulas& formulas) : graph_(formulas.graph), roots_(formulas.likelihood_roots()), ids_(graph_.reachable(roots_)) {}
+  explicit Finder(const Formulas& formulas)
+      : graph_(formulas.graph), roots_(formulas.likelihood_roots()), ids_(graph_.reachable(roots_)) {}
 
   /// The parameters that drop out of the model when the draw is 0.
   [[nodiscard]] std::vector<std::size_t> multipliers(std::size_t draw) const {
@@ -37,7 +38,8 @@ class Finder {
     vanishes[Graph::zero] = true;
     for (const NodeId id : ids_) {
       const Node& node = graph_[id];
-      const auto [a, b, c] = std::array<bool, 3>{vanishes[node.operands[0]], vanishes[node.operands[1]], vanishes[node.operands[2]]};
+      const auto [a, b, c] =
+          std::array<bool, 3>{vanishes[node.operands[0]], vanishes[node.operands[1]], vanishes[node.operands[2]]};
       if (node.kind == Kind::draw) vanishes[id] = node.index == draw;
       if (node.is(multiply)) vanishes[id] = a || b;
       if (node.is(divide) || node.is(negate)) vanishes[id] = a;
@@ -47,7 +49,8 @@ class Finder {
     const std::vector<NodeId> survivors = graph_.reachable(roots_, [&](NodeId id) { return vanishes[id]; });
     std::vector<std::size_t> parameters;
     for (const NodeId id : ids_) {
-      if (graph_[id].kind == Kind::parameter && !std::ranges::binary_search(survivors, id)) parameters.push_back(graph_[id].index);
+      if (graph_[id].kind == Kind::parameter && !std::ranges::binary_search(survivors, id))
+        parameters.push_back(graph_[id].index);
     }
     return parameters;
   }
@@ -80,7 +83,8 @@ std::vector<Symmetry> find_symmetries(const Model& model, const Formulas& formul
     if (symmetry.parameters.empty()) continue;
     if (!finder.holds(symmetry)) symmetry = {draw, {symmetry.parameters.front()}};
     const auto is_pinned = [&](std::size_t k) { return model.parameters[k].fixed && model.parameters[k].start != 0; };
-    if (finder.holds(symmetry) && std::ranges::none_of(symmetry.parameters, is_pinned)) found.push_back(std::move(symmetry));
+    if (finder.holds(symmetry) && std::ranges::none_of(symmetry.parameters, is_pinned))
+      found.push_back(std::move(symmetry));
   }
   return found;
 }

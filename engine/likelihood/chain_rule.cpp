@@ -7,11 +7,16 @@ namespace logsum {
 using optimize::Index;
 
 ChainRule::ChainRule(const Terms& terms, const Vector& parameters, Order order)
-    : terms_(terms), order_(order), coordinates_(parameters.begin(), parameters.end()), is_log_share_(terms.coordinates) {
+    : terms_(terms),
+      order_(order),
+      coordinates_(parameters.begin(), parameters.end()),
+      is_log_share_(terms.coordinates) {
   computed_ = terms.certain.jet.at(coordinates_, order);
   coordinates_.resize(terms.coordinates);
-  for (std::size_t index = 0; const std::size_t coordinate : terms.certain.coordinates) coordinates_[coordinate] = computed_[index++];
-  is_defined_ = parameters.allFinite() && std::ranges::all_of(computed_, [](double value) { return std::isfinite(value); });
+  for (std::size_t index = 0; const std::size_t coordinate : terms.certain.coordinates)
+    coordinates_[coordinate] = computed_[index++];
+  is_defined_ =
+      parameters.allFinite() && std::ranges::all_of(computed_, [](double value) { return std::isfinite(value); });
   for (const kernels::Nest& nest : terms.nesting.nests) {
     if (nest.lambda && !(coordinates_[*nest.lambda] > 0)) is_defined_ = false;
     for (const auto* members : {&nest.alternatives, &nest.nests}) {
@@ -37,7 +42,9 @@ void ChainRule::for_each_slope(const Visit& visit) const {
 
 Vector ChainRule::gradient(std::span<const double> by_coordinate) const {
   Vector result = Eigen::Map<const Vector>(by_coordinate.data(), static_cast<Index>(terms_.parameters));
-  for_each_slope([&](std::size_t coordinate, Index parameter, double slope) { result[parameter] += slope * by_coordinate[coordinate]; });
+  for_each_slope([&](std::size_t coordinate, Index parameter, double slope) {
+    result[parameter] += slope * by_coordinate[coordinate];
+  });
   return result;
 }
 
@@ -63,7 +70,8 @@ optimize::Evaluation ChainRule::evaluation(const kernels::Sums& sums) const {
   if (order_ == Order::hessian) {
     result.hessian = congruent(sums.hessian);
     const Terms::Computed& certain = terms_.certain;
-    for (std::size_t output = certain.jet.size() + certain.jet.slopes().size(); const Jet::Curvature& curvature : certain.jet.curvatures()) {
+    for (std::size_t output = certain.jet.size() + certain.jet.slopes().size();
+         const Jet::Curvature& curvature : certain.jet.curvatures()) {
       const std::size_t coordinate = certain.coordinates[curvature.expression];
       const double value = computed_[output++] * sums.gradient[coordinate];
       if (is_vanished_share(coordinate)) continue;

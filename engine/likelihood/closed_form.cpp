@@ -23,13 +23,15 @@ class ClosedForm : public Likelihood {
   /// Every so many blocks.
   [[nodiscard]] std::vector<std::shared_ptr<const optimize::Batch>> parts(std::size_t count) const override {
     std::vector<std::shared_ptr<const optimize::Batch>> batches;
-    for (std::size_t part = 0; part < count; ++part) batches.push_back(std::make_shared<Blocks>(*this, Selection{design().packing(), part, count}));
+    for (std::size_t part = 0; part < count; ++part)
+      batches.push_back(std::make_shared<Blocks>(*this, Selection{design().packing(), part, count}));
     return batches;
   }
 
   /// Sorted blocks are no random samples, so a sample is packed afresh, in their order.
   [[nodiscard]] std::shared_ptr<const optimize::Batch> subset(const optimize::Sample& sample) const override {
-    auto situations = kernels::tabulate(sample.units.size(), [&](std::size_t index) { return design().packing().situations[sample.units[index]]; });
+    auto situations = kernels::tabulate(
+        sample.units.size(), [&](std::size_t index) { return design().packing().situations[sample.units[index]]; });
     const auto packing = std::make_shared<const Packing>(design().packer().pack(std::move(situations), sample.weights));
     return std::make_shared<Blocks>(*this, Selection{*packing}, packing);
   }
@@ -41,9 +43,11 @@ class ClosedForm : public Likelihood {
 
   [[nodiscard]] Vector sums_of_squares(const Vector& x) const override {
     const ChainRule point(terms_, x, Order::gradient);
-    if (!terms_.has_remainder()) return point.sums_of_squares(design().packing().squares, design().situations().total_weight);
-    Sums sums = sum_frames({design().packing()}, point, Order::gradient,
-                           [](const PackedBlock& /*block*/, Frame& frame, Sums& sum) { frame.add_squares(sum.gradient.data()); });
+    if (!terms_.has_remainder())
+      return point.sums_of_squares(design().packing().squares, design().situations().total_weight);
+    Sums sums = sum_frames(
+        {design().packing()}, point, Order::gradient,
+        [](const PackedBlock& /*block*/, Frame& frame, Sums& sum) { frame.add_squares(sum.gradient.data()); });
     return point.sums_of_squares(std::move(sums.gradient), design().situations().total_weight);
   }
 
@@ -58,7 +62,8 @@ class ClosedForm : public Likelihood {
       for (std::size_t row = 0; !situations.frequency.empty() && row < block.situations.size(); ++row) {
         if (weight[row] > 0) weight[row] /= situations.frequency[block.situations[row]];
       }
-      kernels::add_cross_product(frame.scores(frame.choose(point, Order::gradient, sum.hessian)), weight, block.rows, sum.hessian);
+      kernels::add_cross_product(frame.scores(frame.choose(point, Order::gradient, sum.hessian)), weight, block.rows,
+                                 sum.hessian);
     };
     return point.congruent(sum_frames({design().packing()}, point, Order::hessian, add_products).hessian);
   }
@@ -72,20 +77,23 @@ class ClosedForm : public Likelihood {
 
   class Blocks : public optimize::Batch {
    public:
-    Blocks(const ClosedForm& owner, Selection selection, std::shared_ptr<const Packing> own = {}) : owner_(owner), selection_(selection), own_(std::move(own)) {}
+    Blocks(const ClosedForm& owner, Selection selection, std::shared_ptr<const Packing> own = {})
+        : owner_(owner), selection_(selection), own_(std::move(own)) {}
 
     [[nodiscard]] double share() const override {
-      return static_cast<double>(selection_.packing.situations.size()) / static_cast<double>(owner_.rows() * selection_.stride);
+      return static_cast<double>(selection_.packing.situations.size()) /
+             static_cast<double>(owner_.rows() * selection_.stride);
     }
 
     [[nodiscard]] optimize::Evaluation evaluate(const Vector& x, Order order) const override {
       const ChainRule point(owner_.terms_, x, order);
       if (!point.is_defined()) return {};
-      return point.evaluation(owner_.sum_frames(selection_, point, order, [&](const PackedBlock& block, Frame& frame, Sums& sum) {
-        const kernels::Choices choices = frame.choose(point, order, sum.hessian);
-        sum.loss += kernels::dot(choices.loss, block.weight, block.rows);
-        if (order >= Order::gradient) frame.add_gradient(choices, sum.gradient.data());
-      }));
+      return point.evaluation(
+          owner_.sum_frames(selection_, point, order, [&](const PackedBlock& block, Frame& frame, Sums& sum) {
+            const kernels::Choices choices = frame.choose(point, order, sum.hessian);
+            sum.loss += kernels::dot(choices.loss, block.weight, block.rows);
+            if (order >= Order::gradient) frame.add_gradient(choices, sum.gradient.data());
+          }));
     }
 
    private:
@@ -95,7 +103,8 @@ class ClosedForm : public Likelihood {
   };
 
   [[nodiscard]] double cost_of(const Packing& packing, Order order) const {
-    return (10 * packing.cells + (order == Order::hessian ? packing.products : 0)) * (terms_.nesting.nests.empty() ? 1 : 2);
+    return (10 * packing.cells + (order == Order::hessian ? packing.products : 0)) *
+           (terms_.nesting.nests.empty() ? 1 : 2);
   }
 
   /// `work(block, frame, sums)` for each block, into sums with room for `order`.
@@ -103,20 +112,19 @@ class ClosedForm : public Likelihood {
   Sums sum_frames(Selection selection, const ChainRule& point, Order order, const Work& work) const {
     const std::vector<PackedBlock>& blocks = selection.packing.blocks;
     const double cost = cost_of(selection.packing, order) / static_cast<double>(selection.stride);
-    return kernels::reduce(
-        (blocks.size() + selection.stride - 1 - selection.first) / selection.stride, leaves_for(cost, terms_.coordinates, order),
-        [&] { return Sums(terms_.coordinates, order); },
-        [&](std::size_t begin, std::size_t end, Sums& sums) {
-          for (Frame& frame = frames_.local(); begin < end; ++begin) {
-            const PackedBlock& block = blocks[selection.first + begin * selection.stride];
-            check_interrupt();
-            if (frame.load(block, point)) {
-              work(block, frame, sums);
-            } else {
-              sums.loss = NAN;
-            }
-          }
-        });
+    return kernels::reduce((blocks.size() + selection.stride - 1 - selection.first) / selection.stride,
+                           leaves_for(cost, terms_.coordinates, order), [&] { return Sums(terms_.coordinates, order); },
+                           [&](std::size_t begin, std::size_t end, Sums& sums) {
+                             for (Frame& frame = frames_.local(); begin < end; ++begin) {
+                               const PackedBlock& block = blocks[selection.first + begin * selection.stride];
+                               check_interrupt();
+                               if (frame.load(block, point)) {
+                                 work(block, frame, sums);
+                               } else {
+                                 sums.loss = NAN;
+                               }
+                             }
+                           });
   }
 
   /// A cluster's situations lie in many blocks, so they are packed again, side by side.
@@ -133,18 +141,22 @@ class ClosedForm : public Likelihood {
         check_interrupt();
         storage.clear();
         blocks.clear();
-        design().packer().pack({&clusters.members[member], std::min(situations_at_a_time, clusters.first[end] - member)}, {}, storage, blocks);
+        design().packer().pack(
+            {&clusters.members[member], std::min(situations_at_a_time, clusters.first[end] - member)}, {}, storage,
+            blocks);
         for (const PackedBlock& block : blocks) {
           frame.load(block, point);
           const kernels::Columns columns = frame.scores(frame.choose(point, Order::gradient, unused));
           for (std::size_t row = 0; row < block.situations.size(); ++row, ++member) {
             if (member == clusters.first[cluster + lane + 1]) ++lane;
-            for (const kernels::Column& column : columns) scores[column.coordinate * cluster_lanes + lane] += block.weight[row] * column.values[row];
+            for (const kernels::Column& column : columns)
+              scores[column.coordinate * cluster_lanes + lane] += block.weight[row] * column.values[row];
           }
         }
       }
     };
-    return cluster_products(clusters.size(), terms_.coordinates, leaves_for(100 * whole.cells, terms_.coordinates, Order::hessian), add_scores);
+    return cluster_products(clusters.size(), terms_.coordinates,
+                            leaves_for(100 * whole.cells, terms_.coordinates, Order::hessian), add_scores);
   }
 
   const Terms& terms_;

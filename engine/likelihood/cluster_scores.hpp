@@ -11,7 +11,8 @@ namespace logsum {
 inline constexpr std::size_t cluster_lanes = 64;
 
 template <class AddScores>
-kernels::HalfMatrix cluster_products(std::size_t clusters, std::size_t coordinates, std::size_t leaves, const AddScores& add_scores) {
+kernels::HalfMatrix cluster_products(std::size_t clusters, std::size_t coordinates, std::size_t leaves,
+                                     const AddScores& add_scores) {
   return kernels::reduce(
       clusters, leaves, [&] { return kernels::HalfMatrix(coordinates); },
       [&](std::size_t begin, std::size_t end, kernels::HalfMatrix& products) {
@@ -22,7 +23,8 @@ kernels::HalfMatrix cluster_products(std::size_t clusters, std::size_t coordinat
           double* weights = arena.filled(cluster_lanes, 1.0);
           add_scores(begin, std::min(end, begin + cluster_lanes), scores, weights);
           auto* columns = arena.allocate<kernels::Column>(coordinates);
-          for (std::size_t coordinate = 0; coordinate < coordinates; ++coordinate) columns[coordinate] = {scores + coordinate * cluster_lanes, coordinate};
+          for (std::size_t coordinate = 0; coordinate < coordinates; ++coordinate)
+            columns[coordinate] = {scores + coordinate * cluster_lanes, coordinate};
           kernels::add_cross_product({columns, coordinates}, weights, cluster_lanes, products);
         }
       });

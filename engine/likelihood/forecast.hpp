@@ -15,15 +15,16 @@ struct Forecast {
 };
 
 /// The design must be made for prediction. A mixed model averages over its draws, whatever was chosen.
-Forecast forecast(const Design& design, const Simulation& simulation, const Vector& x, Order order, const std::atomic<bool>* interrupt);
+Forecast forecast(const Design& design, const Simulation& simulation, const Vector& x, Order order,
+                  const std::atomic<bool>* interrupt);
 
 /// Each person's mean of some expressions of parameters and draws, given the person's choices.
 struct Tastes {
-  kernels::Buffer<std::uint32_t> rows;  ///< Each person's first in the table, ascending.
+  kernels::Buffer<std::uint32_t> rows;     ///< Each person's first in the table, ascending.
   std::vector<std::vector<double>> means;  ///< By expression and person.
 };
 
-Tastes conditional_tastes(const Design& design, const Simulation& simulation, const Vector& x, std::span<const NodeId> expressions,
-                          const std::atomic<bool>* interrupt);
+Tastes conditional_tastes(const Design& design, const Simulation& simulation, const Vector& x,
+                          std::span<const NodeId> expressions, const std::atomic<bool>* interrupt);
 
 }  // namespace logsum

@@ -55,12 +55,14 @@ bool Frame::absorb(std::size_t index, const double* offset, const Jet& remainder
 kernels::Choices Frame::choose(const ChainRule& point, Order order, kernels::HalfMatrix& hessian) {
   const kernels::ChoiceProblem problem{block, utility, point.coordinates(), order};
   const kernels::Nesting& nesting = terms_->nesting;
-  const kernels::Choices choices = nesting.nests.empty() ? kernels::logit(problem, arena, hessian) : kernels::nested_logit(problem, nesting, arena, hessian);
+  const kernels::Choices choices = nesting.nests.empty() ? kernels::logit(problem, arena, hessian)
+                                                         : kernels::nested_logit(problem, nesting, arena, hessian);
   if (order != Order::hessian || bends.empty()) return choices;
   const double* pull = kernels::weighted(block, choices.residual, arena);
   for (const Bend& bend : bends) {
     const kernels::Group& group = groups[bend.group];
-    const double sum = bend.factor * kernels::dot(bend.values, pull + group.first_slot * block.rows, group.slots * block.rows);
+    const double sum =
+        bend.factor * kernels::dot(bend.values, pull + group.first_slot * block.rows, group.slots * block.rows);
     hessian.row(bend.first)[bend.second] += bend.first == bend.second ? sum / 2 : sum;
   }
   return choices;
@@ -80,7 +82,8 @@ void Frame::add_scores(const kernels::Choices& choices, kernels::ColumnSum& scor
 }
 
 kernels::Columns Frame::scores(const kernels::Choices& choices) {
-  kernels::ColumnSum sum(terms_->coordinates, kernels::column_count(block) + choices.nest_slopes.size(), block.rows, arena);
+  kernels::ColumnSum sum(terms_->coordinates, kernels::column_count(block) + choices.nest_slopes.size(), block.rows,
+                         arena);
   add_scores(choices, sum);
   return sum.columns();
 }

@@ -31,16 +31,19 @@ class Frame {
   /// Adds the part of a group's utility that does not separate. `input(index, rows)` gives its alternative's inputs
   /// and `draw(index)` its draws. Returns false if it has no value where the alternative is available.
   template <class Input, class Draw>
-  bool add_remainder(std::size_t group, const double* offset, const ChainRule& point, const Input& input, const Draw& draw) {
+  bool add_remainder(std::size_t group, const double* offset, const ChainRule& point, const Input& input,
+                     const Draw& draw) {
     const Terms::Alternative& alternative = terms_->alternatives[groups[group].alternative];
     if (alternative.remainder.size() == 0) return true;
     const auto load = [&](const Program::Input& leaf) -> Operand {
       if (leaf.node.kind == Kind::parameter) return uniform(point.coordinates()[leaf.node.index], arena);
       if (leaf.node.kind == Kind::draw) return draw(leaf.node.index);
-      return input(static_cast<std::size_t>(std::ranges::lower_bound(alternative.inputs, leaf.id) - alternative.inputs.begin()));
+      return input(
+          static_cast<std::size_t>(std::ranges::lower_bound(alternative.inputs, leaf.id) - alternative.inputs.begin()));
     };
     const std::size_t cells = groups[group].slots * block.rows;
-    return absorb(group, offset, alternative.remainder, alternative.remainder.program(point.order()).run(cells, arena, load));
+    return absorb(group, offset, alternative.remainder,
+                  alternative.remainder.program(point.order()).run(cells, arena, load));
   }
 
   /// Runs the model's kernel. With `Order::hessian` it adds the second derivatives of the weighted loss.

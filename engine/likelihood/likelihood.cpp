@@ -2,22 +2,24 @@
 
 #include <algorithm>
 
-
-
 namespace logsum {
 
-std::unique_ptr<Likelihood> make_likelihood(const Design& design, const Simulation& simulation, const std::atomic<bool>* interrupt) {
+std::unique_ptr<Likelihood> make_likelihood(const Design& design, const Simulation& simulation,
+                                            const std::atomic<bool>* interrupt) {
   return design.formulas().is_mixed() ? make_mixed(design, simulation, interrupt) : make_closed_form(design, interrupt);
 }
 
 optimize::Space make_space(const Likelihood& likelihood, const Vector& x) {
-  optimize::Space space{x, x, {}, likelihood.design().situations().total_weight, likelihood.design().terms().is_concave()};
+  optimize::Space space{
+      x, x, {}, likelihood.design().situations().total_weight, likelihood.design().terms().is_concave()};
   for (optimize::Index k = 0; const Model::Parameter& parameter : likelihood.design().model().parameters) {
     if (!parameter.fixed) std::tie(space.lower[k], space.upper[k]) = std::pair(parameter.lower, parameter.upper);
     ++k;
   }
   const auto is_known = [](const Vector& scale) { return scale.array() > 0 && scale.array().isFinite(); };
-  const auto scale_at = [&](const Vector& at) -> Vector { return (likelihood.sums_of_squares(at) / space.mass).cwiseSqrt(); };
+  const auto scale_at = [&](const Vector& at) -> Vector {
+    return (likelihood.sums_of_squares(at) / space.mass).cwiseSqrt();
+  };
   space.scale = scale_at(x);
   if (!space.is_convex && !(is_known(space.scale) || space.lower.array() == space.upper.array()).all()) {
     // A parameter has no effect while one that multiplies it is 0, so look again with the zeros at typical sizes.

@@ -23,7 +23,6 @@ class Likelihood : public optimize::FiniteSum {
 
   [[nodiscard]] const Design& design() const { return design_; }
   [[nodiscard]] std::size_t rows() const override { return design_.situations().count; }
-  
 
   /// Σ weight × (∂utility / ∂parameter)², over situations and alternatives.
   [[nodiscard]] virtual Vector sums_of_squares(const Vector& x) const = 0;
@@ -34,19 +33,19 @@ class Likelihood : public optimize::FiniteSum {
   /// The standard deviation of the log likelihood over sets of draws.
   [[nodiscard]] virtual std::optional<double> simulation_error(const Vector& /*x*/) const { return std::nullopt; }
 
-  protected:
+ protected:
   void check_interrupt() const { logsum::check_interrupt(interrupt_); }
-  
 
  private:
   const Design& design_;
   const std::atomic<bool>* interrupt_;
-  
 };
 
-std::unique_ptr<Likelihood> make_likelihood(const Design& design, const Simulation& simulation, const std::atomic<bool>* interrupt = nullptr);
+std::unique_ptr<Likelihood> make_likelihood(const Design& design, const Simulation& simulation,
+                                            const std::atomic<bool>* interrupt = nullptr);
 std::unique_ptr<Likelihood> make_closed_form(const Design& design, const std::atomic<bool>* interrupt);
-std::unique_ptr<Likelihood> make_mixed(const Design& design, const Simulation& simulation, const std::atomic<bool>* interrupt);
+std::unique_ptr<Likelihood> make_mixed(const Design& design, const Simulation& simulation,
+                                       const std::atomic<bool>* interrupt);
 
 /// The parameters' bounds, and their scales near `x`.
 optimize::Space make_space(const Likelihood& likelihood, const Vector& x);

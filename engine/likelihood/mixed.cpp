@@ -25,9 +25,13 @@ class Mixed : public Likelihood {
   /// Its units are people.
   [[nodiscard]] std::size_t units() const override { return population_.size(); }
   [[nodiscard]] double cost() const override { return cost_of(units(), population_.draws()); }
-  [[nodiscard]] double least_precision() const override { return least_draws / static_cast<double>(population_.draws()); }
+  [[nodiscard]] double least_precision() const override {
+    return least_draws / static_cast<double>(population_.draws());
+  }
 
-  [[nodiscard]] std::shared_ptr<const optimize::Batch> whole() const override { return std::make_shared<People>(*this, std::nullopt); }
+  [[nodiscard]] std::shared_ptr<const optimize::Batch> whole() const override {
+    return std::make_shared<People>(*this, std::nullopt);
+  }
 
   [[nodiscard]] std::shared_ptr<const optimize::Batch> subset(const optimize::Sample& sample) const override {
     return std::make_shared<People>(*this, sample);
@@ -55,7 +59,8 @@ class Mixed : public Likelihood {
       }
       return sum;
     };
-    return {singletons(units()).members, kernels::tabulate(units(), [](std::size_t /*person*/) { return 1.0; }), kernels::tabulate(units(), importance)};
+    return {singletons(units()).members, kernels::tabulate(units(), [](std::size_t /*person*/) { return 1.0; }),
+            kernels::tabulate(units(), importance)};
   }
 
   [[nodiscard]] Vector sums_of_squares(const Vector& x) const override {
@@ -63,7 +68,8 @@ class Mixed : public Likelihood {
     const std::size_t draws = std::min(population_.draws(), kernels::line_lanes);
     Sums sums = sum_people(units(), draws, Order::gradient, [&](std::size_t person, Person& workspace, Sums& sum) {
       workspace.meet(person, draws);
-      workspace.sweep(point, weight_of(person), [&](std::uint32_t /*situation*/, Frame& frame) { frame.add_squares(sum.gradient.data()); });
+      workspace.sweep(point, weight_of(person),
+                      [&](std::uint32_t /*situation*/, Frame& frame) { frame.add_squares(sum.gradient.data()); });
     });
     return point.sums_of_squares(std::move(sums.gradient), design().situations().total_weight);
   }
@@ -78,13 +84,15 @@ class Mixed : public Likelihood {
       kernels::for_each_index(situations.clusters.size(), [&](std::size_t cluster) {
         for (const std::uint32_t situation : situations.clusters[cluster]) cluster_of[situation] = cluster;
       });
-      clusters = group_by(kernels::tabulate(units(), [&](std::size_t person) { return cluster_of[population_.situations(person)[0]]; }));
+      clusters = group_by(kernels::tabulate(
+          units(), [&](std::size_t person) { return cluster_of[population_.situations(person)[0]]; }));
     }
     const std::size_t size = terms_.coordinates;
     const auto add_scores = [&](std::size_t first, std::size_t end, double* scores, double* weights) {
       for (std::size_t lane = 0; lane < end - first; ++lane) {
         for (const std::uint32_t person : clusters[first + lane]) {
-          for (std::size_t c = 0; c < size; ++c) scores[c * cluster_lanes + lane] += weight_of(person) * last_.scores[person * size + c];
+          for (std::size_t c = 0; c < size; ++c)
+            scores[c * cluster_lanes + lane] += weight_of(person) * last_.scores[person * size + c];
           // A person who counts f times is f independent people.
           const double frequency = situations.frequency_of(population_.situations(person)[0]);
           if (!clustered && frequency > 0) weights[lane] = 1 / frequency;
@@ -101,7 +109,8 @@ class Mixed : public Likelihood {
     const ChainRule point(terms_, x, Order::value);
     const auto add_variance = [&](std::size_t person, Person& workspace, Sums& sum) {
       workspace.meet(person, population_.draws(), 1);
-      sum.loss += std::pow(weight_of(person) * (workspace.condition_on_choices(point) - last_.log_likelihoods[person]), 2) / 2;
+      sum.loss +=
+          std::pow(weight_of(person) * (workspace.condition_on_choices(point) - last_.log_likelihoods[person]), 2) / 2;
     };
     return std::sqrt(sum_people(units(), population_.draws(), Order::value, add_variance).loss);
   }
@@ -109,10 +118,12 @@ class Mixed : public Likelihood {
  private:
   class People : public optimize::Batch {
    public:
-    People(const Mixed& owner, std::optional<optimize::Sample> sample) : owner_(owner), sample_(std::move(sample)), draws_(owner.population_.draws()) {
+    People(const Mixed& owner, std::optional<optimize::Sample> sample)
+        : owner_(owner), sample_(std::move(sample)), draws_(owner.population_.draws()) {
       if (!sample_) return;
       // The first points of a Sobol sequence are evenly spread when their number is a power of two.
-      draws_ = std::min(draws_, std::bit_ceil(static_cast<std::size_t>(sample_->precision * static_cast<double>(draws_))));
+      draws_ =
+          std::min(draws_, std::bit_ceil(static_cast<std::size_t>(sample_->precision * static_cast<double>(draws_))));
       std::size_t rows = 0;
       for (const std::uint32_t person : sample_->units) rows += owner.population_.situations(person).size();
       share_ = static_cast<double>(rows * draws_) / static_cast<double>(owner.rows() * owner.population_.draws());
@@ -130,7 +141,9 @@ class Mixed : public Likelihood {
     double share_ = 1;
   };
 
-  [[nodiscard]] double weight_of(std::size_t person) const { return design().situations().weight_of(population_.situations(person)[0]); }
+  [[nodiscard]] double weight_of(std::size_t person) const {
+    return design().situations().weight_of(population_.situations(person)[0]);
+  }
 
   [[nodiscard]] double cost_of(std::size_t people, std::size_t draws) const {
     return 20 * design().packing().cells * static_cast<double>((draws + 50) * people) / static_cast<double>(units());
@@ -139,7 +152,8 @@ class Mixed : public Likelihood {
   template <class Work>
   Sums sum_people(std::size_t count, std::size_t draws, Order order, const Work& work) const {
     return kernels::reduce(
-        count, leaves_for(cost_of(count, draws), terms_.coordinates, order), [&] { return Sums(terms_.coordinates, order); },
+        count, leaves_for(cost_of(count, draws), terms_.coordinates, order),
+        [&] { return Sums(terms_.coordinates, order); },
         [&](std::size_t begin, std::size_t end, Sums& sums) {
           for (Person& workspace = workspaces_.local(); begin < end; ++begin) {
             check_interrupt();
@@ -182,7 +196,9 @@ class Mixed : public Likelihood {
     workspace.drop_negligible_draws();
     const bool is_defined = workspace.sweep(
         point, weight, [&](std::size_t lanes) { by_draw.emplace(size, size, lanes, workspace.stretch_arena()); },
-        [&](std::uint32_t /*situation*/, Frame& frame) { frame.add_scores(frame.choose(point, point.order(), sum.hessian), *by_draw); },
+        [&](std::uint32_t /*situation*/, Frame& frame) {
+          frame.add_scores(frame.choose(point, point.order(), sum.hessian), *by_draw);
+        },
         [&](const double* shares, std::size_t lanes) {
           kernels::add_dot_products(by_draw->columns(), shares, lanes, mean.data());
           if (!with_hessian) return;
@@ -193,13 +209,15 @@ class Mixed : public Likelihood {
     if (!is_defined) sum.loss = NAN;
     for (std::size_t i = 0; i < size; ++i) {
       sum.gradient[i] += weight * mean[i];
-      for (std::size_t j = 0; with_hessian && mean[i] != 0 && j < size; ++j) sum.hessian.row(i)[j] += 0.5 * weight * mean[i] * mean[j];
+      for (std::size_t j = 0; with_hessian && mean[i] != 0 && j < size; ++j)
+        sum.hessian.row(i)[j] += 0.5 * weight * mean[i] * mean[j];
     }
     return mean;
   }
 
   void recall(const Vector& x) const {
-    if (last_.log_likelihoods.empty() || last_.x.size() != x.size() || last_.x != x) evaluate(x, Order::gradient, nullptr, population_.draws());
+    if (last_.log_likelihoods.empty() || last_.x.size() != x.size() || last_.x != x)
+      evaluate(x, Order::gradient, nullptr, population_.draws());
   }
 
   const Terms& terms_;
@@ -216,7 +234,8 @@ class Mixed : public Likelihood {
 
 }  // namespace
 
-std::unique_ptr<Likelihood> make_mixed(const Design& design, const Simulation& simulation, const std::atomic<bool>* interrupt) {
+std::unique_ptr<Likelihood> make_mixed(const Design& design, const Simulation& simulation,
+                                       const std::atomic<bool>* interrupt) {
   return std::make_unique<Mixed>(design, simulation, interrupt);
 }
 

@@ -18,7 +18,8 @@ double Person::condition_on_choices(const ChainRule& point) {
   // In logarithms throughout, so that a long panel cannot underflow.
   const double prior = std::log(weights_[0]);
   double* log_likelihood = person_arena_.allocate(count_);
-  std::transform(weights_, weights_ + count_, log_likelihood, [&](double weight) { return weight > 0 ? prior : -HUGE_VAL; });
+  std::transform(weights_, weights_ + count_, log_likelihood,
+                 [&](double weight) { return weight > 0 ? prior : -HUGE_VAL; });
   kernels::HalfMatrix unused;
   const auto add_choice = [&](std::uint32_t /*situation*/, Frame& frame) {
     kernels::add_to(log_likelihood + first_, frame.choose(point, Order::value, unused).loss, -1, lanes_);
@@ -28,7 +29,6 @@ double Person::condition_on_choices(const ChainRule& point) {
   weights_ = log_likelihood;
   return total;
 }
-
 
 void Person::drop_negligible_draws() {
   const double least = 1e-9 / static_cast<double>(count_);
@@ -51,7 +51,8 @@ void Person::drop_negligible_draws() {
 /// On the current stretch of draws.
 std::span<const Operand> Person::run(const Program& program, const ChainRule& point) {
   return program.run(lanes_, stretch_arena_, [&](const Program::Input& input) {
-    return input.node.kind == Kind::draw ? Operand{draws(input.node.index), false} : uniform(point.coordinates()[input.node.index], stretch_arena_);
+    return input.node.kind == Kind::draw ? Operand{draws(input.node.index), false}
+                                         : uniform(point.coordinates()[input.node.index], stretch_arena_);
   });
 }
 
@@ -60,7 +61,8 @@ std::vector<double> Person::means(const Program& program, const ChainRule& point
   first_ = 0;
   lanes_ = count_;
   std::vector<double> result;
-  for (const Operand& output : run(program, point)) result.push_back(kernels::dot(expand(output, lanes_, stretch_arena_), weights_, lanes_));
+  for (const Operand& output : run(program, point))
+    result.push_back(kernels::dot(expand(output, lanes_, stretch_arena_), weights_, lanes_));
   return result;
 }
 
@@ -78,7 +80,9 @@ bool Person::compute_tastes(const ChainRule& point, double weight) {
 
   const auto outputs = run(jet.program(point.order()), point);
   auto output = outputs.begin();
-  const auto next = [&] { return output->uniform && output->values[0] == 1 ? (++output, ones_) : expand(*output++, lanes_, arena); };
+  const auto next = [&] {
+    return output->uniform && output->values[0] == 1 ? (++output, ones_) : expand(*output++, lanes_, arena);
+  };
   const auto append = [](auto& span, auto* item) { span = {span.empty() ? item : span.data(), span.size() + 1}; };
   for (const std::size_t coordinate : terms.random.coordinates) {
     tastes_[coordinate].values = next();
@@ -146,11 +150,17 @@ bool Person::load_frame(std::uint32_t situation, const ChainRule& point) {
     const std::size_t group_index = std::min(packed_slots_[slot], packed.groups.size() - 1);
     const kernels::Group& group = packed.groups[group_index];
     const std::size_t cell = (packed_slots_[slot] - group.first_slot) * packed.rows + row;
-    if (packed.chosen[row] == static_cast<double>(packed_slots_[slot])) frame_.block.chosen = frame_.arena.filled(lanes_, static_cast<double>(slot));
+    if (packed.chosen[row] == static_cast<double>(packed_slots_[slot]))
+      frame_.block.chosen = frame_.arena.filled(lanes_, static_cast<double>(slot));
     frame_.groups[slot] = {group.alternative, slot, 1, {}};
     load_slot(slot, group.columns, cell, point);
-    const auto input = [&](std::size_t position) { return uniform(packed.inputs[group_index][position][cell], frame_.arena); };
-    if (!frame_.add_remainder(slot, nullptr, point, input, [&](std::size_t variable) { return Operand{draws(variable), false}; })) return false;
+    const auto input = [&](std::size_t position) {
+      return uniform(packed.inputs[group_index][position][cell], frame_.arena);
+    };
+    if (!frame_.add_remainder(slot, nullptr, point, input, [&](std::size_t variable) {
+          return Operand{draws(variable), false};
+        }))
+      return false;
   }
   return true;
 }

@@ -9,7 +9,8 @@ namespace logsum {
 /// One thread's workspace.
 class Person {
  public:
-  Person(const Design& design, const Population& population) : design_(&design), population_(&population), frame_(design.terms()) {}
+  Person(const Design& design, const Population& population)
+      : design_(&design), population_(&population), frame_(design.terms()) {}
 
   /// Takes up a person with `count` draws of equal weight.
   void meet(std::size_t person, std::size_t count, std::uint64_t replication = 0);
@@ -42,7 +43,8 @@ class Person {
 
   template <class Visit>
   bool sweep(const ChainRule& point, double weight, const Visit& visit) {
-    return sweep(point, weight, [](std::size_t /*lanes*/) {}, visit, [](const double* /*weights*/, std::size_t /*lanes*/) {});
+    return sweep(
+        point, weight, [](std::size_t /*lanes*/) {}, visit, [](const double* /*weights*/, std::size_t /*lanes*/) {});
   }
 
   /// Memory that lasts for the current stretch of draws.
@@ -66,7 +68,6 @@ class Person {
   bool compute_tastes(const ChainRule& point, double weight);
   bool load_frame(std::uint32_t situation, const ChainRule& point);
   void load_slot(std::size_t slot, kernels::Columns terms, std::size_t cell, const ChainRule& point);
-  
 
   const Design* design_;
   const Population* population_;

@@ -43,9 +43,12 @@ kernels::Buffer<std::uint64_t> identify_by_content(const Design& design) {
   });
   const Grouping twins = group_by(hashes);
   kernels::for_each_index(twins.size(), [&](std::size_t group) {
-    const auto outcome = [&](std::uint32_t s) { return std::tuple(situations.chosen.empty() ? 0 : situations.chosen[s], situations.weight_of(s), s); };
+    const auto outcome = [&](std::uint32_t s) {
+      return std::tuple(situations.chosen.empty() ? 0 : situations.chosen[s], situations.weight_of(s), s);
+    };
     std::ranges::sort(twins[group], {}, outcome);
-    for (std::uint64_t rank = 0; const std::uint32_t situation : twins[group]) hashes[situation] = mix(hashes[situation], rank++);
+    for (std::uint64_t rank = 0; const std::uint32_t situation : twins[group])
+      hashes[situation] = mix(hashes[situation], rank++);
   });
   return hashes;
 }
@@ -70,7 +73,8 @@ Population::Population(const Design& design, const Simulation& simulation)
   simulation_.signs.resize(distributions_.size(), 1);
   const std::vector<PackedBlock>& blocks = design.packing().blocks;
   kernels::for_each_index(blocks.size(), [&](std::size_t block) {
-    for (std::uint32_t row = 0; const std::uint32_t situation : blocks[block].situations) locations_[situation] = {static_cast<std::uint32_t>(block), row++};
+    for (std::uint32_t row = 0; const std::uint32_t situation : blocks[block].situations)
+      locations_[situation] = {static_cast<std::uint32_t>(block), row++};
   });
 
   const Formulas& formulas = design.formulas();
@@ -89,13 +93,14 @@ std::span<const std::uint32_t> Population::situations(std::size_t person) const 
   return people.empty() ? std::span(&design_.packing().situations[person], 1) : people[person];
 }
 
-double* Population::make_draws(std::size_t person, std::size_t lanes, kernels::Arena& arena, std::uint64_t replication) const {
+double* Population::make_draws(std::size_t person, std::size_t lanes, kernels::Arena& arena,
+                               std::uint64_t replication) const {
   double* values = arena.allocate(variables() * lanes);
   const std::uint64_t own = mix(mix(mix(0, simulation_.seed), replication), identities_[person]);
   for (std::size_t variable = 0; variable < variables(); ++variable) {
     const std::span points(&points_[variable * kernels::round_up(draws())], lanes);
-    kernels::make_draws(distributions_[variable], points, static_cast<std::uint32_t>(mix(own, variable)), simulation_.signs[variable],
-                        values + variable * lanes);
+    kernels::make_draws(distributions_[variable], points, static_cast<std::uint32_t>(mix(own, variable)),
+                        simulation_.signs[variable], values + variable * lanes);
   }
   return values;
 }

@@ -71,8 +71,9 @@ kernels::Distribution distribution_of(const Model& model, const Formula& formula
   if (name == L"normal") return kernels::Distribution::normal;
   if (name == L"uniform") return kernels::Distribution::uniform;
   if (name == L"triangular") return kernels::Distribution::triangular;
-  refuse_at(model, {&formula, 0}, "a draw is 'normal', 'uniform' or 'triangular'. Write others from these, such as "
-                                  "exp(mean + sd * z) for a lognormal.");
+  refuse_at(model, {&formula, 0},
+            "a draw is 'normal', 'uniform' or 'triangular'. Write others from these, such as "
+            "exp(mean + sd * z) for a lognormal.");
 }
 
 void require_parameters_used(const Model& model, const Formulas& formulas) {
@@ -91,7 +92,8 @@ void require_parameters_used(const Model& model, const Formulas& formulas) {
     const std::string unused = fmt::format("the parameter {} is declared, but nothing uses it", quote(parameter.name));
     // Most often the utility has it misspelt, where it passes for a column.
     const std::vector<std::string>& columns = formulas.graph.columns();
-    if (const std::string* typo = nearest(parameter.name, columns); typo != nullptr && (*typo)[0] == parameter.name[0]) {
+    if (const std::string* typo = nearest(parameter.name, columns);
+        typo != nullptr && (*typo)[0] == parameter.name[0]) {
       refuse_at(model, formulas.column_spots.at(*typo),
                 fmt::format("{} (line {}). Did you mean it here, for {}?", unused, parameter.line, quote(*typo)));
     }
@@ -128,7 +130,8 @@ std::vector<NodeId> Formulas::data_roots() const {
 }
 
 bool Formulas::is_mixed() const {
-  return std::ranges::any_of(alternatives, [&](const Alternative& each) { return (graph[each.utility].depends & on_draws) != 0; });
+  return std::ranges::any_of(alternatives,
+                             [&](const Alternative& each) { return (graph[each.utility].depends & on_draws) != 0; });
 }
 
 Formulas compile(const Model& model, std::span<const Model::Named> extras) {
@@ -137,11 +140,13 @@ Formulas compile(const Model& model, std::span<const Model::Named> extras) {
   compile_data(model, scope, formulas);
   compile_alternatives(model, scope, formulas);
   formulas.nests = compile_nests(model, scope);
-  for (const Model::Named& definition : model.definitions) formulas.definitions.push_back(scope.meaning(definition.name));
+  for (const Model::Named& definition : model.definitions)
+    formulas.definitions.push_back(scope.meaning(definition.name));
   for (const Model::Named& extra : extras) formulas.extras.push_back(scope.parse(extra.formula, on_data, true));
   for (const Model::Named& draw : model.draws) formulas.draws.push_back(distribution_of(model, draw.formula));
   for (const Model::Named& derived : model.derived) {
-    scope.define(derived.name, derived.formula.line, formulas.derived.emplace_back(scope.parse(derived.formula, on_parameters)));
+    scope.define(derived.name, derived.formula.line,
+                 formulas.derived.emplace_back(scope.parse(derived.formula, on_parameters)));
   }
   require_parameters_used(model, formulas);
   return formulas;
@@ -167,7 +172,8 @@ void check_columns(const Model& model, const Formulas& formulas, const Table& ta
   std::vector<std::string> known = table.names();
   const auto declare = [&](const std::string& name, std::size_t line, std::string_view what) {
     if (columns.contains(name)) {
-      refuse("{}: {} is both a {} and a column of {}. Rename the {}.", model.place(line), quote(name), what, table.source(), what);
+      refuse("{}: {} is both a {} and a column of {}. Rename the {}.", model.place(line), quote(name), what,
+             table.source(), what);
     }
     known.push_back(name);
   };
@@ -175,19 +181,22 @@ void check_columns(const Model& model, const Formulas& formulas, const Table& ta
   for (const auto& definition : model.definitions) declare(definition.name, definition.formula.line, "definition");
   for (const auto& draw : model.draws) declare(draw.name, draw.formula.line, "draw");
 
-  const bool is_utf8 = std::ranges::all_of(table.names(), [](const std::string& name) { return decode_utf8(name).has_value(); });
+  const bool is_utf8 =
+      std::ranges::all_of(table.names(), [](const std::string& name) { return decode_utf8(name).has_value(); });
   for (const std::string& name : columns_below(formulas.graph, formulas.data_roots())) {
     if (table.find(name) != nullptr) continue;
     std::string advice = suggestion(name, known);
-    if (advice.empty()) {
+    if (advice.empty() && !table.names().empty()) {
       std::vector<std::string> quoted(table.names().size());
       std::ranges::transform(table.names(), quoted.begin(), quote);
       advice = fmt::format(" The columns are {}.", list_of(quoted));
     }
     if (!is_utf8) advice += " The file's header is not UTF-8: name its encoding in data.encoding.";
-    if (table.names().size() == 1) advice += " If the file has more columns, name what divides them in data.separator.";
+    if (table.names().size() == 1 && table.is_from_file())
+      advice += " If the file has more columns, name what divides them in data.separator.";
     refuse_at(model, formulas.column_spots.at(name),
-              fmt::format("{} is not a declared parameter, a definition or a column of {}.{}", quote(name), table.source(), advice));
+              fmt::format("{} is not a declared parameter, a definition or a column of {}.{}", quote(name),
+                          table.source(), advice));
   }
 }
 

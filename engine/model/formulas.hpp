@@ -35,8 +35,8 @@ struct Formulas {
   Graph graph;
   std::optional<NodeId> keep, choice, weight, frequency;
   std::optional<NodeId> situation, alternative, panel, cluster;  ///< Columns, as labels.
-  std::vector<Alternative> alternatives;  ///< Unlabelled alternatives share one.
-  std::vector<Nest> nests;                ///< Empty, or a tree with the root first and each nest before its members.
+  std::vector<Alternative> alternatives;                         ///< Unlabelled alternatives share one.
+  std::vector<Nest> nests;  ///< Empty, or a tree with the root first and each nest before its members.
   std::vector<kernels::Distribution> draws;
   std::vector<NodeId> definitions;
   std::vector<NodeId> derived;

@@ -32,7 +32,8 @@ Dialect read_dialect(const Entry& data) {
   Dialect dialect;
   if (const auto entry = data.find("separator")) {
     const std::string text = entry->text() == "\\t" || entry->text() == "tab" ? "\t" : entry->text();
-    if (text.size() != 1 || text.find_first_of("\"\r\n") == 0) entry->fail(R"(must be one character, such as ";", "\t" or " ".)");
+    if (text.size() != 1 || text.find_first_of("\"\r\n") == 0)
+      entry->fail(R"(must be one character, such as ";", "\t" or " ".)");
     dialect.separator = text[0];
   }
   if (const auto entry = data.find("decimal")) {
@@ -59,24 +60,28 @@ Model::Data read_data_section(const Entry& section, const std::filesystem::path&
   for (const Entry& column : entries_of(section, "missing")) {
     for (const Entry& code : column.items()) data.missing[column.name()].push_back(code.formula().text);
   }
-  if (data.alternative && !data.situation) section.fail("has 'alternative', so it needs 'situation' too: the column that says which rows form one choice.");
+  if (data.alternative && !data.situation)
+    section.fail("has 'alternative', so it needs 'situation' too: the column that says which rows form one choice.");
   return data;
 }
 
 Model::Alternative read_alternative(const Entry& entry) {
   entry.allow_only({"id", "available", "utility"});
-  return {entry.name(), entry.formula("id").value_or(Formula{entry.name(), "alternatives." + entry.name(), entry.line()}),
+  return {entry.name(),
+          entry.formula("id").value_or(Formula{entry.name(), "alternatives." + entry.name(), entry.line()}),
           entry.formula("available"), entry.formula("utility")};
 }
 
 Model::Nest read_nest(const Entry& entry) {
   entry.allow_only({"lambda", "members"});
   const Entry members = entry.require("members", "the alternatives and nests in it");
-  Model::Nest nest{entry.name(), entry.require("lambda", "the name of its parameter").formula(), {}, members.is_table()};
+  Model::Nest nest{
+      entry.name(), entry.require("lambda", "the name of its parameter").formula(), {}, members.is_table()};
   if (nest.has_shares) {
     nest.members = named_formulas(members.entries());
   } else {
-    for (const Entry& item : members.items()) nest.members.push_back({item.text(), {"1", "nests." + nest.name + ".members", item.line()}});
+    for (const Entry& item : members.items())
+      nest.members.push_back({item.text(), {"1", "nests." + nest.name + ".members", item.line()}});
   }
   if (nest.members.empty()) members.fail("is empty.");
   return nest;
@@ -87,7 +92,8 @@ Model::Parameter defaults_for(const Entry& entry, const std::vector<Model::Nest>
   const auto is_named = [&](const Formula& formula) { return trim(formula.text) == entry.name(); };
   for (const Model::Nest& nest : nests) {
     if (is_named(nest.lambda)) return {entry.name(), entry.line(), 1, 0.01, 1};
-    if (std::ranges::any_of(nest.members, is_named, &Model::Named::formula)) return {entry.name(), entry.line(), 0.5, 0, 1};
+    if (std::ranges::any_of(nest.members, is_named, &Model::Named::formula))
+      return {entry.name(), entry.line(), 0.5, 0, 1};
   }
   return {entry.name(), entry.line()};
 }
@@ -109,8 +115,10 @@ Model::Parameter read_parameter(const Entry& entry, const std::vector<Model::Nes
   parameter.start = start ? start->number() : std::clamp(parameter.start, parameter.lower, parameter.upper);
   if (!std::isfinite(parameter.start)) entry.fail("must start at a finite number.");
   if (parameter.start < parameter.lower || parameter.start > parameter.upper) {
-    entry.fail(fmt::format("starts at {}, outside its bounds of {} to {}. Change the start, or set others with "
-                           "{{ start = ..., lower = ..., upper = ... }}.", parameter.start, parameter.lower, parameter.upper));
+    entry.fail(
+        fmt::format("starts at {}, outside its bounds of {} to {}. Change the start, or set others with "
+                    "{{ start = ..., lower = ..., upper = ... }}.",
+                    parameter.start, parameter.lower, parameter.upper));
   }
   parameter.fixed |= parameter.lower == parameter.upper;
   return parameter;
@@ -128,23 +136,29 @@ std::size_t read_draw_count(const Entry& simulation) {
 
 void check_shape(const Entry& root, const Model& model) {
   if (!model.is_long() && model.alternatives.size() < 2) {
-    root.fail("needs at least two [alternatives.NAME] sections, or data.situation for data with a row for each alternative.");
+    root.fail(
+        "needs at least two [alternatives.NAME] sections, or data.situation for data with a row for each alternative.");
   }
   if (model.is_long() && model.is_labelled() && !model.data.alternative) {
     root.fail("names its alternatives, so it needs data.alternative: the column that holds each row's id.");
   }
-  if (!model.is_labelled() && !model.nests.empty()) root.fail("has nests, so it needs [alternatives.NAME] sections for their members.");
-  if (model.parameters.size() > max_parameters) root.fail(fmt::format("has more than the limit of {} parameters.", grouped(max_parameters)));
-  if (model.draws.size() > max_draw_variables) root.fail(fmt::format("has more than the limit of {} [draws].", grouped(max_draw_variables)));
+  if (!model.is_labelled() && !model.nests.empty())
+    root.fail("has nests, so it needs [alternatives.NAME] sections for their members.");
+  if (model.parameters.size() > max_parameters)
+    root.fail(fmt::format("has more than the limit of {} parameters.", grouped(max_parameters)));
+  if (model.draws.size() > max_draw_variables)
+    root.fail(fmt::format("has more than the limit of {} [draws].", grouped(max_draw_variables)));
 }
 
 toml::table parse_toml(const Model& model) {
-  if (model.text.size() > max_model_bytes) refuse("{} is larger than the limit of {} MiB for a model file.", model.source, max_model_bytes >> 20);
+  if (model.text.size() > max_model_bytes)
+    refuse("{} is larger than the limit of {} MiB for a model file.", model.source, max_model_bytes >> 20);
   try {
     return toml::parse(model.text);
   } catch (const toml::parse_error& error) {
-    refuse("{}: this is not valid TOML. {}. A model file is UTF-8; its names and expressions go in straight \"quotes\".",
-           model.place(error.source().begin.line), error.description());
+    refuse(
+        "{}: this is not valid TOML. {}. A model file is UTF-8; its names and expressions go in straight \"quotes\".",
+        model.place(error.source().begin.line), error.description());
   }
 }
 
@@ -171,7 +185,8 @@ Model parse_model(std::string text, std::string source, const std::filesystem::p
   if (const auto simulation = root.find("simulation")) model.draws_per_person = read_draw_count(*simulation);
   for (const Entry& entry : entries_of(root, "alternatives")) model.alternatives.push_back(read_alternative(entry));
   for (const Entry& entry : entries_of(root, "nests")) model.nests.push_back(read_nest(entry));
-  for (const Entry& entry : entries_of(root, "parameters")) model.parameters.push_back(read_parameter(entry, model.nests));
+  for (const Entry& entry : entries_of(root, "parameters"))
+    model.parameters.push_back(read_parameter(entry, model.nests));
   check_shape(root, model);
   compile(model);
   return model;
@@ -185,7 +200,8 @@ std::string read_text(const std::filesystem::path& file, std::string_view what) 
   const std::ifstream stream(file, std::ios::binary);
   if (!stream) refuse("Cannot open the {} {}: {}.", what, file.string(), std::generic_category().message(errno));
   if (is_directory(file)) refuse("{} is a folder, not a {}.", file.string(), what);
-  if (is_regular_file(file) && file_size(file) > max_text_bytes) refuse("{} is too large to be a {}.", file.string(), what);
+  if (is_regular_file(file) && file_size(file) > max_text_bytes)
+    refuse("{} is too large to be a {}.", file.string(), what);
   std::ostringstream text;
   text << stream.rdbuf();
   return std::move(text).str();

@@ -29,8 +29,8 @@ class Members {
     const Model::Nest* other = std::exchange(parents_[found->second], &parent);
     if (other == &parent) refuse("{} lists {} twice.", place, quote(member.name));
     if (other != nullptr && !other->has_shares && !parent.has_shares) {
-      refuse("{}: {} is also in the nest {}. To cross-nest it, give shares: members = {{ {} = \"alpha\", ... }}.", place,
-             quote(member.name), quote(other->name), member.name);
+      refuse("{}: {} is also in the nest {}. To cross-nest it, give shares: members = {{ {} = \"alpha\", ... }}.",
+             place, quote(member.name), quote(other->name), member.name);
     }
     return found->second;
   }
@@ -74,7 +74,8 @@ void require_no_circle(const Model& model, const std::vector<Nest>& declared) {
     stuck.push_back(model.nests[index].name);
     line = model.nests[index].members[0].formula.line;
   }
-  if (!stuck.empty()) refuse("{}: the nesting of {} is circular. A nest cannot lie within itself.", model.place(line), list_of(stuck));
+  if (!stuck.empty())
+    refuse("{}: the nesting of {} is circular. A nest cannot lie within itself.", model.place(line), list_of(stuck));
 }
 
 }  // namespace
@@ -84,7 +85,8 @@ std::vector<Nest> compile_nests(const Model& model, Scope& scope) {
   Members members(model);
   const auto attach = [&, alternatives = model.alternatives.size()](Nest& nest, std::size_t index, NodeId share) {
     if (share == Graph::zero) return;
-    (index < alternatives ? nest.alternatives : nest.nests).push_back({index < alternatives ? index : index - alternatives, share});
+    (index < alternatives ? nest.alternatives : nest.nests)
+        .push_back({index < alternatives ? index : index - alternatives, share});
   };
   std::vector<Nest> declared;
   for (const Model::Nest& nest : model.nests) {
@@ -103,7 +105,8 @@ std::vector<Nest> compile_nests(const Model& model, Scope& scope) {
   for (std::size_t parent = 0; parent < tree.size(); ++parent) {
     for (std::size_t position = 0; position < tree[parent].nests.size(); ++position) {
       tree.push_back(declared[std::exchange(tree[parent].nests[position].index, tree.size())]);
-      if (tree.size() > max_nests) refuse("{} has more than the limit of {} routes to its nests.", model.source, grouped(max_nests));
+      if (tree.size() > max_nests)
+        refuse("{} has more than the limit of {} routes to its nests.", model.source, grouped(max_nests));
     }
   }
   return tree;

@@ -19,8 +19,8 @@ void refuse_at(const Model& model, Spot spot, std::string_view problem) {
   std::string shown(text.substr(begin, end - begin));
   std::ranges::replace(shown, '\t', ' ');
   const std::size_t line = spot.formula->line + std::ranges::count(text.substr(0, offset), '\n');
-  refuse("{}{}: {}\n    {}\n    {:>{}}", spot.formula->line == 0 ? "" : model.place(line) + ": ", spot.formula->key, problem,
-         shown, "^", std::ranges::count_if(text.substr(begin, offset - begin), starts_letter) + 1);
+  refuse("{}{}: {}\n    {}\n    {:>{}}", spot.formula->line == 0 ? "" : model.place(line) + ": ", spot.formula->key,
+         problem, shown, "^", std::ranges::count_if(text.substr(begin, offset - begin), starts_letter) + 1);
 }
 
 Scope::Scope(const Model& model, Graph& graph, std::map<std::string, Spot>& column_spots)
@@ -28,14 +28,17 @@ Scope::Scope(const Model& model, Graph& graph, std::map<std::string, Spot>& colu
   for (std::size_t index = 0; const auto& parameter : model.parameters) {
     define(parameter.name, parameter.line, graph.leaf(Kind::parameter, index++));
   }
-  for (std::size_t index = 0; const auto& draw : model.draws) define(draw.name, draw.formula.line, graph.leaf(Kind::draw, index++));
+  for (std::size_t index = 0; const auto& draw : model.draws)
+    define(draw.name, draw.formula.line, graph.leaf(Kind::draw, index++));
   for (const auto& definition : model.definitions) define(definition.name, definition.formula.line, Graph::zero);
   parse_definitions();
 }
 
 void Scope::define(const std::string& name, std::size_t line, NodeId node) {
   const auto [entry, is_new] = names_.emplace(name, Meaning{line, node});
-  if (!is_new) refuse("{}: the name {} is taken on line {}. Rename one of them.", model_.place(line), quote(name), entry->second.line);
+  if (!is_new)
+    refuse("{}: the name {} is taken on line {}. Rename one of them.", model_.place(line), quote(name),
+           entry->second.line);
 }
 
 /// Depth first, with its own stack, since a chain of definitions may be of any length.
@@ -69,9 +72,12 @@ void Scope::parse_definitions() {
       if (needed == definitions.end() || needed->second.state == State::done) continue;
       if (needed->second.state == State::open) {
         std::vector<std::string> circle;
-        for (auto step = std::ranges::find(path, &needed->second); step != path.end(); ++step) circle.push_back((*step)->named->name);
-        refuse("{}: the definition of {} is circular. A definition cannot have the name of a column that it uses, nor "
-               "lead back to itself.", model_.place(current.named->formula.line), list_of(circle));
+        for (auto step = std::ranges::find(path, &needed->second); step != path.end(); ++step)
+          circle.push_back((*step)->named->name);
+        refuse(
+            "{}: the definition of {} is circular. A definition cannot have the name of a column that it uses, nor "
+            "lead back to itself.",
+            model_.place(current.named->formula.line), list_of(circle));
       }
       path.push_back(&needed->second);
     }
@@ -88,7 +94,8 @@ NodeId Scope::parse(const Formula& formula, int allowed, bool may_be_text) {
     if (declared == names_.end()) {
       std::vector<std::string> known;
       for (const auto& parameter : model_.parameters) known.push_back(parameter.name);
-      throw SyntaxError{offset, fmt::format("{} is not a parameter, and no column can be used here.{}", quote(name), suggestion(name, known))};
+      throw SyntaxError{offset, fmt::format("{} is not a parameter, and no column can be used here.{}", quote(name),
+                                            suggestion(name, known))};
     }
     const char* what = (forbidden & on_data) != 0 ? "data" : (forbidden & on_draws) != 0 ? "a draw" : "a parameter";
     throw SyntaxError{offset, fmt::format("{} brings in {}, which cannot be used here.", quote(name), what)};

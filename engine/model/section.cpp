@@ -24,7 +24,8 @@ Entry Entry::child(std::string_view name, const toml::node& node) const {
 std::vector<Entry> Entry::entries() const {
   std::vector<Entry> all;
   for (const auto& [name, node] : table()) all.push_back(child(name.str(), node));
-  std::ranges::sort(all, [](const Entry& a, const Entry& b) { return a.node_->source().begin < b.node_->source().begin; });
+  std::ranges::sort(all,
+                    [](const Entry& a, const Entry& b) { return a.node_->source().begin < b.node_->source().begin; });
   return all;
 }
 
@@ -32,7 +33,8 @@ void Entry::allow_only(std::initializer_list<const char*> keys) const {
   const std::vector<std::string> known(keys.begin(), keys.end());
   for (const Entry& entry : entries()) {
     if (std::ranges::find(known, entry.name()) != known.end()) continue;
-    entry.fail(fmt::format("is not a known key.{} The keys here are {}.", suggestion(entry.name(), known), list_of(known, 20)));
+    entry.fail(fmt::format("is not a known key.{} The keys here are {}.", suggestion(entry.name(), known),
+                           list_of(known, 20)));
   }
 }
 

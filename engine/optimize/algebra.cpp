@@ -12,13 +12,20 @@ using View = Eigen::Map<Matrix, Eigen::Unaligned, Eigen::OuterStride<>>;
 /// Zeroed storage for the kernels, with each column on cache lines of its own.
 struct Padded {
   Padded(Index row_count, Index column_count)
-      : rows(row_count), columns(column_count), stride(kernels::dense_stride(row_count)), values(stride * column_count) {
+      : rows(row_count),
+        columns(column_count),
+        stride(kernels::dense_stride(row_count)),
+        values(stride * column_count) {
     std::fill(values.begin(), values.end(), 0.0);
   }
   explicit Padded(const Matrix& matrix) : Padded(matrix.rows(), matrix.cols()) { view() = matrix; }
 
-  [[nodiscard]] View view() const { return {values.data(), rows, columns, Eigen::OuterStride<>(static_cast<Index>(stride))}; }
-  [[nodiscard]] kernels::Dense dense() const { return {values.data(), static_cast<std::size_t>(rows), static_cast<std::size_t>(columns)}; }
+  [[nodiscard]] View view() const {
+    return {values.data(), rows, columns, Eigen::OuterStride<>(static_cast<Index>(stride))};
+  }
+  [[nodiscard]] kernels::Dense dense() const {
+    return {values.data(), static_cast<std::size_t>(rows), static_cast<std::size_t>(columns)};
+  }
 
   Index rows;
   Index columns;
@@ -39,7 +46,8 @@ std::optional<Cholesky> Cholesky::of(const Matrix& matrix, double shift) {
 }
 
 Vector Cholesky::solve(const Vector& b) const {
-  const View upper(upper_->data(), size_, size_, Eigen::OuterStride<>(static_cast<Index>(kernels::dense_stride(size_))));
+  const View upper(upper_->data(), size_, size_,
+                   Eigen::OuterStride<>(static_cast<Index>(kernels::dense_stride(size_))));
   Vector x = b;
   for (Index i = 0; i < size_; ++i) x[i] = (x[i] - upper.col(i).head(i).dot(x.head(i))) / upper(i, i);
   for (Index i = size_; i-- > 0;) x.head(i) -= (x[i] /= upper(i, i)) * upper.col(i).head(i);

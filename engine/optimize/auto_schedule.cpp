@@ -27,7 +27,9 @@ constexpr std::size_t most_rounds = 4;
 class AutoSchedule : public Schedule {
  public:
   AutoSchedule(Sampler& sampler, const Space& space, bool has_hessian)
-      : sampler_(sampler), is_convex_(space.is_convex), variables_(static_cast<double>((space.lower.array() < space.upper.array()).count())) {
+      : sampler_(sampler),
+        is_convex_(space.is_convex),
+        variables_(static_cast<double>((space.lower.array() < space.upper.array()).count())) {
     const FiniteSum& sum = sampler.sum();
     const auto units = static_cast<double>(sum.units());
     const double step_cost = std::pow(variables_, 3) / 3 + 60 * variables_ * variables_ + 1e5;
@@ -38,8 +40,10 @@ class AutoSchedule : public Schedule {
     // A simulated loss first gives up draws, which costs far less accuracy than giving up people.
     double precision = 1;
     while (precision / growth >= sum.least_precision()) tiers_.push_back({1, precision /= growth});
-    const double least_share = std::max(std::max(2 * variables_, 100.0) / static_cast<double>(sum.rows()), least_units / units);
-    const double most_share = parts_ > 0 && precision == 1 ? most_units_per_variable * std::max(variables_, 10.0) / units : 1;
+    const double least_share =
+        std::max(std::max(2 * variables_, 100.0) / static_cast<double>(sum.rows()), least_units / units);
+    const double most_share =
+        parts_ > 0 && precision == 1 ? most_units_per_variable * std::max(variables_, 10.0) / units : 1;
     largest_share_ = std::min(1 / growth, most_share);
     for (double share = largest_share_; share >= least_share; share /= growth) tiers_.push_back({share, precision});
   }
@@ -70,7 +74,8 @@ class AutoSchedule : public Schedule {
     const Step step = is_solved && is_convex_ ? Step::trusted : Step::checked;
     if (!tiers_.empty() || parts_ == 0 || !is_solved) return {first(), step};
     steps_ = 0;
-    sweep_ = std::make_shared<Sweep>(sampler_.sum().parts(parts_), standing.point, std::min(tier_share_ * tier_worth, 1.0));
+    sweep_ =
+        std::make_shared<Sweep>(sampler_.sum().parts(parts_), standing.point, std::min(tier_share_ * tier_worth, 1.0));
     return {Stage{sweep_}, step};
   }
 
@@ -79,7 +84,8 @@ class AutoSchedule : public Schedule {
     const double decrement = standing.outlook.decrement;
     const bool is_settling = ++steps_ > parts_;
     if (!is_settling) first_round_ += decrement;
-    if (standing.outlook.curves_down || (is_settling && decrement > first_round_)) return {sampler_.whole(), Step::none};
+    if (standing.outlook.curves_down || (is_settling && decrement > first_round_))
+      return {sampler_.whole(), Step::none};
     calm_steps_ = is_settling && decrement < tolerance * 0.5 ? calm_steps_ + 1 : 0;
     const bool is_done = calm_steps_ >= 2 || steps_ >= most_rounds * parts_;
     return {is_done ? sampler_.whole() : Stage{sweep_}, Step::trusted};

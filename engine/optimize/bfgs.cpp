@@ -67,6 +67,8 @@ class Bfgs : public StepRule {
 
 }  // namespace
 
-std::unique_ptr<StepRule> make_bfgs(const Space& space, bool starts_as_newton) { return std::make_unique<Bfgs>(space, starts_as_newton); }
+std::unique_ptr<StepRule> make_bfgs(const Space& space, bool starts_as_newton) {
+  return std::make_unique<Bfgs>(space, starts_as_newton);
+}
 
 }  // namespace logsum::optimize

@@ -24,7 +24,8 @@ struct Evaluation {
   Matrix hessian;
 
   [[nodiscard]] bool has(Order order) const {
-    return std::isfinite(loss) && (order == Order::value || (order == Order::gradient ? gradient.size() : hessian.size()) > 0);
+    return std::isfinite(loss) &&
+           (order == Order::value || (order == Order::gradient ? gradient.size() : hessian.size()) > 0);
   }
 };
 
@@ -66,7 +67,9 @@ class FiniteSum {
   /// Of at least about `wanted` units.
   [[nodiscard]] virtual Pool pool(std::size_t /*wanted*/) const { return {}; }
   /// Batches that add up to the whole and cost nothing to make.
-  [[nodiscard]] virtual std::vector<std::shared_ptr<const Batch>> parts(std::size_t /*count*/) const { return {whole()}; }
+  [[nodiscard]] virtual std::vector<std::shared_ptr<const Batch>> parts(std::size_t /*count*/) const {
+    return {whole()};
+  }
   /// Of the whole with its Hessian, roughly, in multiply-adds.
   [[nodiscard]] virtual double cost() const { return 0; }
 };
@@ -78,7 +81,7 @@ struct Space {
   /// The root mean square change in a row's terms for a unit change in each variable. Steps are measured in it, so
   /// that the units of the data do not matter.
   Vector scale;
-  double mass = 1;  ///< The total weight of the rows.
+  double mass = 1;         ///< The total weight of the rows.
   bool is_convex = false;  ///< Whether the loss is, so that its quadratic model can be trusted further.
 
   [[nodiscard]] Vector clamp(const Vector& x) const { return x.cwiseMax(lower).cwiseMin(upper); }

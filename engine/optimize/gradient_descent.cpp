@@ -10,7 +10,9 @@ class GradientDescent : public StepRule {
  public:
   [[nodiscard]] Order order(const Stage& /*stage*/) const override { return Order::gradient; }
 
-  Outlook examine(const Point& here, const Objective& objective) override { return outlook_from_gradient(here, objective.space()); }
+  Outlook examine(const Point& here, const Objective& objective) override {
+    return outlook_from_gradient(here, objective.space());
+  }
 
   std::optional<Point> step(const Point& here, Objective& objective, Check check) override {
     const Space& space = objective.space();

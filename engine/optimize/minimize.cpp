@@ -54,8 +54,11 @@ class Run {
       }
       if (outcome_.epochs + stage.batch->share() > settings_.max_epochs * (1 + 1e-9)) return Stop::epoch_limit;
 
-      const Check check = !plan.next ? Check(rule_->order(stage)) : plan.step == Schedule::Step::checked ? Check(Order::value) : Check();
-      std::optional<Point> next = plan.step == Schedule::Step::none ? std::nullopt : rule_->step(here_, objective_, check);
+      const Check check = !plan.next                             ? Check(rule_->order(stage))
+                          : plan.step == Schedule::Step::checked ? Check(Order::value)
+                                                                 : Check();
+      std::optional<Point> next =
+          plan.step == Schedule::Step::none ? std::nullopt : rule_->step(here_, objective_, check);
       failures = next && next->x != here_.x && !(next->loss >= here_.loss) ? 0 : failures + 1;
       if (next) here_ = std::move(*next);
       ++outcome_.iterations;
@@ -68,7 +71,6 @@ class Run {
   }
 
   void enter(Stage stage) {
-    
     if (stage.is_whole) outcome_.minibatch_seconds = stopwatch_.seconds();
     objective_.enter(std::move(stage), here_.x);
     here_.loss = NAN;
@@ -108,7 +110,8 @@ class Run {
 
   /// Measures on the whole sum how far from an optimum a run that was cut short has ended.
   void take_stock() {
-    if (Vector answer = rule_->answer(here_.x); !objective_.stage().is_whole || answer != here_.x || !here_.has(Order::hessian)) {
+    if (Vector answer = rule_->answer(here_.x);
+        !objective_.stage().is_whole || answer != here_.x || !here_.has(Order::hessian)) {
       const bool was_whole = objective_.stage().is_whole;
       here_ = {{}, std::move(answer)};
       if (!was_whole) enter(sampler_.whole());
@@ -122,8 +125,9 @@ class Run {
 
   void report(double improvement) const {
     if (!observe_) return;
-    observe_({outcome_.iterations, outcome_.epochs, objective_.passes(), stopwatch_.seconds(), objective_.stage().batch->share(),
-              here_.loss, improvement}, here_.x);
+    observe_({outcome_.iterations, outcome_.epochs, objective_.passes(), stopwatch_.seconds(),
+              objective_.stage().batch->share(), here_.loss, improvement},
+             here_.x);
   }
 
   const Stopwatch stopwatch_;
@@ -141,7 +145,8 @@ class Run {
 
 }  // namespace
 
-Outcome minimize(const FiniteSum& sum, const Space& space, const Vector& start, const Settings& settings, const Observer& observe) {
+Outcome minimize(const FiniteSum& sum, const Space& space, const Vector& start, const Settings& settings,
+                 const Observer& observe) {
   return Run(sum, space, start, settings, observe).run();
 }
 

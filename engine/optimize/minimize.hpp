@@ -32,6 +32,7 @@ struct Outcome {
 
 using Observer = std::function<void(const Iteration&, const Vector& x)>;
 
-Outcome minimize(const FiniteSum& sum, const Space& space, const Vector& start, const Settings& settings, const Observer& observe = {});
+Outcome minimize(const FiniteSum& sum, const Space& space, const Vector& start, const Settings& settings,
+                 const Observer& observe = {});
 
 }  // namespace logsum::optimize

@@ -69,7 +69,8 @@ Vector Quadratic::unscaled(const Vector& step) const {
 Vector Quadratic::step(double radius) const {
   const double to_scaled = std::sqrt(space_.mass);
   const double reach = radius * to_scaled;
-  Vector step = respect_bounds(newton_.norm() <= reach ? newton_ : solve_within(convex_, slope_, factor_, reach), reach);
+  Vector step =
+      respect_bounds(newton_.norm() <= reach ? newton_ : solve_within(convex_, slope_, factor_, reach), reach);
   if (!curves_down()) return step;
   // Near a saddle the slope is too small to follow, so go along the curvature.
   const double stride = std::min(radius, saddle_stride) * to_scaled;

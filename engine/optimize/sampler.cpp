@@ -17,7 +17,8 @@ void Sampler::shuffle_front(std::size_t count) {
     deck_.resize(sum_.units());
     std::iota(deck_.begin(), deck_.end(), 0);
   }
-  for (std::size_t index = 0; index < count; ++index) std::swap(deck_[index], deck_[Pick(index, deck_.size() - 1)(random_)]);
+  for (std::size_t index = 0; index < count; ++index)
+    std::swap(deck_[index], deck_[Pick(index, deck_.size() - 1)(random_)]);
 }
 
 Stage Sampler::uniform(double rows) {
@@ -39,7 +40,8 @@ Stage Sampler::uniform(double rows) {
     shuffle_front(count);
   }
   // Parts may differ in size by one, but must add up to the whole.
-  const double weight = in_parts_ ? static_cast<double>(stage.parts) : static_cast<double>(units) / static_cast<double>(count);
+  const double weight =
+      in_parts_ ? static_cast<double>(stage.parts) : static_cast<double>(units) / static_cast<double>(count);
   Sample sample{{deck_.data() + begin, deck_.data() + end}, std::vector<double>(end - begin, weight)};
   std::ranges::sort(sample.units);
   stage.batch = sum_.subset(sample);

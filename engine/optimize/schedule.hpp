@@ -34,7 +34,8 @@ class Schedule {
 };
 
 const std::vector<std::string>& batch_names();
-std::unique_ptr<Schedule> make_schedule(const Settings& settings, Sampler& sampler, const Space& space, const StepRule& rule);
+std::unique_ptr<Schedule> make_schedule(const Settings& settings, Sampler& sampler, const Space& space,
+                                        const StepRule& rule);
 
 std::unique_ptr<Schedule> make_wma_abs(const Settings& settings, Sampler& sampler);
 std::unique_ptr<Schedule> make_auto_schedule(Sampler& sampler, const Space& space, bool has_hessian);

@@ -21,7 +21,9 @@ std::unique_ptr<StepRule> make_step_rule(const std::string& method, const Space&
   return make_stochastic_gradient(method, space);
 }
 
-double longest_step(const Space& space, const Vector& x) { return 5 * std::sqrt(static_cast<double>(x.size())) + space.length(x); }
+double longest_step(const Space& space, const Vector& x) {
+  return 5 * std::sqrt(static_cast<double>(x.size())) + space.length(x);
+}
 
 bool has_fallen(const Point& from, const Point& to, double required) {
   return to.loss <= from.loss - required + 1e-14 * std::abs(from.loss);

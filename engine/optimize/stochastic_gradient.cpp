@@ -129,11 +129,14 @@ class StochasticGradient : public StepRule {
 
   [[nodiscard]] Order order(const Stage& /*stage*/) const override { return Order::gradient; }
   [[nodiscard]] bool needs_parts() const override { return method_.trait == Trait::remembering; }
-  [[nodiscard]] Vector answer(const Vector& x) const override { return method_.trait == Trait::averaged && memory_.steps > 0 ? average_ : x; }
+  [[nodiscard]] Vector answer(const Vector& x) const override {
+    return method_.trait == Trait::averaged && memory_.steps > 0 ? average_ : x;
+  }
 
   Outlook examine(const Point& here, const Objective& objective) override {
     // On the whole data there is no noise to blame, so a rising loss means that the step is too long.
-    if (objective.stage().is_whole && here.loss > std::exchange(last_whole_loss_, here.loss) * (1 + 1e-14)) rate_ *= 0.9;
+    if (objective.stage().is_whole && here.loss > std::exchange(last_whole_loss_, here.loss) * (1 + 1e-14))
+      rate_ *= 0.9;
     return outlook_from_gradient(here, objective.space());
   }
 

@@ -16,8 +16,6 @@ class Sweep : public Batch {
   [[nodiscard]] double share() const override { return 1 / static_cast<double>(parts_.size()); }
 
  private:
-  
-
   std::vector<std::shared_ptr<const Batch>> parts_;
   Vector origin_;  ///< Every quadratic is kept as its value and derivatives here.
   Evaluation opening_;

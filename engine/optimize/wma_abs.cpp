@@ -29,7 +29,9 @@ namespace {
 class WmaAbsSchedule : public Schedule {
  public:
   WmaAbsSchedule(const Settings& settings, Sampler& sampler)
-      : sampler_(sampler), first_size_(static_cast<double>(settings.batch_size)), rule_(settings.wma_abs, first_size_) {}
+      : sampler_(sampler),
+        first_size_(static_cast<double>(settings.batch_size)),
+        rule_(settings.wma_abs, first_size_) {}
 
   Stage first() override { return sampler_.uniform(first_size_); }
 

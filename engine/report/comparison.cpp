@@ -14,7 +14,8 @@ using report::Grid;
 using report::Json;
 using report::Paragraph;
 
-constexpr const char* assumption = "A likelihood-ratio test assumes that the smaller model is a restriction of the larger.";
+constexpr const char* assumption =
+    "A likelihood-ratio test assumes that the smaller model is a restriction of the larger.";
 
 Grid side_by_side(const Comparison& comparison) {
   Grid grid{{"Estimate (robust t)"}, {}};
@@ -25,7 +26,8 @@ Grid side_by_side(const Comparison& comparison) {
       const auto [entry, is_new] = positions.emplace(e.name, grid.rows.size());
       if (is_new) grid.rows.emplace_back(grid.header.size())[0] = e.name;
       const bool has_value = e.status != Estimate::Status::not_identified && e.status != Estimate::Status::infinite;
-      grid.rows[entry->second][column] = fmt::format("{} ({})", has_value ? report::significant(e.value, 4) : "", std::isnan(e.t()) ? report::remark(e) : fixed(e.t(), 1));
+      grid.rows[entry->second][column] = fmt::format("{} ({})", has_value ? report::significant(e.value, 4) : "",
+                                                     std::isnan(e.t()) ? report::remark(e) : fixed(e.t(), 1));
     }
     ++column;
   }
@@ -38,17 +40,21 @@ std::string to_text(const Comparison& comparison) {
   report::Document document{"Comparison", {}};
   Grid fit{{"Model", "Observations", "Parameters", "Log likelihood", "AIC", "BIC", ""}, {}, true};
   for (std::size_t index = 0; const Results& model : comparison.models) {
-    fit.rows.push_back({comparison.names[index++], grouped(model.observations), grouped(model.degrees_of_freedom), fixed(model.log_likelihood, 4),
-                        fixed(model.aic(), 2), fixed(model.bic(), 2), model.converged ? "" : "FAILED"});
+    fit.rows.push_back({comparison.names[index++], grouped(model.observations), grouped(model.degrees_of_freedom),
+                        fixed(model.log_likelihood, 4), fixed(model.aic(), 2), fixed(model.bic(), 2),
+                        model.converged ? "" : "FAILED"});
   }
   document.add(std::move(fit));
-  if (!comparison.same_observations) document.add(Paragraph{"The models use different observations, so their log likelihoods, AIC and BIC cannot be compared.", true});
+  if (!comparison.same_observations)
+    document.add(Paragraph{
+        "The models use different observations, so their log likelihoods, AIC and BIC cannot be compared.", true});
   document.add(side_by_side(comparison));
   Grid tests{{"Likelihood-ratio test", "Statistic", "df", "p", ""}, {}, true};
   for (const Comparison::Test& test : comparison.tests) {
     const bool is_given = test.withheld.empty();
-    tests.rows.push_back({comparison.names[test.restricted] + " within " + comparison.names[test.unrestricted], fixed(test.statistic, 2),
-                          is_given ? grouped(test.degrees_of_freedom) : "", report::p_value(test.p), is_given ? test.caution : "withheld: " + test.withheld});
+    tests.rows.push_back({comparison.names[test.restricted] + " within " + comparison.names[test.unrestricted],
+                          fixed(test.statistic, 2), is_given ? grouped(test.degrees_of_freedom) : "",
+                          report::p_value(test.p), is_given ? test.caution : "withheld: " + test.withheld});
   }
   document.add(std::move(tests));
   document.add(Paragraph{assumption});
@@ -56,15 +62,27 @@ std::string to_text(const Comparison& comparison) {
 }
 
 std::string to_json(const Comparison& comparison) {
-  Json json{{"models", Json::array()}, {"same_observations", comparison.same_observations}, {"tests", Json::array()}, {"assumption", assumption}};
+  Json json{{"models", Json::array()},
+            {"same_observations", comparison.same_observations},
+            {"tests", Json::array()},
+            {"assumption", assumption}};
   for (std::size_t index = 0; const Results& model : comparison.models) {
-    json["models"].push_back({{"name", comparison.names[index++]}, {"converged", model.converged}, {"observations", model.observations},
-                              {"degrees_of_freedom", model.degrees_of_freedom}, {"log_likelihood", model.log_likelihood}, {"aic", model.aic()}, {"bic", model.bic()}});
+    json["models"].push_back({{"name", comparison.names[index++]},
+                              {"converged", model.converged},
+                              {"observations", model.observations},
+                              {"degrees_of_freedom", model.degrees_of_freedom},
+                              {"log_likelihood", model.log_likelihood},
+                              {"aic", model.aic()},
+                              {"bic", model.bic()}});
   }
   for (const Comparison::Test& test : comparison.tests) {
-    json["tests"].push_back({{"restricted", comparison.names[test.restricted]}, {"unrestricted", comparison.names[test.unrestricted]},
-                             {"statistic", test.statistic}, {"degrees_of_freedom", test.degrees_of_freedom}, {"p", test.p},
-                             {"withheld", test.withheld}, {"caution", test.caution}});
+    json["tests"].push_back({{"restricted", comparison.names[test.restricted]},
+                             {"unrestricted", comparison.names[test.unrestricted]},
+                             {"statistic", test.statistic},
+                             {"degrees_of_freedom", test.degrees_of_freedom},
+                             {"p", test.p},
+                             {"withheld", test.withheld},
+                             {"caution", test.caution}});
   }
   return report::dump(json);
 }

@@ -33,7 +33,9 @@ struct Document {
   std::vector<std::variant<Heading, Paragraph, Grid, Figures>> parts;
 
   template <class Part>
-  void add(Part part) { parts.emplace_back(std::move(part)); }
+  void add(Part part) {
+    parts.emplace_back(std::move(part));
+  }
 };
 
 std::string as_text(const Document& document);

@@ -21,7 +21,8 @@ Grid estimates_grid(std::string what, std::span<const Estimate> estimates) {
     const std::string value = e.status == Estimate::Status::not_identified ? ""
                               : e.status == Estimate::Status::infinite     ? (e.value < 0 ? "-inf" : "inf")
                                                                            : significant(e.value, 5);
-    grid.rows.push_back({e.name, value, significant(e.std_err, 4), significant(e.robust_std_err, 4), fixed(e.t(), 2), p_value(e.p()), remark(e)});
+    grid.rows.push_back({e.name, value, significant(e.std_err, 4), significant(e.robust_std_err, 4), fixed(e.t(), 2),
+                         p_value(e.p()), remark(e)});
   }
   return grid;
 }
@@ -30,7 +31,8 @@ namespace {
 
 void add_verdict(const Results& results, Document& document) {
   std::string sample = fmt::format("A {} on {} observations", results.family, grouped(results.observations));
-  if (results.sample_size != static_cast<double>(results.observations)) sample += fmt::format(" that count as {:.10g}", results.sample_size);
+  if (results.sample_size != static_cast<double>(results.observations))
+    sample += fmt::format(" that count as {:.10g}", results.sample_size);
   if (results.people > 0) sample += fmt::format(" of {} people", grouped(results.people));
   if (results.clusters != results.people) sample += fmt::format(" in {} clusters", grouped(results.clusters));
   if (results.has_sampling_weights) sample += ", weighted";
@@ -38,24 +40,28 @@ void add_verdict(const Results& results, Document& document) {
   document.add(Paragraph{sample + (results.converged ? ". Converged." : ".")});
   if (results.converged) return;
   const bool has_errors = !results.covariance.empty();
-  document.add(Paragraph{has_errors ? "NOT IDENTIFIED: only the parameters with a standard error can be used." : "NOT CONVERGED: these values are not estimates.", true});
+  document.add(Paragraph{has_errors ? "NOT IDENTIFIED: only the parameters with a standard error can be used."
+                                    : "NOT CONVERGED: these values are not estimates.",
+                         true});
   for (const std::string& problem : results.problems) document.add(Paragraph{problem, true});
 }
 
 void add_fit(const Results& results, Document& document) {
   Grid choices{{"Alternative", "Available", "Chosen", "Share"}, {}};
   for (const auto& [name, available, chosen] : results.alternatives) {
-    choices.rows.push_back({name, grouped(available), grouped(chosen), percent(static_cast<double>(chosen) / static_cast<double>(results.observations))});
+    choices.rows.push_back({name, grouped(available), grouped(chosen),
+                            percent(static_cast<double>(chosen) / static_cast<double>(results.observations))});
   }
   if (!choices.rows.empty()) document.add(std::move(choices));
-  Grid fit{{}, {{"Null log likelihood", fixed(results.null_log_likelihood, 4)},
-                {"With constants only", fixed(results.constants_log_likelihood, 4)},
-                {"Final log likelihood", fixed(results.log_likelihood, 4)},
-                {"Its simulation error", fixed(results.simulation.error, 4)},
-                {"Rho-squared", fixed(results.rho_squared(), 4)},
-                {"Adjusted rho-squared", fixed(results.adjusted_rho_squared(), 4)},
-                {"AIC", fixed(results.aic(), 2)},
-                {"BIC", fixed(results.bic(), 2)}}};
+  Grid fit{{},
+           {{"Null log likelihood", fixed(results.null_log_likelihood, 4)},
+            {"With constants only", fixed(results.constants_log_likelihood, 4)},
+            {"Final log likelihood", fixed(results.log_likelihood, 4)},
+            {"Its simulation error", fixed(results.simulation.error, 4)},
+            {"Rho-squared", fixed(results.rho_squared(), 4)},
+            {"Adjusted rho-squared", fixed(results.adjusted_rho_squared(), 4)},
+            {"AIC", fixed(results.aic(), 2)},
+            {"BIC", fixed(results.bic(), 2)}}};
   std::erase_if(fit.rows, [](const auto& row) { return row[1].empty(); });
   document.add(std::move(fit));
 }
@@ -75,13 +81,18 @@ void add_estimates(const Results& results, Document& document) {
 void add_effort(const Results& results, Document& document) {
   Grid optima{{"Optimum", "Log likelihood", "Starts", ""}, {}, true};
   for (const Results::Optimum& optimum : results.optima) {
-    optima.rows.push_back({std::to_string(optima.rows.size() + 1), fixed(optimum.log_likelihood, 4), grouped(optimum.starts), optimum.converged ? "" : "not converged"});
+    optima.rows.push_back({std::to_string(optima.rows.size() + 1), fixed(optimum.log_likelihood, 4),
+                           grouped(optimum.starts), optimum.converged ? "" : "not converged"});
   }
   if (!optima.rows.empty()) document.add(std::move(optima));
-  document.add(Paragraph{fmt::format("{}t and p use the robust errors. Stopped: {}, after {} iterations, {:.2f} epochs and {:.2f} passes of {} with batch {}. "
-                                     "Read in {} and estimated in {} on {} thread{}.",
-                                     results.converged ? "" : "THE RUN FAILED; see the top of this report. ", results.stop, grouped(results.iterations), results.epochs, results.passes, results.options.method,
-                                     results.options.batch, duration(results.seconds.read), duration(results.seconds.estimate), results.threads, results.threads == 1 ? "" : "s")});
+  document.add(
+      Paragraph{fmt::format("{}t and p use the robust errors. Stopped: {}, after {} iterations, {:.2f} epochs and "
+                            "{:.2f} passes of {} with batch {}. "
+                            "Read in {} and estimated in {} on {} thread{}.",
+                            results.converged ? "" : "THE RUN FAILED; see the top of this report. ", results.stop,
+                            grouped(results.iterations), results.epochs, results.passes, results.options.method,
+                            results.options.batch, duration(results.seconds.read), duration(results.seconds.estimate),
+                            results.threads, results.threads == 1 ? "" : "s")});
 }
 
 void add_coefficient_plot(const Results& results, Document& document) {
@@ -92,7 +103,9 @@ void add_coefficient_plot(const Results& results, Document& document) {
     plot.y.categories.push_back(e.name);
   }
   if (plot.y.categories.empty()) return;
-  plot.series.push_back({.points = {{0, -0.5}, {0, static_cast<double>(plot.y.categories.size()) - 0.5}}, .colour = 6, .is_dashed = true});
+  plot.series.push_back({.points = {{0, -0.5}, {0, static_cast<double>(plot.y.categories.size()) - 0.5}},
+                         .colour = 6,
+                         .is_dashed = true});
   document.add(Figures{{as_svg(plot)}});
 }
 
@@ -104,23 +117,30 @@ void add_correlations(const Results& results, Document& document) {
   for (std::size_t j = 0; j < covariance.size(); ++j) {
     for (std::size_t i = 0; i < j; ++i) {
       const double correlation = covariance[i][j] / std::sqrt(covariance[i][i] * covariance[j][j]);
-      if (std::abs(correlation) >= 0.9) pairs.emplace_back(correlation, results.parameters[i].name + " and " + results.parameters[j].name);
+      if (std::abs(correlation) >= 0.9)
+        pairs.emplace_back(correlation, results.parameters[i].name + " and " + results.parameters[j].name);
     }
   }
   std::ranges::stable_sort(pairs, std::greater<>(), [](const auto& pair) { return std::abs(pair.first); });
   document.add(Heading{"Highly correlated pairs"});
-  document.add(Paragraph{fmt::format("Pairs of estimates with a robust correlation of 0.9 or more in size: {}.", pairs.empty() ? "none" : grouped(pairs.size()))});
+  document.add(Paragraph{fmt::format("Pairs of estimates with a robust correlation of 0.9 or more in size: {}.",
+                                     pairs.empty() ? "none" : grouped(pairs.size()))});
   Grid grid{{"Pair", "Correlation"}, {}};
-  for (const auto& [correlation, names] : std::span(pairs).first(std::min(most_pairs, pairs.size()))) grid.rows.push_back({names, fixed(correlation, 3)});
+  for (const auto& [correlation, names] : std::span(pairs).first(std::min(most_pairs, pairs.size())))
+    grid.rows.push_back({names, fixed(correlation, 3)});
   if (!pairs.empty()) document.add(std::move(grid));
 }
 
 void add_trace(const Results& results, Document& document) {
-  Plot fit{"Log likelihood on each batch, scaled to all rows", {"iteration"}, {"log likelihood"}, {{.style = Series::Style::line_and_dots}}};
+  Plot fit{"Log likelihood on each batch, scaled to all rows",
+           {"iteration"},
+           {"log likelihood"},
+           {{.style = Series::Style::line_and_dots}}};
   Plot size{"Batch size", {"iteration"}, {"observations", true}, {{.style = Series::Style::steps, .colour = 1}}};
   for (const optimize::Iteration& iteration : results.trace) {
     fit.series[0].points.push_back({static_cast<double>(iteration.number), -iteration.loss});
-    size.series[0].points.push_back({static_cast<double>(iteration.number), iteration.share * static_cast<double>(results.observations)});
+    size.series[0].points.push_back(
+        {static_cast<double>(iteration.number), iteration.share * static_cast<double>(results.observations)});
   }
   document.add(Figures{{as_svg(fit), as_svg(size)}});
 }

@@ -38,7 +38,9 @@ std::string lay_out(const Grid& grid) {
   return table + "</tbody></table></div>\n";
 }
 
-std::string lay_out(const Figures& figures) { return fmt::format("<div class=\"figures\">\n{}</div>\n", fmt::join(figures.svg, "")); }
+std::string lay_out(const Figures& figures) {
+  return fmt::format("<div class=\"figures\">\n{}</div>\n", fmt::join(figures.svg, ""));
+}
 
 }  // namespace
 
@@ -57,10 +59,13 @@ std::string escape_html(std::string_view text) {
 }
 
 std::string as_html(const Document& document) {
-  std::string page = fmt::format("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
-                                 "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-                                 "<title>{0}</title>\n<style>{1}</style>\n</head>\n<body>\n<h1>{0}</h1>\n", escape_html(document.title), style);
-  for (const auto& part : document.parts) page += std::visit([](const auto& content) { return lay_out(content); }, part);
+  std::string page = fmt::format(
+      "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+      "<title>{0}</title>\n<style>{1}</style>\n</head>\n<body>\n<h1>{0}</h1>\n",
+      escape_html(document.title), style);
+  for (const auto& part : document.parts)
+    page += std::visit([](const auto& content) { return lay_out(content); }, part);
   return page + "</body>\n</html>\n";
 }
 

@@ -21,14 +21,15 @@ template <class T>
 struct Fields;
 
 template <Plain T>
-Json encode(const T& value) { return value; }  // NaN is written as null.
+Json encode(const T& value) {
+  return value;
+}  // NaN is written as null.
 Json encode(Estimate::Status status);
 template <class T>
 Json encode(const std::vector<T>& values);
 
 template <class T>
-  requires(!Plain<T>)
-Json encode(const T& value) {
+requires(!Plain<T>) Json encode(const T& value) {
   Json object = Json::object();
   const auto visit = [&](const char* key, const auto& member) { object[key] = encode(member); };
   Fields<T>::list(visit, value);
@@ -56,8 +57,7 @@ void decode(const Json& json, std::vector<T>& values);
 
 /// A field given as a temporary is computed from the others, so it is written but not read.
 template <class T>
-  requires(!Plain<T>)
-void decode(const Json& json, T& value) {
+requires(!Plain<T>) void decode(const Json& json, T& value) {
   const auto visit = [&]<class Member>(const char* key, Member&& member) {
     if constexpr (std::is_lvalue_reference_v<Member>) decode(json.at(key), member);
   };

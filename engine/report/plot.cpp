@@ -81,7 +81,8 @@ class Scale {
 class Canvas {
  public:
   explicit Canvas(const Plot& plot) : plot_(plot), has_rows_(!plot.y.categories.empty()), x_(plot.x), y_(plot.y) {
-    for (const std::string& category : plot.y.categories) left_ = std::max(left_, 20 + letter_width * static_cast<double>(category.size()));
+    for (const std::string& category : plot.y.categories)
+      left_ = std::max(left_, 20 + letter_width * static_cast<double>(category.size()));
     right_ = left_ + (has_rows_ ? 560 : 390);
     bottom_ = top + (has_rows_ ? line_height * static_cast<double>(plot.y.categories.size() + 1) : 240);
     for (const Series& series : plot.series) {
@@ -100,9 +101,11 @@ class Canvas {
     draw_axes();
     for (const Series& series : plot_.series) draw_series(series);
     const double height = draw_legend(bottom_ + 56);
-    return fmt::format(R"(<svg xmlns="http://www.w3.org/2000/svg" role="img" width="{0:.0f}" height="{1:.0f}" viewBox="0 0 {0:.0f} {1:.0f}" )"
-                       R"(font-family="sans-serif" font-size="11" fill="#1f2933"><title>{2}</title><rect width="100%" height="100%" fill="#fff"/>)"
-                       "\n{3}</svg>\n", right_ + 20, height, escape_html(plot_.title), body_);
+    return fmt::format(
+        R"(<svg xmlns="http://www.w3.org/2000/svg" role="img" width="{0:.0f}" height="{1:.0f}" viewBox="0 0 {0:.0f} {1:.0f}" )"
+        R"(font-family="sans-serif" font-size="11" fill="#1f2933"><title>{2}</title><rect width="100%" height="100%" fill="#fff"/>)"
+        "\n{3}</svg>\n",
+        right_ + 20, height, escape_html(plot_.title), body_);
   }
 
  private:
@@ -113,10 +116,13 @@ class Canvas {
   }
 
   void path(std::string_view steps, std::string_view colour, double width, bool is_dashed = false) {
-    body_ += fmt::format("<path d=\"{}\" fill=\"none\" stroke=\"{}\" stroke-width=\"{}\"{}/>\n", steps, colour, width, is_dashed ? R"( stroke-dasharray="5 4")" : "");
+    body_ += fmt::format("<path d=\"{}\" fill=\"none\" stroke=\"{}\" stroke-width=\"{}\"{}/>\n", steps, colour, width,
+                         is_dashed ? R"( stroke-dasharray="5 4")" : "");
   }
 
-  static std::string segment(double x1, double y1, double x2, double y2) { return fmt::format("M{:.1f} {:.1f}L{:.1f} {:.1f}", x1, y1, x2, y2); }
+  static std::string segment(double x1, double y1, double x2, double y2) {
+    return fmt::format("M{:.1f} {:.1f}L{:.1f} {:.1f}", x1, y1, x2, y2);
+  }
 
   void draw_axes() {
     std::string grid;
@@ -141,12 +147,16 @@ class Canvas {
     std::string intervals;
     for (const auto& [x, y, low, high] : series.points) {
       if (!x_.shows(x) || !y_.shows(y)) continue;
-      trail += fmt::format(fmt::runtime(trail.empty() ? "M{:.1f} {:.1f}" : series.style == steps ? "H{:.1f}V{:.1f}" : "L{:.1f} {:.1f}"), x_(x), y_(y));
+      trail += fmt::format(fmt::runtime(trail.empty()           ? "M{:.1f} {:.1f}"
+                                        : series.style == steps ? "H{:.1f}V{:.1f}"
+                                                                : "L{:.1f} {:.1f}"),
+                           x_(x), y_(y));
       if (const Scale& along = has_rows_ ? x_ : y_; along.shows(low) && along.shows(high)) {
         intervals += has_rows_ ? segment(x_(low), y_(y), x_(high), y_(y)) : segment(x_(x), y_(low), x_(x), y_(high));
       }
       if (series.style == dots || series.style == line_and_dots) {
-        body_ += fmt::format("<circle cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"2.8\" fill=\"{}\" fill-opacity=\".75\"/>\n", x_(x), y_(y), colour);
+        body_ += fmt::format("<circle cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"2.8\" fill=\"{}\" fill-opacity=\".75\"/>\n",
+                             x_(x), y_(y), colour);
       }
     }
     if (!intervals.empty()) path(intervals, colour, 1.5);

@@ -85,8 +85,6 @@ struct Fields<Results::Seconds> {
   }
 };
 
-
-
 template <>
 struct Fields<Results> {
   static void list(auto& visit, auto& r) {
@@ -143,7 +141,8 @@ Results parse_results(std::string_view text, const std::string& source) {
   try {
     const auto json = report::Json::parse(text);
     if (const int format = json.at("format"); format != report::results_format) {
-      refuse("{} is in format {}, and this logsum reads format {}. Upgrade logsum.", source, format, report::results_format);
+      refuse("{} is in format {}, and this logsum reads format {}. Upgrade logsum.", source, format,
+             report::results_format);
     }
     report::decode(json, results);
   } catch (const InputError&) {
@@ -160,6 +159,8 @@ Results parse_results(std::string_view text, const std::string& source) {
   return results;
 }
 
-Results load_results(const std::filesystem::path& file) { return parse_results(read_text(file, "results file"), file.string()); }
+Results load_results(const std::filesystem::path& file) {
+  return parse_results(read_text(file, "results file"), file.string());
+}
 
 }  // namespace logsum

@@ -76,8 +76,11 @@ Grid runs_grid(std::vector<std::string> header) {
 }
 
 void add_runs(Grid& grid, std::vector<std::string> row, const Study::Runs& runs) {
-  const auto spread = [](const Spread& s, double scale) { return fmt::format("{:.2f} ± {:.2f}", scale * s.mean(), scale * s.deviation()); };
-  row.insert(row.end(), {fmt::format("{} of {}", runs.converged, runs.epochs.values.size()), spread(runs.epochs, 1), spread(runs.passes, 1), spread(runs.seconds, 1000)});
+  const auto spread = [](const Spread& s, double scale) {
+    return fmt::format("{:.2f} ± {:.2f}", scale * s.mean(), scale * s.deviation());
+  };
+  row.insert(row.end(), {fmt::format("{} of {}", runs.converged, runs.epochs.values.size()), spread(runs.epochs, 1),
+                         spread(runs.passes, 1), spread(runs.seconds, 1000)});
   grid.rows.push_back(std::move(row));
 }
 
@@ -111,7 +114,8 @@ Figures convergence(const Study& study) {
 Figures growth(const Study& study) {
   Figures figures;
   for (const auto& cells : by_method(study)) {
-    Plot improvement{cells[0]->settings.method + ": improvement of the moving average", {"iteration"}, {"improvement, %"}, {}};
+    Plot improvement{
+        cells[0]->settings.method + ": improvement of the moving average", {"iteration"}, {"improvement, %"}, {}};
     Plot size{cells[0]->settings.method + ": batch size", {"iteration"}, {"observations", true}, {}};
     for (std::size_t colour = 0; colour < cells.size(); ++colour) {
       const Study::Cell& cell = *cells[colour];
@@ -120,12 +124,17 @@ Figures growth(const Study& study) {
       Series sizes{cell.batch, Style::steps, {}, colour};
       for (const optimize::Iteration& iteration : cell.trace) {
         improvements.points.push_back({static_cast<double>(iteration.number), 100 * iteration.improvement});
-        sizes.points.push_back({static_cast<double>(iteration.number), iteration.share * static_cast<double>(study.observations)});
+        sizes.points.push_back(
+            {static_cast<double>(iteration.number), iteration.share * static_cast<double>(study.observations)});
         if (iteration.share == 1) break;
       }
       const double threshold = 100 * cell.settings.wma_abs.threshold;
       if (cell.settings.batch == "wma-abs") {
-        improvement.series.push_back({improvement.series.empty() ? "threshold" : "", Style::line, {{0, threshold}, {sizes.points.back().x, threshold}}, 6, true});
+        improvement.series.push_back({improvement.series.empty() ? "threshold" : "",
+                                      Style::line,
+                                      {{0, threshold}, {sizes.points.back().x, threshold}},
+                                      6,
+                                      true});
         improvement.series.push_back(std::move(improvements));
       }
       size.series.push_back(std::move(sizes));
@@ -153,7 +162,9 @@ Figures epochs_over_runs(const Study& study) {
       Series series{"", Style::dots, {}, plot.series.size()};
       const auto runs = static_cast<double>(cell->epochs.values.size());
       for (const double epochs : cell->epochs.values) {
-        series.points.push_back({static_cast<double>(plot.series.size()) + 0.5 * ((static_cast<double>(series.points.size()) + 0.5) / runs - 0.5), epochs});
+        series.points.push_back({static_cast<double>(plot.series.size()) +
+                                     0.5 * ((static_cast<double>(series.points.size()) + 0.5) / runs - 0.5),
+                                 epochs});
       }
       plot.x.categories.push_back(cell->batch);
       plot.series.push_back(std::move(series));
@@ -170,10 +181,14 @@ void add_sweeps(const Study& study, Document& document) {
   Figures figures;
   Grid grid = runs_grid({"Method", "Parameter", "Value"});
   for (const Study::Sweep& sweep : study.sweeps) {
-    Plot plot{sweep.method + ": " + sweep.parameter, {sweep.parameter, true}, {"epochs"}, {{"mean and one deviation", Style::line_and_dots, {}}}};
+    Plot plot{sweep.method + ": " + sweep.parameter,
+              {sweep.parameter, true},
+              {"epochs"},
+              {{"mean and one deviation", Style::line_and_dots, {}}}};
     for (std::size_t index = 0; index < sweep.values.size(); ++index) {
       const Spread& epochs = sweep.runs[index].epochs;
-      plot.series[0].points.push_back({sweep.values[index], epochs.mean(), epochs.mean() - epochs.deviation(), epochs.mean() + epochs.deviation()});
+      plot.series[0].points.push_back(
+          {sweep.values[index], epochs.mean(), epochs.mean() - epochs.deviation(), epochs.mean() + epochs.deviation()});
       add_runs(grid, {sweep.method, sweep.parameter, fmt::format("{:g}", sweep.values[index])}, sweep.runs[index]);
     }
     add_full_batch(study, sweep.method, sweep.values.front(), sweep.values.back(), plot);
@@ -189,16 +204,20 @@ void add_searches(const Study& study, Document& document) {
   Grid grid = runs_grid({"Method", "Window", "Threshold", "Count", "Factor"});
   for (const Study::Runs& runs : study.searches) {
     const optimize::WmaAbs& best = runs.settings.wma_abs;
-    add_runs(grid, {runs.settings.method, grouped(best.window), significant(best.threshold, 2), grouped(best.count), fixed(best.factor, 1)}, runs);
+    add_runs(grid,
+             {runs.settings.method, grouped(best.window), significant(best.threshold, 2), grouped(best.count),
+              fixed(best.factor, 1)},
+             runs);
   }
   document.add(std::move(grid));
 }
 
 Document document_of(const Study& study, bool with_plots) {
   Document document{"Study of " + study.model, {}};
-  document.add(Paragraph{fmt::format("{} observations and {} parameters, on {} threads. Means and standard deviations over {} seeds. Epochs count the "
-                                     "batch of each iteration, passes count every evaluation, and the time is the optimiser's alone.",
-                                     grouped(study.observations), grouped(study.parameters), study.threads, study.seeds)});
+  document.add(Paragraph{fmt::format(
+      "{} observations and {} parameters, on {} threads. Means and standard deviations over {} seeds. Epochs count the "
+      "batch of each iteration, passes count every evaluation, and the time is the optimiser's alone.",
+      grouped(study.observations), grouped(study.parameters), study.threads, study.seeds)});
   Grid grid = runs_grid({"Method", "Batch"});
   for (const Study::Cell& cell : study.cells) add_runs(grid, {cell.settings.method, cell.batch}, cell);
   document.add(std::move(grid));

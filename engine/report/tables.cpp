@@ -29,7 +29,8 @@ std::string escape_latex(char c) {
     case '*': return {'{', c, '}'};  // After \\ they would be taken for its options.
     case '\r':
     case '\n': return " ";
-    default: return std::string_view("&%$#_{}").find(c) == std::string_view::npos ? std::string{c} : std::string{'\\', c};
+    default:
+      return std::string_view("&%$#_{}").find(c) == std::string_view::npos ? std::string{c} : std::string{'\\', c};
   }
 }
 
@@ -45,7 +46,8 @@ std::string as_csv(std::span<const Estimate> estimates) {
   for (const Estimate& e : estimates) {
     text += csv_text(e.name);
     const bool has_value = e.status != Estimate::Status::not_identified && e.status != Estimate::Status::infinite;
-    for (const double number : {has_value ? e.value : NAN, e.std_err, e.robust_std_err, e.t(), e.p(), e.low(), e.high()}) {
+    for (const double number :
+         {has_value ? e.value : NAN, e.std_err, e.robust_std_err, e.t(), e.p(), e.low(), e.high()}) {
       text += std::isnan(number) ? "," : fmt::format(",{}", number);
     }
     text += fmt::format(",{}\n", report::remark(e));
@@ -54,13 +56,15 @@ std::string as_csv(std::span<const Estimate> estimates) {
 }
 
 std::string as_markdown(const Grid& grid) {
-  std::string text = fmt::format("| {} |\n|:--|--:|--:|--:|--:|--:|:--|\n", join_escaped(grid.header, escape_markdown, " | "));
+  std::string text =
+      fmt::format("| {} |\n|:--|--:|--:|--:|--:|--:|:--|\n", join_escaped(grid.header, escape_markdown, " | "));
   for (const auto& row : grid.rows) text += fmt::format("| {} |\n", join_escaped(row, escape_markdown, " | "));
   return text;
 }
 
 std::string as_latex(const Grid& grid) {
-  std::string text = fmt::format("\\begin{{tabular}}{{lrrrrrl}}\n\\hline\n{} \\\\\n\\hline\n", join_escaped(grid.header, escape_latex, " & "));
+  std::string text = fmt::format("\\begin{{tabular}}{{lrrrrrl}}\n\\hline\n{} \\\\\n\\hline\n",
+                                 join_escaped(grid.header, escape_latex, " & "));
   for (const auto& row : grid.rows) text += fmt::format("{} \\\\\n", join_escaped(row, escape_latex, " & "));
   return text + "\\hline\n\\end{tabular}\n";
 }

@@ -13,10 +13,13 @@ namespace {
 constexpr std::size_t line_width = 100;
 
 std::size_t width_of(std::string_view text) {
-  return static_cast<std::size_t>(std::ranges::count_if(text, [](char c) { return (static_cast<unsigned char>(c) & 0xC0) != 0x80; }));
+  return static_cast<std::size_t>(
+      std::ranges::count_if(text, [](char c) { return (static_cast<unsigned char>(c) & 0xC0) != 0x80; }));
 }
 
-std::string lay_out(const Heading& heading) { return fmt::format("{}\n{}\n", heading.text, std::string(width_of(heading.text), '-')); }
+std::string lay_out(const Heading& heading) {
+  return fmt::format("{}\n{}\n", heading.text, std::string(width_of(heading.text), '-'));
+}
 
 std::string lay_out(const Paragraph& paragraph) {
   std::string text;
@@ -41,7 +44,8 @@ std::string lay_out(const Grid& grid) {
   std::vector<std::size_t> widths;
   for (const auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t column = 0; column < row.size(); ++column) widths[column] = std::max(widths[column], width_of(row[column]));
+    for (std::size_t column = 0; column < row.size(); ++column)
+      widths[column] = std::max(widths[column], width_of(row[column]));
   }
   std::string text;
   for (const auto& row : rows) {
@@ -61,7 +65,8 @@ std::string lay_out(const Figures& /*figures*/) { return ""; }
 }  // namespace
 
 std::string as_text(const Document& document) {
-  std::string text = fmt::format("{}\n{}\n", document.title, std::string(std::min(width_of(document.title), line_width), '='));
+  std::string text =
+      fmt::format("{}\n{}\n", document.title, std::string(std::min(width_of(document.title), line_width), '='));
   for (const auto& part : document.parts) {
     const std::string block = std::visit([](const auto& content) { return lay_out(content); }, part);
     if (!block.empty()) text += '\n' + block;
@@ -69,7 +74,9 @@ std::string as_text(const Document& document) {
   return text;
 }
 
-std::string fixed(double value, int decimals) { return std::isnan(value) ? "" : fmt::format("{:.{}f}", value, decimals); }
+std::string fixed(double value, int decimals) {
+  return std::isnan(value) ? "" : fmt::format("{:.{}f}", value, decimals);
+}
 
 std::string significant(double value, int digits) {
   if (std::isnan(value)) return "";

@@ -24,7 +24,8 @@ TableBuilder::Place TableBuilder::reserve(const ParsedChunk& chunk, double progr
     grow(std::max(static_cast<std::size_t>(growth * static_cast<double>(rows)), 2 * capacity_));
   }
   for (const auto& [row, line] : chunk.line_jumps) table_.lines_.push_back({table_.rows_ + row, lines_ + line + 1});
-  for (const std::string& text : chunk.labels.texts()) place.labels.push_back(Table::label_cell(labels_.index_of(text)));
+  for (const std::string& text : chunk.labels.texts())
+    place.labels.push_back(Table::label_cell(labels_.index_of(text)));
   for (std::size_t field = 0; field < chunk.columns.size(); ++field) {
     if (chunk.has_labels[field]) table_.columns_[field].has_labels = true;
   }
@@ -64,7 +65,8 @@ void TableBuilder::fill(const ParsedChunk& chunk, const Place& place) {
 }
 
 Table TableBuilder::finish(double seconds) {
-  if (misfits_.count > 0) refuse("{}, line {}: {}{}.", table_.source(), misfits_.line, misfits_.problem, such(misfits_.count));
+  if (misfits_.count > 0)
+    refuse("{}, line {}: {}{}.", table_.source(), misfits_.line, misfits_.problem, such(misfits_.count));
   for (std::size_t field = 0; field < layout_.fields.size(); ++field) {
     table_.columns_[field].cells = cells_.data() + field * capacity_;
   }

@@ -14,7 +14,8 @@ namespace {
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 bool equals_ignoring_case(std::string_view text, std::string_view lower_case) {
-  return std::ranges::equal(text, lower_case, [](char a, char b) { return (a >= 'A' && a <= 'Z' ? a - 'A' + 'a' : a) == b; });
+  return std::ranges::equal(text, lower_case,
+                            [](char a, char b) { return (a >= 'A' && a <= 'Z' ? a - 'A' + 'a' : a) == b; });
 }
 
 std::optional<double> parse_plain(std::string_view text, char mark) {
@@ -61,8 +62,9 @@ std::optional<double> parse_number(std::string_view text, Decimal decimal) {
 }
 
 bool spells_missing(std::string_view text) {
-  constexpr std::array spellings{"",     ".", "-", "--",   "?",    "na",      "n/a",     "n.a.",  "nan", "-nan",
-                                 "null", "none", "missing", "#n/a", "<na>", "#null!", "#div/0!", "#value!", "#num!", "\\n"};
+  constexpr std::array spellings{"",     ".",      "-",       "--",      "?",     "na",      "n/a",
+                                 "n.a.", "nan",    "-nan",    "null",    "none",  "missing", "#n/a",
+                                 "<na>", "#null!", "#div/0!", "#value!", "#num!", "\\n"};
   return std::ranges::any_of(spellings, [&](const char* spelling) { return equals_ignoring_case(text, spelling); });
 }
 
@@ -78,7 +80,8 @@ std::string_view unquote(std::string_view cell, std::string& storage) {
   cell = trim(cell.substr(1, cell.size() - 2));
   if (cell.find('"') == std::string_view::npos) return cell;
   storage.clear();
-  for (std::size_t index = 0; index < cell.size(); index += cell.substr(index, 2) == "\"\"" ? 2 : 1) storage += cell[index];
+  for (std::size_t index = 0; index < cell.size(); index += cell.substr(index, 2) == "\"\"" ? 2 : 1)
+    storage += cell[index];
   return storage;
 }
 

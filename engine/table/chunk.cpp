@@ -13,7 +13,8 @@ namespace {
 
 /// What is wrong with the record, or nothing. Empty cells past the header's last do no harm.
 std::string misfit(const Records& records, std::size_t width) {
-  if (records.has_stray_quote()) return "a quote opens a cell and does not close it. The file is cut off, or the quote is stray";
+  if (records.has_stray_quote())
+    return "a quote opens a cell and does not close it. The file is cut off, or the quote is stray";
   const auto cells = records.cells();
   if (cells.size() < width) {
     return fmt::format("the row has {} cells, but the header has {}{}", cells.size(), width,
@@ -34,7 +35,9 @@ class Converter {
       : field_(field),
         decimal_(decimal),
         // An unknown mark is one that no cell holds, so that only whole numbers take the quick way.
-        options_(fast_float::chars_format::general, decimal == Decimal::comma ? ',' : decimal == Decimal::unknown ? '\n' : '.'),
+        options_(fast_float::chars_format::general, decimal == Decimal::comma     ? ','
+                                                    : decimal == Decimal::unknown ? '\n'
+                                                                                  : '.'),
         labels_(&labels) {}
 
   double operator()(std::span<const std::string_view> cells) {

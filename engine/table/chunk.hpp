@@ -43,7 +43,8 @@ struct ParsedChunk {
   std::vector<double*> columns;  ///< One for each field of the layout.
   std::vector<bool> has_labels;
   Dictionary labels;
-  std::vector<std::pair<std::size_t, std::size_t>> line_jumps;  ///< Rows that are not on the line after the last, and their lines.
+  std::vector<std::pair<std::size_t, std::size_t>>
+      line_jumps;  ///< Rows that are not on the line after the last, and their lines.
   Misfits misfits;
 };
 

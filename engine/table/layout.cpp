@@ -70,7 +70,8 @@ Decimal find_decimal(Records records, const Layout& layout) {
       const std::string_view cell = unquote(records.cells()[field.position], storage);
       if (cell.find_first_of(".,") == std::string_view::npos) continue;
       const bool with_point = parse_number(cell, Decimal::point).has_value();
-      if (with_point != parse_number(cell, Decimal::comma).has_value()) return with_point ? Decimal::point : Decimal::comma;
+      if (with_point != parse_number(cell, Decimal::comma).has_value())
+        return with_point ? Decimal::point : Decimal::comma;
     }
   }
   return layout.separator == ';' ? Decimal::unknown : Decimal::likely_point;
@@ -125,7 +126,9 @@ void require_text(std::string_view opening, const std::string& source) {
       {"$FL3", "an SPSS file", convert},
       {"PAR1\x15", "a Parquet file", convert},
       {"ARROW1\0"sv, "a Feather file", convert},
-      {"\xFD" "7zXZ", "an xz archive", unpack},
+      {"\xFD"
+       "7zXZ",
+       "an xz archive", unpack},
       {"\x28\xB5\x2F\xFD", "a Zstandard archive", unpack},
       {"BZh91AY", "a bzip2 archive", unpack},
       {"\xFF\xFE", "UTF-16 text", declare},

@@ -33,7 +33,8 @@ struct Chunk {
 };
 
 [[noreturn]] void refuse_long_line(const Source& source) {
-  refuse("{} has a line longer than the limit of {} MiB, or a quote that never closes.", source.name(), max_line_bytes >> 20);
+  refuse("{} has a line longer than the limit of {} MiB, or a quote that never closes.", source.name(),
+         max_line_bytes >> 20);
 }
 
 /// Enough of the file to hold the header and some rows, followed by `text_padding` bytes.
@@ -49,7 +50,8 @@ std::string read_opening(Source& source, bool& is_whole_file) {
     is_whole_file = start + claim.size < opening.size();
     opening.resize(start + claim.size);
     if (start == 0) require_text(opening, source.name());
-    line_ends += std::ranges::count_if(std::string_view(opening).substr(start), [](char c) { return c == '\n' || c == '\r'; });
+    line_ends +=
+        std::ranges::count_if(std::string_view(opening).substr(start), [](char c) { return c == '\n' || c == '\r'; });
   }
   if (opening.starts_with("\xEF\xBB\xBF")) opening.erase(0, 3);
   return opening.append(text_padding, '\0');
@@ -58,7 +60,11 @@ std::string read_opening(Source& source, bool& is_whole_file) {
 class Reader {
  public:
   Reader(Source& source, const Layout& layout, std::string_view first_text, const std::atomic<bool>* interrupt)
-      : source_(source), layout_(layout), builder_(layout, source.name()), unfinished_(first_text), interrupt_(interrupt) {}
+      : source_(source),
+        layout_(layout),
+        builder_(layout, source.name()),
+        unfinished_(first_text),
+        interrupt_(interrupt) {}
 
   TableBuilder& run() {
     using Token = std::shared_ptr<Chunk>;
@@ -84,13 +90,12 @@ class Reader {
       builder_.fill(chunk->parsed, chunk->place);
       spare.push(chunk);
     };
-    tbb::parallel_pipeline(2 * static_cast<std::size_t>(tbb::this_task_arena::max_concurrency()),
-                           tbb::make_filter<void, Token>(filter_mode::serial_in_order, first) &
-                               stage(filter_mode::parallel, &Reader::fetch) &
-                               stage(filter_mode::serial_in_order, &Reader::cut) &
-                               stage(filter_mode::parallel, &Reader::parse) &
-                               stage(filter_mode::serial_in_order, &Reader::reserve) &
-                               tbb::make_filter<Token, void>(filter_mode::parallel, last));
+    tbb::parallel_pipeline(
+        2 * static_cast<std::size_t>(tbb::this_task_arena::max_concurrency()),
+        tbb::make_filter<void, Token>(filter_mode::serial_in_order, first) &
+            stage(filter_mode::parallel, &Reader::fetch) & stage(filter_mode::serial_in_order, &Reader::cut) &
+            stage(filter_mode::parallel, &Reader::parse) & stage(filter_mode::serial_in_order, &Reader::reserve) &
+            tbb::make_filter<Token, void>(filter_mode::parallel, last));
     return builder_;
   }
 

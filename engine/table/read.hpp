@@ -24,7 +24,7 @@ struct Dialect {
 };
 
 /// Reads those of the wanted columns that the file has, in parallel, holding little of its text at a time.
-Table read_table(const std::filesystem::path& file, const std::vector<ColumnRequest>& wanted, const Dialect& dialect = {},
-                 const std::atomic<bool>* interrupt = nullptr);
+Table read_table(const std::filesystem::path& file, const std::vector<ColumnRequest>& wanted,
+                 const Dialect& dialect = {}, const std::atomic<bool>* interrupt = nullptr);
 
 }  // namespace logsum

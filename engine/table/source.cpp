@@ -147,7 +147,8 @@ Source::Claim Source::claim(std::span<char> buffer) {
 
 void Source::fetch(const Claim& claim, char* buffer) const {
   if (!claim.offset) return;
-  if (pread(fileno(file_.get()), buffer, claim.size, static_cast<off_t>(*claim.offset)) != static_cast<ssize_t>(claim.size)) {
+  if (pread(fileno(file_.get()), buffer, claim.size, static_cast<off_t>(*claim.offset)) !=
+      static_cast<ssize_t>(claim.size)) {
     throw std::system_error(std::make_error_code(std::errc::io_error), "Cannot read " + name_);
   }
 }

@@ -22,8 +22,6 @@ void Table::borrow(std::string name, std::span<const double> numbers) {
   columns_.push_back({std::move(name), numbers.data()});
 }
 
-
-
 void Table::add(std::string name, std::span<const std::int64_t> codes, std::span<const std::string> texts) {
   const std::size_t first = labels_.size();
   for (const std::string& text : texts) {
@@ -31,7 +29,8 @@ void Table::add(std::string name, std::span<const std::int64_t> codes, std::span
   }
   std::vector<double> cells(codes.size());
   std::ranges::transform(codes, cells.begin(), [&](std::int64_t code) {
-    if (code >= std::ssize(texts)) refuse("Column {} has code {}, but only {} labels.", quote(name), code, texts.size());
+    if (code >= std::ssize(texts))
+      refuse("Column {} has code {}, but only {} labels.", quote(name), code, texts.size());
     return code < 0 ? NAN : label_cell(first + static_cast<std::size_t>(code));
   });
   add(std::move(name), std::move(cells));
@@ -57,7 +56,8 @@ const Table::Column* Table::find(std::string_view name) const {
 Table Table::select(std::span<const std::uint32_t> rows, std::span<const Column* const> columns) const {
   Table selection(rows.size(), source_);
   for (const Column* column : columns) {
-    selection.add(column->name, kernels::tabulate(rows.size(), [&](std::size_t index) { return column->cells[rows[index]]; }));
+    selection.add(column->name,
+                  kernels::tabulate(rows.size(), [&](std::size_t index) { return column->cells[rows[index]]; }));
     selection.columns_.back().has_labels = column->has_labels;
     if (column->has_labels && selection.labels_.empty()) selection.labels_ = labels_;
   }
@@ -75,7 +75,7 @@ std::size_t Table::line(std::size_t row) const {
 }
 
 std::string Table::place(std::size_t row) const {
-  return fmt::format("{}, {} {}", source_, lines_.empty() ? "row" : "line", line(row));
+  return fmt::format("{}, {} {}", source_, is_from_file() ? "line" : "row", line(row));
 }
 
 std::optional<std::size_t> match_column(std::string_view name, std::span<const std::string> names,
@@ -89,8 +89,8 @@ std::optional<std::size_t> match_column(std::string_view name, std::span<const s
   collect([&](const std::string& other) { return other == name; });
   if (found.empty()) collect([folded = fold(name)](const std::string& other) { return fold(other) == folded; });
   if (found.size() > 1) {
-    refuse("{}: the column name {} is repeated, as columns {} ({}) and {} ({}). Rename one of them.", source, quote(name),
-           found[0] + 1, quote(names[found[0]]), found[1] + 1, quote(names[found[1]]));
+    refuse("{}: the column name {} is repeated, as columns {} ({}) and {} ({}). Rename one of them.", source,
+           quote(name), found[0] + 1, quote(names[found[0]]), found[1] + 1, quote(names[found[1]]));
   }
   return found.empty() ? std::nullopt : std::optional(found[0]);
 }

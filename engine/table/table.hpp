@@ -38,7 +38,7 @@ class Table {
     borrow(std::move(name), *owned);
     storage_.push_back(owned);
   }
-  /// Adds a column of categories: indices into `texts`, negative where the value is missing.
+  /// Adds a column of categories: indices into `texts`, which are distinct, negative where the value is missing.
   void add(std::string name, std::span<const std::int64_t> codes, std::span<const std::string> texts);
   /// The same, in place of the column of that name if there is one.
   void replace(const std::string& name, std::span<const std::int64_t> codes, std::span<const std::string> texts);
@@ -51,6 +51,7 @@ class Table {
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
   [[nodiscard]] const std::vector<Label>& labels() const { return labels_; }
+  [[nodiscard]] bool is_from_file() const { return !lines_.empty(); }
   /// The time that reading took.
   [[nodiscard]] double seconds() const { return seconds_; }
 

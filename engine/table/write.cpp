@@ -43,7 +43,9 @@ OutputFile::~OutputFile() {
   if (!temporary_.empty()) fs::remove(temporary_, ignored);
 }
 
-void OutputFile::fail() const { throw std::system_error(errno, std::generic_category(), "Cannot write " + path_.string()); }
+void OutputFile::fail() const {
+  throw std::system_error(errno, std::generic_category(), "Cannot write " + path_.string());
+}
 
 void OutputFile::write(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), file_) != text.size()) fail();
@@ -105,7 +107,8 @@ static void write_rows(const Table& table, OutputFile& file, bool with_header, c
   tbb::parallel_pipeline(2 * static_cast<std::size_t>(tbb::this_task_arena::max_concurrency()),
                          tbb::make_filter<void, std::size_t>(tbb::filter_mode::serial_in_order, claim) &
                              tbb::make_filter<std::size_t, std::string>(tbb::filter_mode::parallel, format_rows) &
-                             tbb::make_filter<std::string, void>(tbb::filter_mode::serial_in_order, [&](const std::string& text) { file.write(text); }));
+                             tbb::make_filter<std::string, void>(tbb::filter_mode::serial_in_order,
+                                                                 [&](const std::string& text) { file.write(text); }));
 }
 
 void write_csv(const Table& table, OutputFile& file, bool with_header, const Options& options) {

@@ -29,7 +29,9 @@ utility = \"\"\"
   + b_time * x2
 \"\"\"
 """
-LONG = "case,alt,chosen,x,w\n" + "".join(f"{i // 2},{i % 2},{int(i % 2 == i // 2 % 3 % 2)},{i % 7},1\n" for i in range(40))
+LONG = "case,alt,chosen,x,w\n" + "".join(
+    f"{i // 2},{i % 2},{int(i % 2 == i // 2 % 3 % 2)},{i % 7},1\n" for i in range(40)
+)
 LONG_MODEL = """[data]
 file = "data.csv"
 situation = "case"
@@ -48,13 +50,19 @@ def with_key(line):
 
 
 def with_nests(text):
-    return WIDE_MODEL + "".join(f"[nests.{name}]\nlambda = 0.5\nmembers = {members}\n" for name, members in text.items())
+    return WIDE_MODEL + "".join(
+        f"[nests.{name}]\nlambda = 0.5\nmembers = {members}\n" for name, members in text.items()
+    )
 
 
 MANY_PARAMETERS = "".join(f"p{k} = 0\n" for k in range(5001))
 FAULTS = {
     "missing file": (WIDE_MODEL.replace("data.csv", "absent.csv"), WIDE, ["absent.csv"]),
-    "missing column": (WIDE_MODEL.replace("* x2", "* xx2"), WIDE, ["model.toml, line 15", "'xx2'", "Did you mean 'x2'"]),
+    "missing column": (
+        WIDE_MODEL.replace("* x2", "* xx2"),
+        WIDE,
+        ["model.toml, line 15", "'xx2'", "Did you mean 'x2'"],
+    ),
     "syntax": (WIDE_MODEL.replace("* x2", "* * x2"), WIDE, ["line 15", "+ b_time * * x2\n" + " " * 17 + "^"]),
     "not TOML": (WIDE_MODEL.replace('"av2"', "av2"), WIDE, ["line 12", "TOML"]),
     "unknown key": (WIDE_MODEL.replace("available", "availble"), WIDE, ["line 12", "Did you mean 'available'"]),
@@ -65,7 +73,11 @@ FAULTS = {
     "unclear decimal": (WIDE_MODEL, WIDE + '1,"1,234",1,1,1\n', ["line 42", "'1,234'", "data.decimal"]),
     "not UTF-8": (with_key("keep = \"w != 'é'\""), WIDE + "1,1,1,1,é\n", ["'w'", "data.encoding"]),
     "unknown choice": (WIDE_MODEL, WIDE + "7,1,1,1,1\n", ["line 42", "choice = 7", "1 and 2"]),
-    "unavailable choice": (WIDE_MODEL, WIDE + "2,1,1,0,1\n" * 2, ["line 42", "'car' is unavailable", "av2 = 0", "2 such"]),
+    "unavailable choice": (
+        WIDE_MODEL,
+        WIDE + "2,1,1,0,1\n" * 2,
+        ["line 42", "'car' is unavailable", "av2 = 0", "2 such"],
+    ),
     "log of zero": (WIDE_MODEL.replace("x2", "log(x2)"), WIDE, ["line 2:", "x2 = 0", "6 such rows", "if(x > 0"]),
     "Box-Cox of zero": (WIDE_MODEL.replace("x2", "boxcox(x2, asc)"), WIDE, ["line 2:", "boxcox(x, shape), 0)"]),
     "negative weight": (with_key('weight = "w"'), WIDE + "1,1,1,1,-2\n", ["line 42", "negative", "w = -2"]),
@@ -78,14 +90,26 @@ FAULTS = {
     "circular nests": (with_nests({"m": ["n", "bus"], "n": ["m"]}), WIDE, ["m and n is circular"]),
     "unknown member": (with_nests({"m": ["buss"]}), WIDE, ["Did you mean 'bus'"]),
     "two nests": (with_nests({"m": ["bus"], "n": ["bus"]}), WIDE, ["also in the nest 'm'"]),
-    "start out of bounds": (WIDE_MODEL.replace("asc = 0", "asc = { start = 2, upper = 1 }"), WIDE, ["line 5", "outside"]),
-    "unused parameter": (WIDE_MODEL.replace("asc = 0", "asc = 0\nidle = 0"), WIDE, ["line 6", "'idle'", "nothing uses"]),
+    "start out of bounds": (
+        WIDE_MODEL.replace("asc = 0", "asc = { start = 2, upper = 1 }"),
+        WIDE,
+        ["line 5", "outside"],
+    ),
+    "unused parameter": (
+        WIDE_MODEL.replace("asc = 0", "asc = 0\nidle = 0"),
+        WIDE,
+        ["line 6", "'idle'", "nothing uses"],
+    ),
     "undefined start": (WIDE_MODEL.replace("* x1", "* x1 / asc"), WIDE, ["starting values"]),
     "too many parameters": (WIDE_MODEL.replace("asc = 0\n", MANY_PARAMETERS), WIDE, ["limit of 5,000"]),
     "too deep": (WIDE_MODEL.replace("x1", "(" * 999 + "x1" + ")" * 999), WIDE, ["limit of 200"]),
     "no choice": (LONG_MODEL, LONG + "77,0,0,1,1\n", ["line 42", "case = 77", "no chosen row"]),
     "two choices": (LONG_MODEL, LONG + "3,2,1,1,1\n", ["case = 3", "2 chosen rows"]),
-    "repeated alternative": (LONG_MODEL, LONG + "3,1,0,1,1\n", ["line 42", "repeats the alternative alt = 1", "line 9"]),
+    "repeated alternative": (
+        LONG_MODEL,
+        LONG + "3,1,0,1,1\n",
+        ["line 42", "repeats the alternative alt = 1", "line 9"],
+    ),
     "varying weight": (LONG_MODEL, LONG + "3,2,0,1,5\n", ["line 42", "w = 5", "must not vary"]),
 }
 
@@ -156,7 +180,9 @@ class Command(CommandTest):
         self.logsum("example", "logit", ".")
         screen, terminal = pty.openpty()
         endless = ["estimate", "logit.toml", "--method", "sgd", "--batch", "fixed", "--max-epochs", "1e9"]
-        with subprocess.Popen([LOGSUM, *endless, "--json", "r.json"], cwd=self.folder, stdout=subprocess.DEVNULL, stderr=terminal) as run:
+        with subprocess.Popen(
+            [LOGSUM, *endless, "--json", "r.json"], cwd=self.folder, stdout=subprocess.DEVNULL, stderr=terminal
+        ) as run:
             shown = os.read(screen, 200) if select.select([screen], [], [], 60)[0] else b""
             run.send_signal(signal.SIGINT)
         os.close(screen)
@@ -178,7 +204,17 @@ class Command(CommandTest):
 
     def test_a_study_and_a_profile_measure_what_they_are_asked(self):
         self.logsum("example", "logit", ".", "--rows", "1500")
-        plan = ["--method", "newton", "--batch", "full,wma-abs,fixed:200", "--seeds", "3", "--sweep", "count", "--search"]
+        plan = [
+            "--method",
+            "newton",
+            "--batch",
+            "full,wma-abs,fixed:200",
+            "--seeds",
+            "3",
+            "--sweep",
+            "count",
+            "--search",
+        ]
         study = self.json("study", "logit.toml", *plan, "--trials", "4", "--html", "s.html")
         self.assertEqual([cell["converged"] for cell in study["cells"]], [3, 3, 0])
         counts = [runs["epochs"]["mean"] for runs in study["sweeps"][0]["runs"]]

@@ -20,7 +20,9 @@ class Docs(CommandTest):
         output = []
         for kind, text in blocks:
             if kind == "sh":
-                run = subprocess.run(["bash", "-ec", text], cwd=self.folder, env=environment, capture_output=True, text=True, check=False)
+                run = subprocess.run(
+                    ["bash", "-ec", text], cwd=self.folder, env=environment, capture_output=True, text=True, check=False
+                )
                 self.assertEqual(run.returncode, 0, text + run.stderr)
                 output = run.stdout.splitlines()
             else:

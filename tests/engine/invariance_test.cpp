@@ -11,10 +11,13 @@ const char* const linear = "@ + b_x * x# + b_y * y#";
 std::string with_data(std::string_view keys) { return survey_model(slopes, linear, "", keys); }
 
 std::string long_model(bool labelled, std::string_view more = "") {
-  const std::string start = "[data]\nsituation = 'situation'\nalternative = 'alt'\nchoice = 'chosen'\n" + std::string(more) +
-                            "\n[parameters]\nasc_b = 0\nasc_c = 0\nb_x = 0\nb_y = 0\n[every_alternative]\nutility = 'b_x * x + b_y * y";
+  const std::string start =
+      "[data]\nsituation = 'situation'\nalternative = 'alt'\nchoice = 'chosen'\n" + std::string(more) +
+      "\n[parameters]\nasc_b = 0\nasc_c = 0\nb_x = 0\nb_y = 0\n[every_alternative]\nutility = 'b_x * x + b_y * y";
   if (!labelled) return start + " + asc_b * (alt == 2) + asc_c * (alt == 3)'\n";
-  return start + "'\n[alternatives]\na = { id = 1 }\nb = { id = 2, available = 'av', utility = 'asc_b' }\nc = { id = 3, available = 'av', utility = 'asc_c' }\n";
+  return start +
+         "'\n[alternatives]\na = { id = 1 }\nb = { id = 2, available = 'av', utility = 'asc_b' }\nc = { id = 3, "
+         "available = 'av', utility = 'asc_c' }\n";
 }
 
 TEST_CASE("wide or long, padded or ragged, named or not, in any order and with any ids") {
@@ -22,7 +25,8 @@ TEST_CASE("wide or long, padded or ragged, named or not, in any order and with a
   for (const char* keys : {"", "weight = 'w'\npanel = 'person'"}) {
     const Results expected = fit(with_data(keys), wide);
     check_same(expected, fit(with_data(keys), shuffled(wide)));
-    for (const bool padded : {false, true}) check_same(expected, fit(long_model(true, keys), shuffled(lengthened(wide, padded))));
+    for (const bool padded : {false, true})
+      check_same(expected, fit(long_model(true, keys), shuffled(lengthened(wide, padded))));
     Columns ragged = shuffled(lengthened(wide, false));
     check_same(expected, fit(long_model(false, keys), ragged));
 
@@ -41,7 +45,8 @@ TEST_CASE("weights have no scale, and a frequency is that many rows") {
   check_same(fit(with_data("weight = 'w'"), data), fit(with_data("weight = 'w * 1e6'"), data));
   Columns repeated;
   for (const auto& [name, cells] : data) {
-    for (std::size_t row = 0; row < cells.size(); ++row) repeated[name].insert(repeated[name].end(), static_cast<std::size_t>(data.at("w")[row]), cells[row]);
+    for (std::size_t row = 0; row < cells.size(); ++row)
+      repeated[name].insert(repeated[name].end(), static_cast<std::size_t>(data.at("w")[row]), cells[row]);
   }
   for (const std::string keys : {"", "weight = '1 + dummy'", "cluster = 'person'"}) {
     const Results expected = fit(with_data(keys), repeated);
@@ -71,8 +76,11 @@ TEST_CASE("a column's units and a level common to all alternatives change nothin
   check_same(expected, fit(survey_model(slopes, "@ + b_x * (x# + 1e7) + b_y * y#"), data));
   for (const char* method : {"trust-region", "bfgs", "adam"}) {
     for (const double unit : {1e-7, 1e7}) {
-      Results scaled = fit(survey_model(slopes, fmt::format("@ + b_x * x# * {} + b_y * y#", unit)), data, {.method = method});
-      for (double* number : {&scaled.parameters[2].value, &scaled.parameters[2].std_err, &scaled.parameters[2].robust_std_err}) *number *= unit;
+      Results scaled =
+          fit(survey_model(slopes, fmt::format("@ + b_x * x# * {} + b_y * y#", unit)), data, {.method = method});
+      for (double* number :
+           {&scaled.parameters[2].value, &scaled.parameters[2].std_err, &scaled.parameters[2].robust_std_err})
+        *number *= unit;
       check_same(expected, scaled);
     }
   }
@@ -92,7 +100,8 @@ TEST_CASE("missing values do no harm where the model does not use them") {
 TEST_CASE("a mixed model's draws follow the person, not the row") {
   const Columns data = survey(400);
   for (const char* keys : {"", "panel = 'person'"}) {
-    const std::string model = survey_model("b_x = 0\nb_y = 0", "@ + (b_x + 0.5 * z) * x# + b_y * y#", "[draws]\nz = 'uniform'\n[simulation]\ndraws = 5", keys);
+    const std::string model = survey_model("b_x = 0\nb_y = 0", "@ + (b_x + 0.5 * z) * x# + b_y * y#",
+                                           "[draws]\nz = 'uniform'\n[simulation]\ndraws = 5", keys);
     check_same(fit(model, data), fit(model, shuffled(data)));
     CHECK(std::abs(fit(model, data).log_likelihood - fit(model, data, {.seed = 2}).log_likelihood) > 1e-3);
   }
@@ -102,12 +111,17 @@ TEST_CASE("every example gives back its true values, with the same bits on 1, 2 
   for (const examples::Entry& entry : examples::catalogue()) {
     CAPTURE(entry.name);
     const examples::Example example = examples::make(entry.name);
-    const Table table = simulate_data(example, 0, std::min<std::size_t>(example.situations, entry.name == "many-alternatives" ? 200 : entry.name == "many-tastes" ? 2000 : 30'000));
+    const Table table =
+        simulate_data(example, 0,
+                      std::min<std::size_t>(example.situations, entry.name == "many-alternatives" ? 200
+                                                                : entry.name == "many-tastes"     ? 2000
+                                                                                                  : 30'000));
     const Model model = parse_model(example.model);
     const Results one = estimate(model, table, {.draws = 128, .threads = 1});
     REQUIRE(one.converged);
     double squares = 0;
-    for (std::size_t k = 0; k < example.truth.size(); ++k) squares += std::pow((one.parameters[k].value - example.truth[k]) / one.parameters[k].std_err, 2);
+    for (std::size_t k = 0; k < example.truth.size(); ++k)
+      squares += std::pow((one.parameters[k].value - example.truth[k]) / one.parameters[k].std_err, 2);
     const auto size = static_cast<double>(example.truth.size());
     CHECK(squares / size < 1 + 6 * std::sqrt(2 / size) + 0.5);
     for (const std::size_t threads : {2, 7}) {

@@ -41,10 +41,12 @@ TEST_CASE("fixed batches come near the optimum, and never pass for it") {
   for (const std::string& method : optimize::method_names()) {
     CAPTURE(method);
     const Results results = fit(survey_model(), data, {.method = method, .batch = "fixed", .max_epochs = 30});
-    const bool is_exact = results.converged && best.log_likelihood - results.log_likelihood < 1e-5;  // SAG and SAGA can be.
+    const bool is_exact =
+        results.converged && best.log_likelihood - results.log_likelihood < 1e-5;  // SAG and SAGA can be.
     CHECK((is_exact || (results.stop == "epoch limit" && std::isnan(results.parameters[0].std_err))));
     CHECK(results.log_likelihood > results.null_log_likelihood - 100);
-    if (std::ranges::count(optimize::stochastic_gradient_names(), method) > 0) CHECK(best.log_likelihood - results.log_likelihood < 3);
+    if (std::ranges::count(optimize::stochastic_gradient_names(), method) > 0)
+      CHECK(best.log_likelihood - results.log_likelihood < 3);
   }
 }
 
@@ -65,14 +67,16 @@ TEST_CASE("a saddle is left") {
   const double best = fit(survey_model(), data).log_likelihood;
   for (const char* method : {"trust-region", "newton", "bfgs", "gd", "hybrid"}) {
     CAPTURE(std::string(method));
-    const Results results = fit(survey_model("root = 0\nb_y = 0", "@ - root ^ 2 * x# + b_y * y#"), data, {.method = method});
+    const Results results =
+        fit(survey_model("root = 0\nb_y = 0", "@ - root ^ 2 * x# + b_y * y#"), data, {.method = method});
     CHECK(results.converged);
     CHECK(results.log_likelihood == doctest::Approx(best).epsilon(1e-8));
   }
 }
 
 TEST_CASE("several starts find the better of two optima, and list both") {
-  const std::string model = survey_model("t = { start = 1.9, lower = -2, upper = 2 }\nb_y = 0", "@ + ((t ^ 2 - 1) ^ 2 + 0.3 * t - 0.5) * x# + b_y * y#");
+  const std::string model = survey_model("t = { start = 1.9, lower = -2, upper = 2 }\nb_y = 0",
+                                         "@ + ((t ^ 2 - 1) ^ 2 + 0.3 * t - 0.5) * x# + b_y * y#");
   const Results one = fit(model, survey(500), {.batch = "full"});
   const Results many = fit(model, survey(500), {.starts = 8});
   CHECK(many.log_likelihood > one.log_likelihood + 1);
@@ -84,9 +88,11 @@ TEST_CASE("auto takes fewer passes than the full batch, with tiers alone and wit
   const examples::Example london = examples::make("london");
   const Model model = parse_model(london.model);
   for (const std::size_t rows : {50'000, 220'000}) {
-    const Study result = study(model, simulate_data(london, 0, rows), {.methods = {"trust-region"}, .batches = {"full", "auto"}, .seeds = 2});
+    const Study result = study(model, simulate_data(london, 0, rows),
+                               {.methods = {"trust-region"}, .batches = {"full", "auto"}, .seeds = 2});
     CHECK(result.cells[1].converged == 2);
-    CHECK(result.cells[1].log_likelihood.mean() == doctest::Approx(result.cells[0].log_likelihood.mean()).epsilon(1e-10));
+    CHECK(result.cells[1].log_likelihood.mean() ==
+          doctest::Approx(result.cells[0].log_likelihood.mean()).epsilon(1e-10));
     CHECK(result.cells[1].passes.mean() < result.cells[0].passes.mean() / 1.5);
   }
 }
@@ -94,8 +100,10 @@ TEST_CASE("auto takes fewer passes than the full batch, with tiers alone and wit
 TEST_CASE("an interrupted run keeps its values, and can be taken up again") {
   const Columns data = survey(1000);
   std::atomic<bool> stop = false;
-  const auto results = std::make_shared<Results>(
-      fit(survey_model(), data, {.batch = "full", .interrupt = &stop, .on_progress = [&](const optimize::Iteration& now) { stop = now.number == 1; }}));
+  const auto results = std::make_shared<Results>(fit(
+      survey_model(), data, {.batch = "full", .interrupt = &stop, .on_progress = [&](const optimize::Iteration& now) {
+                               stop = now.number == 1;
+                             }}));
   CHECK(!results->converged);
   CHECK(results->stop == "interrupted");
   CHECK(named(*results, "b_x").value < -0.3);

@@ -13,15 +13,22 @@ struct Case {
 };
 
 TEST_CASE("in every family, prediction gives the estimation's fit, and elasticities match scenarios") {
-  for (const Case& each : std::vector<Case>{{"logit", 2000, "train_cost"}, {"nested", 2000, "coach_time"}, {"cross-nested", 4000, "coach_cost"},
-                                            {"boxcox", 2000, "car_time"}, {"money-space", 2000, "income"}, {"mixed", 1600, "train_time"}, {"many-tastes", 1000, "x1"}}) {
+  for (const Case& each : std::vector<Case>{{"logit", 2000, "train_cost"},
+                                            {"nested", 2000, "coach_time"},
+                                            {"cross-nested", 4000, "coach_cost"},
+                                            {"boxcox", 2000, "car_time"},
+                                            {"money-space", 2000, "income"},
+                                            {"mixed", 1600, "train_time"},
+                                            {"many-tastes", 1000, "x1"}}) {
     CAPTURE(each.name);
     const examples::Example example = examples::make(each.name);
     const Table table = simulate_data(example, 0, each.situations);
     const Results results = parse_results(to_json(estimate(parse_model(example.model), table, {.draws = 32})));
     const Prediction base = predict(results, table, {.elasticities = {each.column}});
     CHECK(base.log_likelihood == Approx(results.log_likelihood).epsilon(1e-10));
-    const auto scaled = [&](double factor) { return predict(results, table, {.set = {fmt::format("{0} = {0} * {1}", each.column, factor)}}); };
+    const auto scaled = [&](double factor) {
+      return predict(results, table, {.set = {fmt::format("{0} = {0} * {1}", each.column, factor)}});
+    };
     const Prediction up = scaled(1.0001);
     const Prediction down = scaled(0.9999);
     double total = 0;
@@ -29,7 +36,8 @@ TEST_CASE("in every family, prediction gives the estimation's fit, and elasticit
       const double share = base.outcome.shares.at(j).value;
       total += share;
       CHECK(up.base.value().shares[j].value == Approx(share));
-      CHECK(base.elasticities[0].shares[j].value == Approx((up.outcome.shares[j].value - down.outcome.shares[j].value) / 0.0002 / share).epsilon(1e-6));
+      CHECK(base.elasticities[0].shares[j].value ==
+            Approx((up.outcome.shares[j].value - down.outcome.shares[j].value) / 0.0002 / share).epsilon(1e-6));
     }
     CHECK(total == Approx(1));
   }
@@ -38,10 +46,14 @@ TEST_CASE("in every family, prediction gives the estimation's fit, and elasticit
 TEST_CASE("intervals are the delta method's") {
   const Columns data = survey(600);
   const Table table = table_of(data);
-  const Results results = fit(survey_model("b_x = 0\nb_y = 0\nl = { start = 0.9, upper = 3 }", "@ + b_x * x# + b_y * y#", "[nests.n]\nlambda = 'l'\nmembers = ['b', 'c']", "weight = 'w'"), data);
+  const Results results =
+      fit(survey_model("b_x = 0\nb_y = 0\nl = { start = 0.9, upper = 3 }", "@ + b_x * x# + b_y * y#",
+                       "[nests.n]\nlambda = 'l'\nmembers = ['b', 'c']", "weight = 'w'"),
+          data);
   const auto answers = [&](const Results& from) {
     const Prediction p = predict(from, table, {.set = {"x2 = x2 + 1"}, .elasticities = {"x2"}});
-    return std::vector{p.outcome.shares[1], p.change.value().shares[0], p.change.value().logsum, p.elasticities[0].shares[2]};
+    return std::vector{p.outcome.shares[1], p.change.value().shares[0], p.change.value().logsum,
+                       p.elasticities[0].shares[2]};
   };
   const std::vector<Estimate> centre = answers(results);
   std::vector<std::vector<Estimate>> moved;
@@ -54,7 +66,8 @@ TEST_CASE("intervals are the delta method's") {
     double variance = 0;
     for (std::size_t i = 0; i < 5; ++i) {
       for (std::size_t j = 0; j < 5; ++j) {
-        variance += (moved[i][index].value - centre[index].value) * results.robust_covariance[i][j] * (moved[j][index].value - centre[index].value) * 1e12;
+        variance += (moved[i][index].value - centre[index].value) * results.robust_covariance[i][j] *
+                    (moved[j][index].value - centre[index].value) * 1e12;
       }
     }
     CHECK(centre[index].robust_std_err / std::sqrt(variance) == Approx(1).epsilon(1e-3));
@@ -63,9 +76,11 @@ TEST_CASE("intervals are the delta method's") {
 
 TEST_CASE("a logit with constants gives back the observed shares, row by row in the data's order") {
   Columns data = survey(500);
-  const Results results = fit(survey_model("b_x = 0\nb_y = 0", "@ + b_x * (x# + 100) + b_y * y#", "", "weight = 'w'"), data);
+  const Results results =
+      fit(survey_model("b_x = 0\nb_y = 0", "@ + b_x * (x# + 100) + b_y * y#", "", "weight = 'w'"), data);
   const Prediction fitted = predict(results, table_of(data));
-  for (std::size_t j = 0; j < 3; ++j) CHECK(fitted.outcome.shares[j].value * 500 == Approx(fitted.observed[j]).epsilon(1e-4));
+  for (std::size_t j = 0; j < 3; ++j)
+    CHECK(fitted.outcome.shares[j].value * 500 == Approx(fitted.observed[j]).epsilon(1e-4));
 
   data.erase("choice");
   const Prediction closed = predict(results, table_of(data), {.keep = "dummy", .set = {"av3 = 0"}, .wants_rows = true});
@@ -75,7 +90,9 @@ TEST_CASE("a logit with constants gives back the observed shares, row by row in 
   for (std::size_t index = 0; index < rows.rows(); index += 9) {
     const auto row = static_cast<std::size_t>(rows.find("row")->cells[index] - 1);
     const auto utility = [&](int j) {
-      return (j == 2 ? named(results, "asc_b").value : 0) + named(results, "b_x").value * (data[fmt::format("x{}", j)][row] + 100) + named(results, "b_y").value * data[fmt::format("y{}", j)][row];
+      return (j == 2 ? named(results, "asc_b").value : 0) +
+             named(results, "b_x").value * (data[fmt::format("x{}", j)][row] + 100) +
+             named(results, "b_y").value * data[fmt::format("y{}", j)][row];
     };
     const double logsum = std::log(std::exp(utility(1)) + data["av2"][row] * std::exp(utility(2)));
     CHECK(data["dummy"][row] == 1);
@@ -83,15 +100,22 @@ TEST_CASE("a logit with constants gives back the observed shares, row by row in 
     CHECK(rows.find("p_a")->cells[index] == Approx(std::exp(utility(1) - logsum)));
   }
   check_says(refusal([&] { predict(results, table_of(data), {.set = {"x9 = 1"}}); }), {"'x9'", "Did you mean"});
-  check_says(refusal([&] { predict(results, table_of(data), {.set = {"av1 = 0", "av2 = 0"}}); }), {"no alternative is available"});
+  check_says(refusal([&] {
+               predict(results, table_of(data), {.set = {"av1 = 0", "av2 = 0"}});
+             }),
+             {"no alternative is available"});
 }
 
 TEST_CASE("long data has elasticities by alternative, and probabilities beside its ids") {
   const Columns data = shuffled(lengthened(survey(300), false));
-  const Results results = fit("[data]\nsituation = 'situation'\nalternative = 'alt'\nchoice = 'chosen'\n[parameters]\nb = 0\n[every_alternative]\nutility = 'b * log(x)'", data);
+  const Results results =
+      fit("[data]\nsituation = 'situation'\nalternative = 'alt'\nchoice = 'chosen'\n[parameters]\nb = "
+          "0\n[every_alternative]\nutility = 'b * log(x)'",
+          data);
   const Prediction base = predict(results, table_of(data), {.elasticities = {"x@2"}, .wants_rows = true});
   const Prediction up = predict(results, table_of(data), {.set = {"x = x * if(alt == 2, 1.000001, 1)"}});
-  CHECK(base.elasticities[0].shares[0].value == Approx((up.outcome.shares[0].value / base.outcome.shares[0].value - 1) * 1e6).epsilon(1e-4));
+  CHECK(base.elasticities[0].shares[0].value ==
+        Approx((up.outcome.shares[0].value / base.outcome.shares[0].value - 1) * 1e6).epsilon(1e-4));
   double log_likelihood = 0;
   for (std::size_t row = 0; row < data.at("alt").size(); ++row) {
     REQUIRE(base.rows.value().find("situation")->cells[row] == data.at("situation")[row]);
@@ -108,14 +132,19 @@ TEST_CASE("conditional tastes average to the population's, and differ between pe
   REQUIRE(people.rows() == 300);
   const double* tastes = people.find("time_taste")->cells;
   const Spread spread{{tastes, tastes + 300}};
-  CHECK(spread.mean() == Approx(-std::exp(named(results, "time_mean").value + std::pow(named(results, "time_sd").value, 2) / 2)).epsilon(0.03));
+  CHECK(spread.mean() ==
+        Approx(-std::exp(named(results, "time_mean").value + std::pow(named(results, "time_sd").value, 2) / 2))
+            .epsilon(0.03));
   CHECK(spread.deviation() > 0.2);
 }
 
 TEST_CASE("a likelihood-ratio test is given only where it holds") {
   const Columns data = survey(400);
   const auto test = [&](std::string_view small_keys, std::string_view large_keys) {
-    return compare({fit(survey_model("b_x = 0\nb_y = 0", "@ + b_x * x# + b_y * y#", "", large_keys), data), fit(survey_model("b_x = 0", "@ + b_x * x#", "", small_keys), data)}, {"large", "small"}).tests.at(0);
+    return compare({fit(survey_model("b_x = 0\nb_y = 0", "@ + b_x * x# + b_y * y#", "", large_keys), data),
+                    fit(survey_model("b_x = 0", "@ + b_x * x#", "", small_keys), data)},
+                   {"large", "small"})
+        .tests.at(0);
   };
   const Comparison::Test plain = test("", "");
   CHECK(plain.restricted == 1);
@@ -128,14 +157,16 @@ TEST_CASE("a likelihood-ratio test is given only where it holds") {
 
 TEST_CASE("names stay text in every format, and the results file gives back what was saved") {
   const std::string name = "=<b>&_|%";
-  const Results results = fit(survey_model(fmt::format("b_x = 0\n'{}' = 0", name), fmt::format("@ + b_x * x# + `{}` * y#", name)), survey(200));
+  const Results results = fit(
+      survey_model(fmt::format("b_x = 0\n'{}' = 0", name), fmt::format("@ + b_x * x# + `{}` * y#", name)), survey(200));
   check_says(to_table(results, "t.csv"), {"\n'=<b>&_|%,"});
   check_says(to_table(results, "t.md"), {R"(=\<b\>\&\_\|%)"});
   check_says(to_table(results, "t.tex"), {R"(=\textless{}b\textgreater{}\&\_\textbar{}\%)"});
   check_says(to_html(results), {"=&lt;b&gt;&amp;_|%"});
   CHECK(to_html(results).find("<b>") == std::string::npos);
   CHECK(to_json(parse_results(to_json(results))) == to_json(results));
-  check_says(refusal([&] { parse_results(replaced(to_json(results), "\"format\": 1", "\"format\": 2")); }), {"format 2"});
+  check_says(refusal([&] { parse_results(replaced(to_json(results), "\"format\": 1", "\"format\": 2")); }),
+             {"format 2"});
   check_says(refusal([] { parse_results("{}"); }), {"not a results file"});
 }
 

@@ -43,7 +43,8 @@ TEST_CASE("every usual way of saving a file gives the same table") {
       {"empty rows", replaced(clean, "\n", "\n\n,,,\n")},
       {"a separator ending each row", replaced(clean, "\n", ",\n")},
       {"R's empty first name", "\"\"," + replaced(clean.substr(0, clean.size() - 1), "\n", "\n\"r\",")},
-      {"R's missing first name", "id note mode cost\n\"1\" 9007199254740993 x car 1.5\n\"2\" 007 y bus 1234.25\n\"3\" 3 z car 1\n"},
+      {"R's missing first name",
+       "id note mode cost\n\"1\" 9007199254740993 x car 1.5\n\"2\" 007 y bus 1234.25\n\"3\" 3 z car 1\n"},
       {"TRUE", replaced(clean, "car,1\n", "car,TRUE\n")},
       {"bytes in an unused column", replaced(clean, ",x,", ",\xE9\xFF,")},
       {"a repeated name that is not used", replaced(replaced(clean, "\n", ",0\n"), "cost,0", "cost,note")}};
@@ -61,7 +62,8 @@ TEST_CASE("records survive the boundaries between chunks, and keep their lines")
   std::vector<std::size_t> lines;
   for (std::size_t row = 0, line = 2; row < rows; line += row++ % 7 == 0 ? 3 : 1) {
     // Rows shorten, so the guess at their number falls short and the table must grow.
-    text += fmt::format("p{},{},{}.5\r\n", row % 100, row % 7 == 0 ? "\"a,\r\n\"\"\nb\"" : std::string(row < 2000 ? 90 : 1, 'x'), row);
+    text += fmt::format("p{},{},{}.5\r\n", row % 100,
+                        row % 7 == 0 ? "\"a,\r\n\"\"\nb\"" : std::string(row < 2000 ? 90 : 1, 'x'), row);
     lines.push_back(line);
   }
   const ScratchFile file(text);
@@ -69,7 +71,8 @@ TEST_CASE("records survive the boundaries between chunks, and keep their lines")
   REQUIRE(table.rows() == rows);
   std::size_t wrong = 0;
   for (std::size_t row = 0; row < rows; ++row) {
-    const bool is_right = table.columns()[1].cells[row] == static_cast<double>(row) + 0.5 && table.line(row) == lines[row] &&
+    const bool is_right = table.columns()[1].cells[row] == static_cast<double>(row) + 0.5 &&
+                          table.line(row) == lines[row] &&
                           table.text(table.columns()[0].cells[row]) == fmt::format("p{}", row % 100);
     wrong += is_right ? 0 : 1;
   }
@@ -96,7 +99,8 @@ TEST_CASE("a number that reads two ways is never guessed") {
   const std::string text = "id;mode;cost\n1;car;1.234\n2;car;2,345\n";
   const ScratchFile file(text);
   const Table table = read_table(file.path(), {{"cost"}});
-  for (const std::size_t row : {0, 1}) CHECK(std::isnan(table.labels().at(table.label_index(table.columns()[0].cells[row]).value()).number));
+  for (const std::size_t row : {0, 1})
+    CHECK(std::isnan(table.labels().at(table.label_index(table.columns()[0].cells[row]).value()).number));
   CHECK(contents(text, {.decimal = ','}) == "1|car|1234|2|car|2.345|");
   CHECK(contents(text, {.decimal = '.'}) == "1|car|1.234|2|car|2345|");
 }

@@ -1,6 +1,10 @@
-# Needs clang, and a build with LOGSUM_SANITIZE=address,undefined,fuzzer-no-link.
+# Any compiler checks the targets. Running them takes clang and LOGSUM_SANITIZE=address,undefined,fuzzer-no-link.
 foreach(name expression table)
-  add_executable(fuzz_${name} ${name}.cpp)
-  target_link_libraries(fuzz_${name} PRIVATE logsum_engine)
-  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  add_library(fuzz_${name}_target OBJECT ${name}.cpp)
+  target_link_libraries(fuzz_${name}_target PUBLIC logsum_engine)
+  if(LOGSUM_SANITIZE MATCHES fuzzer)
+    add_executable(fuzz_${name})
+    target_link_libraries(fuzz_${name} PRIVATE fuzz_${name}_target)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  endif()
 endforeach()

@@ -5,7 +5,8 @@
 #include "engine/expression/parse.hpp"
 #include "engine/expression/separate.hpp"
 
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {  // NOLINT(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
+                                      std::size_t size) {  // NOLINT(readability-identifier-naming)
   using namespace logsum;
   Graph graph;
   const auto resolve = [&](std::string_view name, std::size_t /*offset*/) {

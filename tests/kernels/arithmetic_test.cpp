@@ -19,7 +19,8 @@ using optimize::Matrix;
 double apply_to(Operation operation, double a, double b = 0, double c = 0) {
   kernels::Arena arena;
   double* result = arena.allocate(16);
-  kernels::apply(operation, {{{arena.filled(16, a), false}, {arena.filled(8, b), true}, {arena.filled(16, c), false}}}, result, 16);
+  kernels::apply(operation, {{{arena.filled(16, a), false}, {arena.filled(8, b), true}, {arena.filled(16, c), false}}},
+                 result, 16);
   return result[15];
 }
 
@@ -37,7 +38,8 @@ TEST_CASE("elementwise operations match the standard library, and missing values
     }
     for (const double t : {-3.0, -0.5, 0.0, 0.49, 2.0}) {
       for (const double order : {0, 1, 2}) {
-        const double slope = (apply_to(Operation::exprel, t + 1e-5, order) - apply_to(Operation::exprel, t - 1e-5, order)) / 2e-5;
+        const double slope =
+            (apply_to(Operation::exprel, t + 1e-5, order) - apply_to(Operation::exprel, t - 1e-5, order)) / 2e-5;
         CHECK(apply_to(Operation::exprel, t, order + 1) == Approx(slope).epsilon(1e-8));
       }
     }
@@ -45,7 +47,8 @@ TEST_CASE("elementwise operations match the standard library, and missing values
     CHECK(std::isnan(apply_to(Operation::log, 0)));
     CHECK(std::isnan(apply_to(Operation::divide, 1, 0)));
     using enum Operation;
-    for (const Operation operation : {add, multiply, power, min, max, equal, not_equal, less, less_equal, both, either, exp, log, abs, select}) {
+    for (const Operation operation :
+         {add, multiply, power, min, max, equal, not_equal, less, less_equal, both, either, exp, log, abs, select}) {
       CHECK(std::isnan(apply_to(operation, NAN, 0)));
     }
     CHECK(apply_to(both, 0, NAN) == 0);
@@ -96,7 +99,8 @@ TEST_CASE("Cholesky solves and inverts, and refuses what is not positive definit
 
 TEST_CASE("draws are their distributions' quantiles") {
   for_each_simd_target([] {
-    const auto points = kernels::tabulate(4096, [](std::size_t index) { return static_cast<std::uint32_t>(mix(0, index)); });
+    const auto points =
+        kernels::tabulate(4096, [](std::size_t index) { return static_cast<std::uint32_t>(mix(0, index)); });
     const kernels::Buffer<double> uniform(4096), normal(4096), triangular(4096);
     kernels::make_draws(kernels::Distribution::uniform, points, 99, 1, uniform.data());
     kernels::make_draws(kernels::Distribution::normal, points, 99, -1, normal.data());
@@ -105,7 +109,8 @@ TEST_CASE("draws are their distributions' quantiles") {
     for (std::size_t index = 0; index < points.size(); ++index) {
       const double level = (1 + uniform[index]) / 2;
       const double t = triangular[index];
-      worst = std::max({worst, std::abs(normal[index] + quantile(boost::math::normal(), level)), std::abs((1 + 2 * t - t * std::abs(t)) / 2 - level)});
+      worst = std::max({worst, std::abs(normal[index] + quantile(boost::math::normal(), level)),
+                        std::abs((1 + 2 * t - t * std::abs(t)) / 2 - level)});
     }
     CHECK(worst < 1e-8);
     CHECK(std::abs(kernels::sum_of(4096, [&](std::size_t index) { return uniform[index]; })) < 150);
