@@ -50,7 +50,7 @@ void time_passes(const Model& model, const Options& options, std::size_t repeats
   const Table table = read_data(model, options);
   const auto problem = with_threads(0, [&] { return std::make_unique<Problem>(model, table, options); });
   if (const Packing& packing = problem->design.packing(); !problem->design.formulas().is_mixed()) {
-    stage.bytes = sizeof(double) * packing.cells;
+    stage.bytes = packing.bytes;
     stage.flops = packing.hessian_flops();
   }
   const auto whole = problem->likelihood->whole();

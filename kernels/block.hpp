@@ -49,6 +49,10 @@ class HalfMatrix {
     return *this;
   }
 
+ /// Memory that will be needed next. Products into this matrix fetch it, a line at a time, while the processor is busy
+  /// multiplying, which hides most of the wait for it.
+  std::span<const std::byte> read_ahead;
+
  private:
   std::size_t size_;
   std::vector<double> entries_;

@@ -59,6 +59,7 @@ class Arena {
     const std::size_t bytes = round_up(count * sizeof(T), cache_line);  // NOLINT(bugprone-sizeof-expression)
     if (bytes > static_cast<std::size_t>(end_ - next_)) open_slab(bytes);
     next_ += bytes;
+    used_ += bytes;
     return reinterpret_cast<T*>(next_ - bytes);
   }
 
@@ -77,6 +78,11 @@ class Arena {
     return stored;
   }
 
+  /// Bytes handed out, ever.
+  [[nodiscard]] std::size_t used() const { return used_; }
+  /// What is left of the current slab.
+  [[nodiscard]] std::span<const std::byte> room() const { return {next_, end_}; }
+
   void clear() {
     open_slabs_ = 0;
     next_ = end_ = nullptr;
@@ -87,6 +93,7 @@ class Arena {
 
   std::vector<Buffer<std::byte>> slabs_;
   std::size_t open_slabs_ = 0;
+  std::size_t used_ = 0;
   std::size_t next_slab_bytes_;
   std::byte* next_ = nullptr;
   std::byte* end_ = nullptr;

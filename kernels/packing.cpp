@@ -49,8 +49,12 @@ void gather_finite(const double* source, std::span<const std::uint32_t> rows, do
 
 Content classify(const double* values, std::size_t rows) {
   ContentTracker tracker;
-  for (std::size_t row = 0; row < rows; row += lanes) tracker.see(load(values + row));
-  return tracker.content();
+  Vec other_bits = zero();
+  for (std::size_t row = 0; row < rows; row += lanes) {
+    tracker.see(load(values + row));
+    other_bits = hn::Or(other_bits, hn::Abs(load(values + row) - splat(1)));
+  }
+  return hn::AllTrue(tag, other_bits == zero()) ? Content::ones : tracker.content();
 }
 
 Content masked_product(std::span<const double* const> factors, const double* offset, double* result, std::size_t rows) {

@@ -10,11 +10,12 @@ namespace logsum::kernels {
 /// `result` = the `rows` of `source`, which need not be aligned, with NaN for every value that is not finite.
 void gather_finite(const double* source, std::span<const std::uint32_t> rows, double* result);
 
-enum class Content : std::uint8_t { zeros, numbers, not_finite };
+enum class Content : std::uint8_t { zeros, ones, numbers, not_finite };
 
 Content classify(const double* values, std::size_t rows);
 
 /// `result` = the product of `factors` (1 without any), and 0 where `offset` is minus infinity. `offset` may be null.
+/// It reports ones as numbers.
 Content masked_product(std::span<const double* const> factors, const double* offset, double* result, std::size_t rows);
 
 /// One slot of a term that every slot has.

@@ -10,8 +10,8 @@ HWY_BEFORE_NAMESPACE();
 namespace logsum::kernels::HWY_NAMESPACE {
 namespace {
 
-// A tile of the result stays in registers while the rows stream past: 4 × 4 with 32 registers, 3 × 3 with 16.
-constexpr std::size_t tile = HWY_ARCH_X86 && lanes < 8 ? 3 : 4;
+// A tile of the result stays in registers while the rows stream past: 5 × 5 with 32 registers, 3 × 3 with 16.
+constexpr std::size_t tile = HWY_ARCH_X86 && lanes < 8 ? 3 : 5;
 constexpr std::size_t strip_rows = 512;
 
 /// Lane i of the result is the sum of the lanes of `sums[First + i]`. Adding neighbours while transposing takes a
@@ -40,17 +40,21 @@ HWY_INLINE void store_totals(const Vec (&sums)[Count], double* totals) {
 /// Adds the products of `Height` weighted columns with `Width` plain ones. A tile on the diagonal does one triangle.
 template <std::size_t Height, std::size_t Width, bool Diagonal>
 HWY_INLINE void add_tile(const double* weighted, const Column* right, std::size_t first_row, std::size_t rows,
-                         double* const* targets) {
+                         double* const* targets, std::span<const std::byte>& read_ahead) {
   constexpr std::size_t count = Diagonal ? Height * (Height + 1) / 2 : Height * Width;
   const auto entry = [](std::size_t i, std::size_t j) { return (Diagonal ? i * (i + 1) / 2 : i * Width) + j; };
   Vec sums[count];
-  HWY_UNROLL(16)
+  HWY_UNROLL(25)
   for (Vec& sum : sums) sum = zero();
+  const std::size_t ahead = std::min(read_ahead.size(), rows * sizeof(double));
+  const std::byte* line = ahead > 0 ? read_ahead.data() : reinterpret_cast<const std::byte*>(weighted);
+  read_ahead = read_ahead.subspan(ahead);
   for (std::size_t row = 0; row < rows; row += lanes) {
-    HWY_UNROLL(4)
+    __builtin_prefetch(line + row * sizeof(double), 0, 2);
+    HWY_UNROLL(5)
     for (std::size_t j = 0; j < Width; ++j) {
       const Vec value = load(right[j].values + first_row + row);
-      HWY_UNROLL(4)
+      HWY_UNROLL(5)
       for (std::size_t i = Diagonal ? j : 0; i < Height; ++i) {
         sums[entry(i, j)] = MulAdd(load(weighted + row * Height + i * lanes), value, sums[entry(i, j)]);
       }
@@ -58,10 +62,10 @@ HWY_INLINE void add_tile(const double* weighted, const Column* right, std::size_
   }
   HWY_ALIGN double totals[round_up(count)];
   store_totals(sums, totals);
-  HWY_UNROLL(4)
+  HWY_UNROLL(5)
   for (std::size_t j = 0; j < Width; ++j) {
     const std::size_t coordinate = right[j].coordinate;
-    HWY_UNROLL(4)
+    HWY_UNROLL(5)
     for (std::size_t i = Diagonal ? j : 0; i < Height; ++i) {
       targets[i][coordinate] += (Diagonal && i == j ? 0.5 : 1.0) * totals[entry(i, j)];
     }
@@ -85,9 +89,9 @@ void add_strip(Columns columns, std::size_t first, const double* weight, std::si
     }
   }
   for (std::size_t j = 0; j < first; j += tile) {
-    add_tile<Height, tile, false>(weighted, &columns[j], first_row, rows, targets);
+    add_tile<Height, tile, false>(weighted, &columns[j], first_row, rows, targets, matrix.read_ahead);
   }
-  add_tile<Height, Height, true>(weighted, &columns[first], first_row, rows, targets);
+  add_tile<Height, Height, true>(weighted, &columns[first], first_row, rows, targets, matrix.read_ahead);
 }
 
 /// Multiplies `Height` columns of B from `first` on with all of A.
@@ -107,14 +111,15 @@ void add_panel_strip(Panel a, Panel b, std::size_t first, std::size_t first_row,
       store(scaled + row * Height + i * lanes, load(values + row) * splat(factor));
   }
   Column columns[tile];
+  std::span<const std::byte> nothing;
   std::size_t j = 0;
   for (; j + tile <= a.columns; j += tile) {
     for (std::size_t k = 0; k < tile; ++k) columns[k] = {a.values + (j + k) * a.stride, j + k};
-    add_tile<Height, tile, false>(scaled, columns, first_row, rows, targets);
+    add_tile<Height, tile, false>(scaled, columns, first_row, rows, targets, nothing);
   }
   for (; j < a.columns; ++j) {
     columns[0] = {a.values + j * a.stride, j};
-    add_tile<Height, 1, false>(scaled, columns, first_row, rows, targets);
+    add_tile<Height, 1, false>(scaled, columns, first_row, rows, targets, nothing);
   }
 }
 

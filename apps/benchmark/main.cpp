@@ -94,7 +94,7 @@ void time_pass(benchmark::State& state, const Model& model) {
   const double per_second = static_cast<double>(state.iterations()) / stopwatch.seconds();
   const Packing& packing = problem.design.packing();
   state.counters["fma_peak_%"] = 100 * packing.hessian_flops() * per_second / peak_flops();
-  state.counters["memory_peak_%"] = 100 * sizeof(double) * packing.cells * per_second / peak_bytes();
+  state.counters["memory_peak_%"] = 100 * packing.bytes * per_second / peak_bytes();
 }
 
 /// From the file to a file of probabilities, with the shares and their intervals.

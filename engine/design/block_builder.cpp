@@ -26,6 +26,8 @@ Packer::Builder::Builder(const Packer& packer, std::span<const std::uint32_t> si
       storage_(storage) {}
 
 PackedBlock Packer::Builder::build(std::span<const double> weights) {
+  const std::span<const std::byte> room = storage_.room();
+  const std::size_t used = storage_.used();
   if (!all_.is_long()) {
     add_wide_parts();
     run(packer_.programs_[0], parts_[0].rows);
@@ -48,8 +50,11 @@ PackedBlock Packer::Builder::build(std::span<const double> weights) {
   PackedBlock block;
   block.rows = rows_;
   block.situations = own_;
+  
   store_groups(block);
   store_rows(block, weights);
+  block.bytes = storage_.used() - used;
+  if (block.bytes <= room.size()) block.memory = room.first(block.bytes);
   return block;
 }
 
@@ -106,7 +111,7 @@ void Packer::Builder::run(const Program& program, Rows rows) {
   outputs_ = scratch_.filled(results_.size(), Output{});
 }
 
-Packer::Builder::Output Packer::Builder::output(std::size_t position) {
+Packer::Builder::Output& Packer::Builder::output(std::size_t position) {
   Output& known = outputs_[position];
   if (known.values == nullptr) {
     known.values = expand(results_[position], cells_, scratch_);
@@ -119,7 +124,7 @@ Packer::Builder::Output Packer::Builder::output(std::size_t position) {
 bool Packer::Builder::open(Part& part) {
   if (packer_.terms_.alternatives[part.alternative].available != Graph::one) {
     if (part.offset == nullptr) part.offset = scratch_.filled(cells_, 0.0);
-    const auto [available, content] = output(packer_.recipes_[part.alternative].available);
+    const auto [available, content, stored] = output(packer_.recipes_[part.alternative].available);
     for (std::size_t cell = 0; cell < cells_; ++cell) {
       if (content == Content::not_finite && part.offset[cell] == 0 && !std::isfinite(available[cell]))
         throw Unpackable{};
@@ -131,32 +136,47 @@ bool Packer::Builder::open(Part& part) {
   return true;
 }
 
+const double* Packer::Builder::store_once(Output& output) {
+  if (output.stored == nullptr) output.stored = storage_.copy(std::span(output.values, cells_)).data();
+  return output.stored;
+}
+
+/// In a sorted block most dummies are 0 or 1 throughout. Then many terms are zero, and many others are the same
+/// attribute, or just ones, and share one stored column.
+Packer::Builder::TermColumn Packer::Builder::product(const Part& part, std::span<const std::size_t> positions, bool may_share) {
+  std::array<const double*, Terms::most_factors> factors;
+  std::size_t count = 0;
+  Output* last = &ones_;
+  bool has_zero = false;
+  bool is_finite = true;
+  for (const std::size_t position : positions) {
+    Output& factor = output(position);
+    if (factor.content == Content::ones) continue;
+    factors[count++] = (last = &factor)->values;
+    has_zero |= factor.content == Content::zeros;
+    is_finite &= factor.content != Content::not_finite;
+  }
+  if (has_zero && is_finite) return {};
+  if (may_share && count <= 1 && is_finite && part.offset == nullptr) {
+    if (last->values == nullptr) last->values = scratch_.filled(cells_, 1.0);
+    return {nullptr, store_once(*last)};
+  }
+  if (spare_ == nullptr) spare_ = scratch_.allocate(cells_);
+  const Content content = kernels::masked_product({factors.data(), count}, part.offset, spare_, cells_);
+  if (content == Content::not_finite) throw Unpackable{};
+  return {content == Content::zeros ? nullptr : std::exchange(spare_, nullptr)};
+}
+
 void Packer::Builder::evaluate(Part& part) {
   const Recipe& recipe = packer_.recipes_[part.alternative];
-  double* spare = scratch_.allocate(cells_);
-  const auto product = [&](std::span<const std::size_t> positions) -> double* {
-    std::array<const double*, Terms::most_factors> factors;
-    bool has_zero = false;
-    bool is_finite = true;
-    for (std::size_t index = 0; index < positions.size(); ++index) {
-      const auto [values, content] = output(positions[index]);
-      factors[index] = values;
-      has_zero |= content == Content::zeros;
-      is_finite &= content != Content::not_finite;
-    }
-    if (has_zero && is_finite) return nullptr;
-    const Content content = kernels::masked_product({factors.data(), positions.size()}, part.offset, spare, cells_);
-    if (content == Content::not_finite) throw Unpackable{};
-    return content == Content::zeros ? nullptr : std::exchange(spare, scratch_.allocate(cells_));
-  };
-  part.terms = scratch_.allocate<double*>(recipe.factors.size());
-  std::ranges::transform(recipe.factors, part.terms, product);
+  part.terms = scratch_.allocate<TermColumn>(recipe.factors.size());
+  for (std::size_t term = 0; term < recipe.factors.size(); ++term) {
+    part.terms[term] = product(part, recipe.factors[term], !recipe.is_generic[term]);
+  }
   if (recipe.inputs.empty()) return;
-  product({&recipe.remainder_at_start, 1});
+  product(part, {&recipe.remainder_at_start, 1}, false);
   part.inputs = storage_.allocate<const double*>(recipe.inputs.size());
-  std::ranges::transform(recipe.inputs, part.inputs, [&](std::size_t position) {
-    return storage_.copy(std::span(output(position).values, cells_)).data();
-  });
+  std::ranges::transform(recipe.inputs, part.inputs, [&](std::size_t position) { return store_once(output(position)); });
 }
 
 void Packer::Builder::subtract_common_levels() {
@@ -167,7 +187,7 @@ void Packer::Builder::subtract_common_levels() {
   double* zeros = scratch_.filled(rows_, 0.0);
   for (std::size_t generic = 0; generic < generics; ++generic) {
     const auto column_of = [&](const Part& part) -> double*& {
-      return part.terms[packer_.recipes_[part.alternative].generic[generic]];
+      return part.terms[packer_.recipes_[part.alternative].generic[generic]].own;
     };
     if (std::ranges::none_of(parts_, column_of)) continue;
     for (auto slot = slots.begin(); const Part& part : parts_) {
@@ -189,11 +209,13 @@ void Packer::Builder::store_groups(PackedBlock& block) {
   auto* inputs = storage_.allocate<const double* const*>(parts_.size());
   for (std::size_t index = 0; const Part& part : parts_) {
     const std::vector<Terms::Term>& terms = packer_.terms_.alternatives[part.alternative].terms;
-    const auto count = static_cast<std::size_t>(std::count_if(part.terms, part.terms + terms.size(), std::identity()));
+    const std::span made(part.terms, terms.size());
+    const auto count = static_cast<std::size_t>(std::ranges::count_if(made, [](TermColumn column) { return bool(column); }));
     auto* columns = storage_.allocate<kernels::Column>(count);
     for (std::size_t term = 0, next = 0; next < count; ++term) {
-      if (part.terms[term] == nullptr) continue;
-      columns[next++] = {storage_.copy(std::span(part.terms[term], part.slots * rows_)).data(), terms[term].coordinate};
+      if (!made[term]) continue;
+      const auto [own, shared] = made[term];
+      columns[next++] = {own != nullptr ? storage_.copy(std::span(own, part.slots * rows_)).data() : shared, terms[term].coordinate};
     }
     inputs[index] = part.inputs;
     groups[index++] = {part.alternative, block.slots, part.slots, {columns, count}};

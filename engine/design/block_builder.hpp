@@ -17,13 +17,21 @@ class Packer::Builder {
   PackedBlock build(std::span<const double> weights);
 
  private:
+  /// Neither is set for a term that is zero throughout.
+  struct TermColumn {
+    double* own = nullptr;           ///< In scratch memory.
+    const double* shared = nullptr;  ///< Already stored.
+
+    explicit operator bool() const { return own != nullptr || shared != nullptr; }
+  };
+
   /// A future group. Its columns run over its slots and rows.
   struct Part {
     std::size_t alternative = 0;
     std::size_t slots = 1;
     Rows rows;                 ///< The table's; any valid one where the data has none.
     double* offset = nullptr;  ///< As in `PackedBlock`.
-    double** terms = nullptr;  ///< Null for one that is zero throughout.
+    TermColumn* terms = nullptr;
     const double** inputs = nullptr;
   };
 
@@ -31,13 +39,16 @@ class Packer::Builder {
   struct Output {
     const double* values = nullptr;
     kernels::Content content = kernels::Content::numbers;
+    const double* stored = nullptr;
   };
 
   void add_wide_parts();
   void add_labelled_parts();
   void add_unlabelled_part();
   void run(const Program& program, Rows rows);
-  Output output(std::size_t position);
+  Output& output(std::size_t position);
+  const double* store_once(Output& output);
+  TermColumn product(const Part& part, std::span<const std::size_t> positions, bool may_share);
   bool open(Part& part);
   void evaluate(Part& part);
   void subtract_common_levels();
@@ -54,6 +65,8 @@ class Packer::Builder {
   std::span<Part> parts_;
   std::span<const Operand> results_;
   Output* outputs_ = nullptr;
+  Output ones_;
+  double* spare_ = nullptr;
   std::size_t cells_ = 0;  ///< In each of the results.
 };
 

@@ -1,7 +1,7 @@
 #include "engine/design/design.hpp"
 
 #include "engine/design/checks.hpp"
-#include "engine/design/order.hpp"
+
 #include "engine/expression/explain.hpp"
 
 namespace logsum {
@@ -29,9 +29,10 @@ Design::Design(const Model& model, Formulas formulas, const Table& table, Use us
       terms_(make_terms(formulas_, model.parameters)),
       binding_(bind(model, formulas_, table)),
       situations_(find_situations(model, formulas_, binding_)),
-      packer_(situations_, terms_, binding_, use == Use::prediction) {
+      pattern_(find_pattern(situations_, terms_, binding_)),
+      packer_(situations_, terms_, binding_, use == Use::prediction, !pattern_.shares.empty()) {
   try {
-    packing_ = packer_.pack(order_by_pattern(situations_, terms_, binding_));
+    packing_ = packer_.pack(order_by(pattern_,situations_, terms_, binding_));
   } catch (const Unpackable&) {
     refuse_unpackable();
   }

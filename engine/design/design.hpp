@@ -1,6 +1,7 @@
 // A model and a table, made ready for the kernels.
 #pragma once
 
+#include "engine/design/order.hpp"
 #include "engine/design/packer.hpp"
 
 namespace logsum {
@@ -32,6 +33,7 @@ class Design {
   Terms terms_;
   Binding binding_;
   Situations situations_;
+  Pattern pattern_;
   Packer packer_;
   Packing packing_;
 };

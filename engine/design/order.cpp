@@ -18,13 +18,20 @@ constexpr std::size_t sample_size = 512;
 constexpr std::size_t chunk_size = 256;
 constexpr int index_bits = std::countr_zero(sort_window);
 
-struct Pattern {
-  Program program;
-  std::vector<double> shares;  ///< Of rows in which each output is not zero.
-};
+/// Long data sorts first by the rows present: their number, which alternatives they are, or failing that the first.
+double set_class(const Situations& situations, std::size_t situation, std::size_t alternatives) {
+  if (situations.alternative.empty())
+    return static_cast<double>(std::min<std::size_t>(situations.entries(situation), 0xFFFF));
+  const std::span present(&situations.alternative[situations.first[situation]], situations.entries(situation));
+  if (alternatives > 16) return std::min(present[0], 0xFFFFU);
+  unsigned mask = 0;
+  for (const std::uint32_t alternative : present) mask |= 1U << alternative;
+  return mask;
+}
 
-/// The factors that are sometimes zero, those first that save the most columns for each bit of the key.
-Pattern choose_factors(const Situations& situations, const Terms& terms, const Binding& binding) {
+}  // namespace
+
+Pattern find_pattern(const Situations& situations, const Terms& terms, const Binding& binding) {
   std::map<NodeId, double> uses;
   for (const Terms::Alternative& alternative : terms.alternatives) {
     uses[alternative.available] += static_cast<double>(alternative.terms.size() + 4);
@@ -67,22 +74,8 @@ Pattern choose_factors(const Situations& situations, const Terms& terms, const B
   return pattern;
 }
 
-/// Long data sorts first by the rows present: their number, which alternatives they are, or failing that the first.
-double set_class(const Situations& situations, std::size_t situation, std::size_t alternatives) {
-  if (situations.alternative.empty())
-    return static_cast<double>(std::min<std::size_t>(situations.entries(situation), 0xFFFF));
-  const std::span present(&situations.alternative[situations.first[situation]], situations.entries(situation));
-  if (alternatives > 16) return std::min(present[0], 0xFFFFU);
-  unsigned mask = 0;
-  for (const std::uint32_t alternative : present) mask |= 1U << alternative;
-  return mask;
-}
-
-}  // namespace
-
-kernels::Buffer<std::uint32_t> order_by_pattern(const Situations& situations, const Terms& terms,
+kernels::Buffer<std::uint32_t> order_by(const Pattern& pattern, const Situations& situations, const Terms& terms,
                                                 const Binding& binding) {
-  const Pattern pattern = choose_factors(situations, terms, binding);
   const kernels::Buffer<std::uint64_t> keys(situations.count);
   tbb::enumerable_thread_specific<kernels::Arena> arenas;
   kernels::for_each_chunk(situations.count, chunk_size, [&](std::size_t begin, std::size_t end) {

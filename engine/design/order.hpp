@@ -9,8 +9,15 @@ namespace logsum {
 /// Situations are sorted within windows of this many, so that packing reads the table from cache.
 inline constexpr std::size_t sort_window = std::size_t{1} << 16;
 
+/// The factors that are sometimes zero, those first that save the most columns for each bit of a sort key.
+struct Pattern {
+  Program program;
+  std::vector<double> shares;  ///< Of rows in which each output is not zero.
+};
+
+Pattern find_pattern(const Situations& situations, const Terms& terms, const Binding& binding);
+
 /// Any order gives the same answer; this one lets blocks leave out the most columns.
-kernels::Buffer<std::uint32_t> order_by_pattern(const Situations& situations, const Terms& terms,
-                                                const Binding& binding);
+kernels::Buffer<std::uint32_t> order_by(const Pattern& pattern, const Situations& situations, const Terms& terms, const Binding& binding);
 
 }  // namespace logsum

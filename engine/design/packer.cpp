@@ -41,6 +41,7 @@ void take_stock(const PackedBlock& block, Packing& packing) {
   const std::size_t coordinates = packing.squares.size();
   const auto triangle = [](std::size_t side) { return static_cast<double>(side) * static_cast<double>(side + 1) / 2; };
   const auto rows = static_cast<double>(block.rows);
+  packing.bytes += static_cast<double>(block.bytes);
   packing.cells += rows * static_cast<double>(2 + (block.offset != nullptr ? block.slots : 0));
   packing.products += rows * triangle(std::min(coordinates, kernels::column_count(block)));
   for (const kernels::Group& group : block.groups) {
@@ -56,13 +57,14 @@ void take_stock(const PackedBlock& block, Packing& packing) {
 Packing& Packing::operator+=(const Packing& later) {
   blocks.insert(blocks.end(), later.blocks.begin(), later.blocks.end());
   cells += later.cells;
+  bytes += later.bytes;
   products += later.products;
   std::ranges::transform(appearances, later.appearances, appearances.begin(), std::plus<>());
   std::ranges::transform(squares, later.squares, squares.begin(), std::plus<>());
   return *this;
 }
 
-Packer::Packer(const Situations& situations, const Terms& terms, const Binding& binding, bool keeps_levels)
+Packer::Packer(const Situations& situations, const Terms& terms, const Binding& binding, bool keeps_levels, bool has_patterns)
     : situations_(situations), terms_(terms), binding_(binding) {
   Outputs outputs;
   double term_count = 0;
@@ -73,7 +75,8 @@ Packer::Packer(const Situations& situations, const Terms& terms, const Binding& 
     if (!keeps_levels) recipe.generic.resize(terms.generic.size());
     for (const Terms::Term& term : alternative.terms) {
       const auto generic = std::ranges::lower_bound(terms.generic, term.coordinate);
-      if (!keeps_levels && generic != terms.generic.end() && *generic == term.coordinate) {
+      recipe.is_generic.push_back(!keeps_levels && generic != terms.generic.end() && *generic == term.coordinate);
+      if (recipe.is_generic.back()) {
         recipe.generic[generic - terms.generic.begin()] = recipe.factors.size();
       }
       recipe.factors.push_back(outputs.add(term.factors));
@@ -87,7 +90,7 @@ Packer::Packer(const Situations& situations, const Terms& terms, const Binding& 
                                                  static_cast<double>(situations.count * recipes_.size())
                                            : 1;
   cells_per_situation_ = term_count * sets;
-  block_rows_ = most_block_rows;
+  block_rows_ = most_block_rows / (has_patterns ? 2 : 1);
   while (block_rows_ > kernels::line_lanes &&
          static_cast<double>(block_rows_) * cells_per_situation_ > most_block_cells)
     block_rows_ /= 2;

@@ -21,6 +21,9 @@ struct PackedBlock : kernels::Block {
   /// For each group, a column for each of its alternative's `inputs`.
   const double* const* const* inputs = nullptr;
 
+  std::size_t bytes = 0;
+  std::span<const std::byte> memory;  ///< Where it lies, if that is one stretch.
+
   [[nodiscard]] bool is_open(std::size_t slot, std::size_t row) const {
     return offset == nullptr || offset[slot * rows + row] == 0;
   }
@@ -31,7 +34,8 @@ struct Packing {
   std::vector<PackedBlock> blocks;
   kernels::Buffer<std::uint32_t> situations;
   std::unique_ptr<tbb::enumerable_thread_specific<kernels::Arena>> storage;
-  double cells = 0;     ///< Numbers stored.
+  double cells = 0;     ///< Numbers in all columns, shared or not.
+  double bytes = 0;     ///< Stored.
   double products = 0;  ///< Multiply-adds in a multinomial logit's Hessian.
 
   std::vector<double> appearances;  ///< Columns stored, by coordinate.
@@ -49,10 +53,10 @@ struct Unpackable {};
 
 class Packer {
  public:
-  static constexpr std::size_t most_block_rows = 128;
+  static constexpr std::size_t most_block_rows = 256;
 
-  /// With `keeps_levels`, generic terms are stored as they are, so that logsums are right.
-  Packer(const Situations& situations, const Terms& terms, const Binding& binding, bool keeps_levels);
+  /// With `keeps_levels`, generic terms are stored as they are, so that logsums are right. With `has_patterns`, blocks are shorter, so that each mixes fewer patterns of zeros.
+  Packer(const Situations& situations, const Terms& terms, const Binding& binding, bool keeps_levels, bool has_patterns);
 
   /// In parallel. `weights`, if given, multiply the situations' own.
   [[nodiscard]] Packing pack(kernels::Buffer<std::uint32_t> situations, std::span<const double> weights = {}) const;
@@ -71,6 +75,7 @@ class Packer {
     std::vector<std::vector<std::size_t>> factors;  ///< By term.
     std::vector<std::size_t> inputs;
     std::vector<std::size_t> generic;  ///< The term of each generic coordinate.
+    std::vector<bool> is_generic;  ///< By term.
   };
 
   [[nodiscard]] bool is_wasteful(std::span<const std::uint32_t> situations) const;

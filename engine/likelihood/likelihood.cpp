@@ -35,7 +35,7 @@ std::size_t leaves_for(double work, std::size_t coordinates, Order order) {
   constexpr double most_leaves = 256;
   const auto size = static_cast<double>(coordinates);
   const double joining = order == Order::hessian ? size * size : size;
-  return static_cast<std::size_t>(std::clamp(work / std::max(least_work, 80 * joining), 1.0, most_leaves));
+  return static_cast<std::size_t>(std::clamp(work / std::max(least_work, 150 * joining), 1.0, most_leaves));
 }
 
 }  // namespace logsum
