@@ -49,7 +49,7 @@ class HalfMatrix {
     return *this;
   }
 
- /// Memory that will be needed next. Products into this matrix fetch it, a line at a time, while the processor is busy
+  /// Memory that will be needed next. Products into this matrix fetch it, a line at a time, while the processor is busy
   /// multiplying, which hides most of the wait for it.
   std::span<const std::byte> read_ahead;
 

@@ -50,7 +50,7 @@ PackedBlock Packer::Builder::build(std::span<const double> weights) {
   PackedBlock block;
   block.rows = rows_;
   block.situations = own_;
-  
+
   store_groups(block);
   store_rows(block, weights);
   block.bytes = storage_.used() - used;
@@ -143,7 +143,8 @@ const double* Packer::Builder::store_once(Output& output) {
 
 /// In a sorted block most dummies are 0 or 1 throughout. Then many terms are zero, and many others are the same
 /// attribute, or just ones, and share one stored column.
-Packer::Builder::TermColumn Packer::Builder::product(const Part& part, std::span<const std::size_t> positions, bool may_share) {
+Packer::Builder::TermColumn Packer::Builder::product(const Part& part, std::span<const std::size_t> positions,
+                                                     bool may_share) {
   std::array<const double*, Terms::most_factors> factors;
   std::size_t count = 0;
   Output* last = &ones_;
@@ -176,7 +177,8 @@ void Packer::Builder::evaluate(Part& part) {
   if (recipe.inputs.empty()) return;
   product(part, {&recipe.remainder_at_start, 1}, false);
   part.inputs = storage_.allocate<const double*>(recipe.inputs.size());
-  std::ranges::transform(recipe.inputs, part.inputs, [&](std::size_t position) { return store_once(output(position)); });
+  std::ranges::transform(recipe.inputs, part.inputs,
+                         [&](std::size_t position) { return store_once(output(position)); });
 }
 
 void Packer::Builder::subtract_common_levels() {
@@ -210,12 +212,14 @@ void Packer::Builder::store_groups(PackedBlock& block) {
   for (std::size_t index = 0; const Part& part : parts_) {
     const std::vector<Terms::Term>& terms = packer_.terms_.alternatives[part.alternative].terms;
     const std::span made(part.terms, terms.size());
-    const auto count = static_cast<std::size_t>(std::ranges::count_if(made, [](TermColumn column) { return bool(column); }));
+    const auto count =
+        static_cast<std::size_t>(std::ranges::count_if(made, [](TermColumn column) { return bool(column); }));
     auto* columns = storage_.allocate<kernels::Column>(count);
     for (std::size_t term = 0, next = 0; next < count; ++term) {
       if (!made[term]) continue;
       const auto [own, shared] = made[term];
-      columns[next++] = {own != nullptr ? storage_.copy(std::span(own, part.slots * rows_)).data() : shared, terms[term].coordinate};
+      columns[next++] = {own != nullptr ? storage_.copy(std::span(own, part.slots * rows_)).data() : shared,
+                         terms[term].coordinate};
     }
     inputs[index] = part.inputs;
     groups[index++] = {part.alternative, block.slots, part.slots, {columns, count}};

@@ -32,7 +32,7 @@ Design::Design(const Model& model, Formulas formulas, const Table& table, Use us
       pattern_(find_pattern(situations_, terms_, binding_)),
       packer_(situations_, terms_, binding_, use == Use::prediction, !pattern_.shares.empty()) {
   try {
-    packing_ = packer_.pack(order_by(pattern_,situations_, terms_, binding_));
+    packing_ = packer_.pack(order_by(pattern_, situations_, terms_, binding_));
   } catch (const Unpackable&) {
     refuse_unpackable();
   }

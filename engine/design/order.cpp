@@ -75,7 +75,7 @@ Pattern find_pattern(const Situations& situations, const Terms& terms, const Bin
 }
 
 kernels::Buffer<std::uint32_t> order_by(const Pattern& pattern, const Situations& situations, const Terms& terms,
-                                                const Binding& binding) {
+                                        const Binding& binding) {
   const kernels::Buffer<std::uint64_t> keys(situations.count);
   tbb::enumerable_thread_specific<kernels::Arena> arenas;
   kernels::for_each_chunk(situations.count, chunk_size, [&](std::size_t begin, std::size_t end) {

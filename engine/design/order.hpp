@@ -18,6 +18,7 @@ struct Pattern {
 Pattern find_pattern(const Situations& situations, const Terms& terms, const Binding& binding);
 
 /// Any order gives the same answer; this one lets blocks leave out the most columns.
-kernels::Buffer<std::uint32_t> order_by(const Pattern& pattern, const Situations& situations, const Terms& terms, const Binding& binding);
+kernels::Buffer<std::uint32_t> order_by(const Pattern& pattern, const Situations& situations, const Terms& terms,
+                                        const Binding& binding);
 
 }  // namespace logsum

@@ -64,7 +64,8 @@ Packing& Packing::operator+=(const Packing& later) {
   return *this;
 }
 
-Packer::Packer(const Situations& situations, const Terms& terms, const Binding& binding, bool keeps_levels, bool has_patterns)
+Packer::Packer(const Situations& situations, const Terms& terms, const Binding& binding, bool keeps_levels,
+               bool has_patterns)
     : situations_(situations), terms_(terms), binding_(binding) {
   Outputs outputs;
   double term_count = 0;

@@ -55,8 +55,10 @@ class Packer {
  public:
   static constexpr std::size_t most_block_rows = 256;
 
-  /// With `keeps_levels`, generic terms are stored as they are, so that logsums are right. With `has_patterns`, blocks are shorter, so that each mixes fewer patterns of zeros.
-  Packer(const Situations& situations, const Terms& terms, const Binding& binding, bool keeps_levels, bool has_patterns);
+  /// With `keeps_levels`, generic terms are stored as they are, so that logsums are right. With `has_patterns`, blocks
+  /// are shorter, so that each mixes fewer patterns of zeros.
+  Packer(const Situations& situations, const Terms& terms, const Binding& binding, bool keeps_levels,
+         bool has_patterns);
 
   /// In parallel. `weights`, if given, multiply the situations' own.
   [[nodiscard]] Packing pack(kernels::Buffer<std::uint32_t> situations, std::span<const double> weights = {}) const;
@@ -75,7 +77,7 @@ class Packer {
     std::vector<std::vector<std::size_t>> factors;  ///< By term.
     std::vector<std::size_t> inputs;
     std::vector<std::size_t> generic;  ///< The term of each generic coordinate.
-    std::vector<bool> is_generic;  ///< By term.
+    std::vector<bool> is_generic;      ///< By term.
   };
 
   [[nodiscard]] bool is_wasteful(std::span<const std::uint32_t> situations) const;

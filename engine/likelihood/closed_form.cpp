@@ -117,8 +117,8 @@ class ClosedForm : public Likelihood {
                            [&](std::size_t begin, std::size_t end, Sums& sums) {
                              for (Frame& frame = frames_.local(); begin < end; ++begin) {
                                const std::size_t index = selection.first + begin * selection.stride;
-            const PackedBlock& block = blocks[index];
-            if (begin + 1 < end) sums.hessian.read_ahead = blocks[index + selection.stride].memory;
+                               const PackedBlock& block = blocks[index];
+                               if (begin + 1 < end) sums.hessian.read_ahead = blocks[index + selection.stride].memory;
                                check_interrupt();
                                if (frame.load(block, point)) {
                                  work(block, frame, sums);
