@@ -9,7 +9,7 @@ from typing import Any
 
 from commands import output_of
 
-LOGIT = ("numpy", "biogeme", "larch", "xlogit")
+LOGIT = ("numpy", "numpy_tuned", "biogeme", "larch", "xlogit")
 NESTED = ("biogeme", "larch")
 MIXED = ("biogeme", "xlogit", "jaxlogit")
 GENERAL = ("biogeme",)

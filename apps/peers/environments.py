@@ -9,6 +9,7 @@ from commands import output_of
 
 REQUIREMENTS = {
     "numpy": ("numpy", "scipy", "threadpoolctl", "polars"),  # this environment also reads the models, with Polars
+    "numpy_tuned": ("numpy", "scipy", "threadpoolctl"),
     "biogeme": ("biogeme", "jax"),
     "larch": ("larch", "numba"),
     "xlogit": ("xlogit",),

@@ -7,7 +7,7 @@ from results import Row, Status, Timing
 
 def header(peers: list[str]) -> str:
     titles = ["case", "situations", "parameters", "logsum", "whole process", *peers]
-    titles += ["NumPy / logsum", "fastest package / logsum"]
+    titles += ["NumPy / logsum", "tuned NumPy / logsum", "fastest package / logsum"]
     return _cells(titles) + "\n" + _cells(["---"] + ["--:"] * (len(titles) - 1))
 
 
@@ -22,7 +22,8 @@ def line(row: Row, peers: list[str]) -> str:
             _duration(ours.process_seconds),
             *(_outcome(row.peers[peer], ours.log_likelihood) if peer in row.peers else "" for peer in peers),
             _ratio([timing for peer, timing in row.peers.items() if peer == "numpy"], ours.seconds),
-            _ratio([timing for peer, timing in row.peers.items() if peer != "numpy"], ours.seconds),
+            _ratio([timing for peer, timing in row.peers.items() if peer == "numpy_tuned"], ours.seconds),
+            _ratio([timing for peer, timing in row.peers.items() if not peer.startswith("numpy")], ours.seconds),
         ]
     )
 
