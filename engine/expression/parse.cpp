@@ -194,6 +194,7 @@ class Parser {
     const auto found = functions.find(name.text);
     if (found == functions.end()) {
       std::vector<std::string> known;
+      known.reserve(functions.size());
       for (const auto& function : functions) known.emplace_back(function.first);
       throw SyntaxError{name.offset, fmt::format("{} is not a function. There are {}.{}", quote(name.text),
                                                  list_of(known), suggestion(name.text, known))};

@@ -13,11 +13,8 @@ using optimize::Point;
 
 class Doctor {
  public:
-  Doctor(const Likelihood& likelihood, const optimize::Space& space, Point point)
-      : likelihood_(likelihood),
-        is_concave_(likelihood.design().terms().is_concave()),
-        space_(space),
-        point_(std::move(point)) {}
+  Doctor(const Likelihood& likelihood, optimize::Space space, Point point)
+      : likelihood_(likelihood), is_concave_(space.is_convex), space_(std::move(space)), point_(std::move(point)) {}
 
   Diagnosis examine() {
     Curvature curvature = measure();

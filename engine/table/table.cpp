@@ -22,7 +22,7 @@ void Table::borrow(std::string name, std::span<const double> numbers) {
   columns_.push_back({std::move(name), numbers.data()});
 }
 
-void Table::add(std::string name, std::span<const std::int64_t> codes, std::span<const std::string> texts) {
+void Table::add(const std::string& name, std::span<const std::int64_t> codes, std::span<const std::string> texts) {
   const std::size_t first = labels_.size();
   for (const std::string& text : texts) {
     labels_.push_back({std::string(trim(text)), parse_number(trim(text), Decimal::likely_point).value_or(NAN)});
@@ -33,7 +33,7 @@ void Table::add(std::string name, std::span<const std::int64_t> codes, std::span
       refuse("Column {} has code {}, but only {} labels.", quote(name), code, texts.size());
     return code < 0 ? NAN : label_cell(first + static_cast<std::size_t>(code));
   });
-  add(std::move(name), std::move(cells));
+  add(name, std::move(cells));
   columns_.back().has_labels = true;
 }
 

@@ -33,13 +33,13 @@ class Table {
   void borrow(std::string name, std::span<const double> numbers);
   /// Takes over an array of numbers, such as a `std::vector<double>`.
   template <class Numbers>
-  void add(std::string name, Numbers numbers) {
+  void add(const std::string& name, Numbers numbers) {
     const auto owned = std::make_shared<const Numbers>(std::move(numbers));
-    borrow(std::move(name), *owned);
+    borrow(name, *owned);
     storage_.push_back(owned);
   }
   /// Adds a column of categories: indices into `texts`, which are distinct, negative where the value is missing.
-  void add(std::string name, std::span<const std::int64_t> codes, std::span<const std::string> texts);
+  void add(const std::string& name, std::span<const std::int64_t> codes, std::span<const std::string> texts);
   /// The same, in place of the column of that name if there is one.
   void replace(const std::string& name, std::span<const std::int64_t> codes, std::span<const std::string> texts);
   /// Records a column that the source has but the model does not use, for messages.
