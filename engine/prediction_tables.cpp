@@ -81,8 +81,7 @@ Table tabulate_rows(const Design& design, const Forecast& forecast, const std::v
   Table table = identify(design, order.rows, more_ids,
                          std::array{formulas.panel, formulas.situation, formulas.alternative}, !formulas.alternative);
   const auto add = [&](const std::string& name, const auto& of_entry) {
-    table.add(name,
-              kernels::tabulate(table.rows(), [&](std::size_t index) { return of_entry(order.entries[index]); }));
+    table.add(name, kernels::tabulate(table.rows(), [&](std::size_t index) { return of_entry(order.entries[index]); }));
   };
   if (all.is_long()) add("probability", [&](std::size_t entry) { return forecast.probability[entry]; });
   for (std::size_t index = 0; !all.is_long() && index < design.model().alternatives.size(); ++index) {

@@ -82,7 +82,7 @@ void bind_table(py::module_& module) {
             table.borrow(std::move(name), span_of(numbers));
           },
           py::arg("name"), py::arg("numbers").noconvert(), py::keep_alive<1, 3>())
-      .def("add", [](Table& table, std::string name, const Array<std::int64_t>& codes,
+      .def("add", [](Table& table, const std::string& name, const Array<std::int64_t>& codes,
                      const std::vector<std::string>& texts) { table.add(name, span_of(codes), texts); })
       .def("mention", &Table::mention)
       .def("column_at", &column_at)

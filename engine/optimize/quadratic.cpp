@@ -76,7 +76,7 @@ Vector Quadratic::step(double radius) const {
   const double stride = std::min(radius, saddle_stride) * to_scaled;
   if (decrement_ > std::min(1.0, -lowest_curvature_ * stride * stride)) return step;
   for (const double sign : {1, -1}) {
-    const Vector aside = space_.clamp(x_ + step + unscaled(sign * stride * downhill_)) - x_;
+    Vector aside = space_.clamp(x_ + step + unscaled(sign * stride * downhill_)) - x_;
     if (fall(aside) > 1.5 * fall(step)) return aside;
   }
   return step;
@@ -84,7 +84,7 @@ Vector Quadratic::step(double radius) const {
 
 /// Stops at their bounds the variables that would cross them, and solves again for the others.
 Vector Quadratic::respect_bounds(Vector step, double radius) const {
-  const Vector first = unscaled(step);
+  Vector first = unscaled(step);
   // A loss that is not convex can turn steep near a bound, as it does at a small λ, so a far one is neared in stages.
   const auto towards = [&](const Vector& bound) -> Vector {
     const auto is_far = ((bound - x_).cwiseProduct(space_.scale).array().abs() > 0.15) && bound.array().isFinite();
