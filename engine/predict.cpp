@@ -59,9 +59,8 @@ class Predictor {
       answer_.notes.push_back(fmt::format("No cell of the data matches the text {}.", quote(text)));
     const std::size_t set_size =
         situations.is_long() ? situations.rows.size() / situations.count : model.alternatives.size();
-    order_ = set_size <= largest_set_with_intervals || !model.is_labelled() || !question_.elasticities.empty()
-                 ? Order::gradient
-                 : Order::value;
+    has_intervals_ = set_size <= largest_set_with_intervals || !model.is_labelled();
+    order_ = has_intervals_ || !question_.elasticities.empty() ? Order::gradient : Order::value;
 
     const Vector x = start_of(model);
     Forecast result = forecast(design, simulation_, x, order_, interrupt_);
@@ -100,7 +99,8 @@ class Predictor {
       x[growth] = t;
       return log_gradients(forecast(design, simulation_, x, Order::gradient, interrupt_));
     };
-    const Matrix gradients = (shifted(step) - shifted(-step)) / (2 * step);
+    const Matrix gradients =
+        has_intervals_ ? Matrix((shifted(step) - shifted(-step)) / (2 * step)) : Matrix(0, centre.means.size());
     answer_.elasticities.push_back(
         {question_.elasticities[index], outcome(log_gradients(centre).row(growth), gradients).shares});
   }
@@ -119,6 +119,7 @@ class Predictor {
   Model model_;
   Simulation simulation_;
   Covariances covariances_;
+  bool has_intervals_ = true;
   Order order_ = Order::gradient;
   Prediction answer_;
 };

@@ -12,11 +12,6 @@ namespace {
 
 constexpr std::size_t most_named_alternatives = 1000;
 
-std::string_view without_backquotes(std::string_view name) {
-  name = trim(name);
-  return name.size() > 2 && name.starts_with('`') && name.ends_with('`') ? name.substr(1, name.size() - 2) : name;
-}
-
 /// The graph's columns that go by this name among those that `roots` read.
 std::set<std::uint32_t> columns_called(const Graph& graph, std::span<const NodeId> roots, std::string_view name,
                                        std::string_view option) {
@@ -130,6 +125,7 @@ Model fit_to(Model model, const Table& table, bool ignores_choices) {
   if (formulas.panel && !formulas.is_mixed() && !absent_columns(formulas.graph, *formulas.panel, table).empty())
     model.data.panel.reset();
   model.data.cluster.reset();
+  std::erase_if(model.data.missing, [&](const auto& codes) { return table.find(codes.first) == nullptr; });
   return model;
 }
 
@@ -143,7 +139,7 @@ Model with_named_alternatives(Model model, const Table& table) {
     if (!seen.insert(std::bit_cast<std::uint64_t>(cell)).second || table.text(cell).empty()) continue;
     if (seen.size() > most_named_alternatives) return model;
     const std::string text = table.text(cell);
-    const auto number = text.size() <= 15 ? parse_number(text, Decimal::likely_point) : std::nullopt;
+    const auto number = exact_number(text);
     // Ids such as 1.1 and 1.10 differ as text, but not as names of alternatives.
     if (!ids.emplace(std::pair(number.value_or(HUGE_VAL), number ? "" : text), text).second) return model;
   }

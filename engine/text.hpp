@@ -26,6 +26,12 @@ constexpr std::string_view trim(std::string_view text) {
   return text;
 }
 
+/// A column's name, which may be written in `backquotes`.
+constexpr std::string_view without_backquotes(std::string_view name) {
+  name = trim(name);
+  return name.size() > 2 && name.starts_with('`') && name.ends_with('`') ? name.substr(1, name.size() - 2) : name;
+}
+
 /// The characters of UTF-8 text, or nothing if it is not UTF-8.
 std::optional<std::wstring> decode_utf8(std::string_view text);
 

@@ -66,7 +66,7 @@ class NestedBlock {
         zeros_(arena.filled(rows_, 0.0)),
         ones_(arena.filled(rows_, 1.0)),
         nodes_(arena.filled(nesting.nests.size(), Node{}), nesting.nests.size()) {
-    const Group** group_of = arena.filled<const Group*>(nesting.alternatives, nullptr);
+    auto* group_of = arena.filled<const Group*>(nesting.alternatives, nullptr);
     for (const Group& group : block_.groups) group_of[group.alternative] = &group;
     for (std::size_t index = nodes_.size(); index-- > 0;) link(nesting.nests[index], group_of, nodes_[index]);
   }

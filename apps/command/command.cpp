@@ -141,9 +141,10 @@ std::vector<std::string> Invocation::parse(std::size_t least, std::size_t most) 
     throw HelpShown{};
   }
   if (operands.size() < least || operands.size() > most) refuse("Usage: {}\n--help lists the options.", usage_);
-  // Standard output carries one thing at a time.
-  is_quiet_ |=
-      std::ranges::any_of(outputs_, [](const auto* output) { return *output == "-" || *output == "/dev/stdout"; });
+  const auto to_standard_output =
+      std::ranges::count_if(outputs_, [](const auto* output) { return *output == "-" || *output == "/dev/stdout"; });
+  if (to_standard_output > 1) refuse("Only one output can go to standard output.");
+  is_quiet_ |= to_standard_output > 0;
   if (options.threads > 0) allow_threads(options.threads);
   return operands;
 }

@@ -67,7 +67,7 @@ ExitCode run_simulate(Invocation& invocation) {
       refuse("{} is not a column of {}.{}", quote(id), table.source(), suggestion(id, table.names()));
   }
   const Table simulated = simulate(model, table, invocation.options);
-  write_csv(simulated, *out, invocation.options);
+  write_csv(simulated, *out, invocation.options, model.data.dialect);
   const char* advice = simulated.find("simulated_choice") != nullptr
                            ? " The choices are in the column simulated_choice: name it in data.choice."
                            : "";
@@ -79,6 +79,7 @@ ExitCode run_simulate(Invocation& invocation) {
 ExitCode run_compare(Invocation& invocation) {
   std::optional<std::string> json;
   invocation.output("json", json, "write the comparison");
+  invocation.threads_option();
   const std::vector<std::string> files = invocation.parse(2, SIZE_MAX);
   std::vector<Results> models;
   for (const std::string& file : files) {

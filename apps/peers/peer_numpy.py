@@ -11,7 +11,9 @@ from problem import Array, Estimator, Problem
 def estimators(problem: Problem) -> dict[str, Estimator]:
     size = len(problem.coefficients)
     if problem.long is not None:
-        return {"whole arrays": partial(newton, partial(long_pass, problem.long, problem.chosen, len(problem.long)), size)}
+        return {
+            "whole arrays": partial(newton, partial(long_pass, problem.long, problem.chosen, len(problem.long)), size)
+        }
 
     columns = np.stack([term.column for term in problem.wide], axis=1).astype(float)
     owners = np.array([term.alternative for term in problem.wide])

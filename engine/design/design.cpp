@@ -18,6 +18,7 @@ Binding bind(const Model& model, const Formulas& formulas, const Table& table) {
     roots.erase(std::ranges::find(roots, *id));
     ids.push_back(*id);
   }
+  for (const Formulas::Alternative& alternative : formulas.alternatives) ids.push_back(alternative.id);
   return {formulas.graph, roots, ids, table, model.data.missing};
 }
 

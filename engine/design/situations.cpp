@@ -202,6 +202,9 @@ class Finder {
     const double scale = found_.total_weight / kernels::sum_of(found_.count, product);
     if (!(scale > 0 && std::isfinite(scale)))
       refuse("{}: data.weight and data.frequency leave every row a weight of zero.", table_.source());
+    if (found_.total_weight < 1)
+      refuse("{}: data.frequency adds up to less than one observation. Sampling weights belong in data.weight.",
+             table_.source());
     found_.weight = kernels::tabulate(found_.count, [&](std::size_t s) { return scale * product(s); });
   }
 

@@ -15,9 +15,23 @@
 namespace logsum {
 namespace {
 
-/// The text's value, unless a double would lose some of its digits.
-std::optional<double> exact_number(std::string_view text, std::optional<double> value) {
-  return value && !std::isnan(*value) && (std::abs(*value) < 0x1p53 || text.size() <= 15) ? value : std::nullopt;
+/// Texts whose letter case matters, folded: those that one column is compared with, or ids are, in two spellings.
+std::set<std::wstring> case_sensitive_texts(const Graph& graph, std::span<const NodeId> nodes,
+                                            std::span<const NodeId> ids) {
+  std::map<std::pair<NodeId, std::wstring>, NodeId> seen;
+  std::set<std::wstring> sensitive;
+  const auto see = [&](NodeId subject, NodeId text) {
+    if (graph[text].kind != Kind::text) return;
+    const auto entry = seen.emplace(std::pair(subject, fold(graph.texts()[graph[text].index])), text).first;
+    if (entry->second != text) sensitive.insert(entry->first.second);
+  };
+  for (const NodeId id : ids) see(Graph::zero, id);
+  for (const NodeId id : nodes) {
+    if (!graph[id].is(Operation::equal) && !graph[id].is(Operation::not_equal)) continue;
+    see(graph[id].operands[0], graph[id].operands[1]);
+    see(graph[id].operands[1], graph[id].operands[0]);
+  }
+  return sensitive;
 }
 
 }  // namespace
@@ -26,9 +40,12 @@ std::optional<double> exact_number(std::string_view text, std::optional<double> 
 /// itself tells them apart.
 class Binding::Vocabulary {
  public:
+  explicit Vocabulary(std::set<std::wstring> case_sensitive) : case_sensitive_(std::move(case_sensitive)) {}
+
   double add_literal(const std::string& text) {
-    if (const auto number = exact_number(text, parse_number(text, Decimal::likely_point))) return *number;
+    if (const auto number = exact_number(text)) return *number;
     std::vector<Word>& spellings = words_[fold(text)];
+    if (!spellings.empty() && !case_sensitive_.contains(fold(text))) return spellings[0].code;
     return spellings.emplace_back(Word{text, next_code(), true}).code;
   }
 
@@ -72,13 +89,15 @@ class Binding::Vocabulary {
   double next_code() { return 0x1p900 * ++count_; }
 
   std::map<std::wstring, std::vector<Word>> words_;
+  std::set<std::wstring> case_sensitive_;
   double count_ = 0;
 };
 
 Binding::Binding(const Graph& graph, std::span<const NodeId> roots, std::span<const NodeId> ids, const Table& table,
                  const MissingCodes& missing)
     : graph_(graph), table_(table), columns_(graph.columns().size()) {
-  Vocabulary vocabulary;
+  const std::vector<NodeId> nodes = graph.reachable(roots);
+  Vocabulary vocabulary(case_sensitive_texts(graph, nodes, ids));
   for (const std::string& text : graph.texts()) text_codes_.push_back(vocabulary.add_literal(text));
   std::multimap<const Table::Column*, std::string> codes;
   for (const auto& [name, texts] : missing) {
@@ -97,9 +116,11 @@ Binding::Binding(const Graph& graph, std::span<const NodeId> roots, std::span<co
     }
     return column;
   };
-  for (const NodeId id : ids) attach(graph[id]);
+  for (const NodeId id : ids) {
+    if (graph[id].reads_cell()) attach(graph[id]);
+  }
   std::set<std::string> used_texts;
-  for (const NodeId id : graph.reachable(roots)) {
+  for (const NodeId id : nodes) {
     if (graph[id].kind == Kind::text) used_texts.insert(graph.texts()[graph[id].index]);
     if (!graph[id].reads_cell()) continue;
     Column& column = attach(graph[id]);

@@ -19,7 +19,8 @@ using MissingCodes = std::map<std::string, std::vector<std::string>>;
 
 class Binding {
  public:
-  /// Binds the leaves below `roots`, and the columns `ids`, which only `cell` will read. The table must have them all.
+  /// Binds the leaves below `roots`, and `ids`: columns that only `cell` will read, and texts that must stay distinct.
+  /// The table must have them all.
   Binding(const Graph& graph, std::span<const NodeId> roots, std::span<const NodeId> ids, const Table& table,
           const MissingCodes& missing);
 

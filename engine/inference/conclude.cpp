@@ -48,10 +48,7 @@ class Conclusion {
     results_.log_likelihood = -diagnosis_->point.loss;
     results_.passes += diagnosis_->passes;
     covariances_ = Covariances::at(likelihood_, *diagnosis_);
-    if (const auto error = likelihood_.simulation_error(x_)) {
-      results_.simulation.error = *error;
-      ++results_.passes;
-    }
+    results_.simulation.error = diagnosis_->simulation_error;
   }
 
   void make_deviations_positive(const optimize::Space& space, std::vector<double>& signs) {
@@ -96,6 +93,9 @@ class Conclusion {
     for (Index k = 0; k < x_.size(); ++k) {
       if (results_.parameters[k].status != Status::estimated) continue;
       results_.parameters[k].std_err = std::sqrt(covariances_.classical(k, k));
+      // Where utilities do not move with a parameter, as with a deviation of 0, neither do the scores.
+      if (!likelihood_.design().terms().is_concave() && covariances_.robust(k, k) < 0.01 * covariances_.classical(k, k))
+        continue;
       results_.parameters[k].robust_std_err = std::sqrt(covariances_.robust(k, k));
     }
     results_.covariance = publish(covariances_.classical);

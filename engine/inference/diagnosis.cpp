@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+#include "engine/inference/artefacts.hpp"
+
 namespace logsum {
 namespace {
 
@@ -28,6 +30,15 @@ class Doctor {
     }
     Diagnosis diagnosis{{}, std::move(curvature), at_bound_};
     if (diagnosis.curvature.flat_count() > 0 && !diagnosis.curvature.curves_down()) tell_faults_apart(diagnosis);
+    if (const auto noise = likelihood_.simulation_noise(point_.x)) {
+      ++passes_;
+      diagnosis.simulation_error = noise->log_likelihood;
+      if (diagnosis.is_healthy() && flatten_artefacts(likelihood_.score_products(point_.x, false),
+                                                      noise->score_products, free_, point_.hessian)) {
+        diagnosis.curvature = measure();
+        diagnosis.not_identified = diagnosis.curvature.flat_sets();
+      }
+    }
     diagnosis.point = std::move(point_);
     diagnosis.passes = passes_;
     return diagnosis;

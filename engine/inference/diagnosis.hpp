@@ -14,12 +14,13 @@ struct Diagnosis {
   std::vector<Indices>
       not_identified;  ///< Sets of parameters that can move together and leave the likelihood as it is.
   Indices infinite;    ///< Parameters whose likelihood rises for ever.
+  double simulation_error = NAN;
   double passes = 0;
 
   [[nodiscard]] bool is_healthy() const { return curvature.flat_count() == 0 && !curvature.curves_down(); }
 };
 
-/// A healthy model costs no pass over the data.
+/// A healthy model costs no pass over the data, but for the one that measures a mixed model's simulation error.
 Diagnosis diagnose(const Likelihood& likelihood, const optimize::Space& space, optimize::Point point);
 
 }  // namespace logsum

@@ -20,7 +20,7 @@ Covariances Covariances::of(const Results& results) {
 }
 
 Estimate Covariances::estimate(std::string name, double value, const Vector& gradient) const {
-  if (classical.size() == 0 || gradient.size() == 0) return {std::move(name), value};
+  if (classical.size() == 0 || gradient.size() == 0 || !std::isfinite(value)) return {std::move(name), value};
   const auto error = [&](const Matrix& covariance) {
     return std::sqrt(std::max(gradient.dot(covariance * gradient), 0.0));
   };

@@ -34,6 +34,15 @@ std::string explain_set(const Design& design, const Indices& set, const Results&
     return fmt::format(
         "{} is not identified: its nest never has two available members. Remove the nest, or fix it at 1.", names);
   }
+  if (!design.terms().is_concave() && !has_lambda &&
+      !std::ranges::all_of(set, [&](Index k) { return is_constant(design, k); })) {
+    return fmt::format(
+        "{} not identified{}: some change in {} leaves every probability as it is. Either the model is redundant, so "
+        "fix or remove {}; "
+        "or it is flat only here, as shares are when every lambda is 1, so try other starting values.",
+        names + (set.size() == 1 ? " is" : " are"), set.size() == 1 ? "" : " together", set.size() == 1 ? "it" : "them",
+        set.size() == 1 ? "it" : "one");
+  }
   if (set.size() == 1) {
     return fmt::format(
         "{} is not identified: it changes no probability, as when its term is always zero or the same for all "
@@ -45,6 +54,29 @@ std::string explain_set(const Design& design, const Indices& set, const Results&
                       : has_lambda ? "a nest that holds every alternative only rescales the utilities"
                                    : "their terms are collinear, so a change in one can be undone by the others";
   return fmt::format("{} are not identified together: {}. Fix or remove one of them.", names, cause);
+}
+
+void note_shares(const Design& design, Results& results) {
+  const kernels::Nesting& nesting = design.terms().nesting;
+  if (nesting.nests.empty()) return;
+  Vector x(results.parameters.size());
+  std::ranges::transform(results.parameters, x.begin(), &Estimate::value);
+  const ChainRule point(design.terms(), x, Order::value);
+  std::vector<double> of_nest(nesting.nests.size(), 1);
+  std::vector<double> total(nesting.alternatives);
+  for (std::size_t nest = 0; nest < of_nest.size(); ++nest) {
+    const auto share = [&](const kernels::Member& member) {
+      return of_nest[nest] * (member.log_share ? std::exp(point.coordinates()[*member.log_share]) : 1);
+    };
+    for (const kernels::Member& member : nesting.nests[nest].nests) of_nest[member.index] = share(member);
+    for (const kernels::Member& member : nesting.nests[nest].alternatives) total[member.index] += share(member);
+  }
+  for (std::size_t index = 0; index < total.size(); ++index) {
+    if (std::abs(total[index] - 1) < 1e-3) continue;
+    results.notes.push_back(
+        fmt::format("The shares of {} add up to {:.4g}, not 1, which acts as a constant in its utility.",
+                    design.model().alternatives[index].name, total[index]));
+  }
 }
 
 void note_nests(const Design& design, Results& results) {
@@ -81,7 +113,7 @@ void note_nests(const Design& design, Results& results) {
 void describe_stop(const optimize::Outcome& outcome, bool is_saddle, Results& results) {
   const std::string distance =
       std::isfinite(outcome.decrement)
-          ? fmt::format(" The optimum is about {:.2g} higher in log likelihood.", outcome.decrement / 2)
+          ? fmt::format(" A Newton step would gain {:.2g} in log likelihood.", outcome.decrement / 2)
           : "";
   std::string problem;
   if (outcome.stop == Stop::interrupted) {
@@ -95,8 +127,9 @@ void describe_stop(const optimize::Outcome& outcome, bool is_saddle, Results& re
         results.options.max_epochs, distance);
   } else if (outcome.stop == Stop::epoch_limit) {
     results.stop = "epoch limit";
-    problem = fmt::format("The run reached its limit of {:g} epochs.{} Raise --max-epochs, or use the default method.",
-                          results.options.max_epochs, distance);
+    problem =
+        fmt::format("The run reached its limit of {:g} epochs.{} Raise --max-epochs, or try other starting values.",
+                    results.options.max_epochs, distance);
   } else if (outcome.stop != Stop::converged) {
     results.stop = "no progress";
     problem = fmt::format(
@@ -123,6 +156,9 @@ void describe_faults(const Design& design, const Diagnosis& diagnosis, Results& 
                   "Remove the term, merge the segment with another, or make the alternative unavailable there.",
                   names_of(diagnosis.infinite, results), is_one ? "runs" : "run",
                   is_one ? "its term predicts" : "their terms predict"));
+  if (!design.terms().is_concave())
+    results.problems.back() +=
+        " In a nonlinear term it may instead drive a coefficient to 0, because the data wants the other sign.";
 }
 
 void add_notes(const Design& design, Results& results) {
@@ -137,6 +173,18 @@ void add_notes(const Design& design, Results& results) {
     results.notes.push_back(
         fmt::format("At a bound: {}. The other errors treat that as fixed.", names_of(at_bound, results)));
   note_nests(design, results);
+  note_shares(design, results);
+  for (const Estimate& parameter : results.parameters) {
+    if (std::isnan(parameter.std_err) || !std::isnan(parameter.robust_std_err)) continue;
+    results.notes.push_back(fmt::format(
+        "{} has no robust error, t or p: the scores vanish at its estimate, as they do for a deviation of 0. "
+        "Test it with a likelihood ratio.",
+        parameter.name));
+  }
+  for (const Estimate& derived : results.derived) {
+    if (!std::isfinite(derived.value))
+      results.notes.push_back(fmt::format("{} has no value at the estimates.", derived.name));
+  }
   if (results.clusters > 0 && results.clusters < std::max<std::size_t>(30, results.degrees_of_freedom + 1)) {
     results.notes.push_back(
         fmt::format("With only {} clusters, the robust errors are likely to be too small.", results.clusters));

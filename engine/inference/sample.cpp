@@ -44,11 +44,18 @@ void describe_sample(const Design& design, Results& results) {
   results.family = family_of(design);
   results.observations = situations.count;
   results.sample_size = situations.total_weight;
-  results.people = situations.people.size();
-  results.clusters = situations.clusters.empty() ? results.people : situations.clusters.size();
+  const auto count_weighted = [&](const Grouping& groups) {
+    const auto has_weight = [&](std::uint32_t situation) { return situations.weight_of(situation) > 0; };
+    return static_cast<std::size_t>(kernels::sum_of(
+        groups.size(), [&](std::size_t group) { return std::ranges::any_of(groups[group], has_weight) ? 1 : 0; }));
+  };
+  results.people = count_weighted(situations.people);
+  results.clusters = situations.clusters.empty() ? results.people : count_weighted(situations.clusters);
   if (results.clusters == 1) {
-    refuse("{}: data.{} has the same value in every row, which leaves no way to measure robust errors. Remove the key.",
-           design.binding().table().source(), situations.clusters.empty() ? "panel" : "cluster");
+    refuse(
+        "{}: data.{} has the same value in every row that has weight, which leaves no way to measure robust errors. "
+        "Remove the key.",
+        design.binding().table().source(), situations.clusters.empty() ? "panel" : "cluster");
   }
   results.has_sampling_weights = design.formulas().weight.has_value();
   results.fingerprint = fingerprint_of(design);

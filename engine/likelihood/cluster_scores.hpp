@@ -6,10 +6,10 @@
 
 namespace logsum {
 
-/// Σ weight × s sᵀ over clusters. `add_scores(first, end, scores, weights)` adds coordinate c of cluster `first` + i
-/// to `scores[c * cluster_lanes + i]`, and may change `weights[i]` from 1.
 inline constexpr std::size_t cluster_lanes = 64;
 
+/// Σ weight × s sᵀ over clusters. `add_scores(first, end, scores, weights)` adds coordinate c of cluster `first` + i
+/// to `scores[c * cluster_lanes + i]`, and may change `weights[i]` from 1.
 template <class AddScores>
 kernels::HalfMatrix cluster_products(std::size_t clusters, std::size_t coordinates, std::size_t leaves,
                                      const AddScores& add_scores) {

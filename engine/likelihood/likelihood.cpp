@@ -1,6 +1,7 @@
 #include "engine/likelihood/likelihood.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace logsum {
 
@@ -27,6 +28,7 @@ optimize::Space make_space(const Likelihood& likelihood, const Vector& x) {
     space.scale = is_known(space.scale).select(space.scale, scale_at(typical)).eval();
   }
   space.scale = is_known(space.scale).select(space.scale, 1.0).eval();
+  if (!space.is_convex) space.rescale = [&likelihood](const Vector& at) { return make_space(likelihood, at).scale; };
   return space;
 }
 
@@ -35,7 +37,10 @@ std::size_t leaves_for(double work, std::size_t coordinates, Order order) {
   constexpr double most_leaves = 256;
   const auto size = static_cast<double>(coordinates);
   const double joining = order == Order::hessian ? size * size : size;
-  return static_cast<std::size_t>(std::clamp(work / std::max(least_work, 150 * joining), 1.0, most_leaves));
+  const double affordable = work / std::max(least_work, 150 * joining);
+  // Past sixteen, more parts only balance the load better, so their number grows more slowly than the work.
+  const double leaves = std::min(affordable, std::sqrt(16 * affordable));
+  return std::bit_floor(static_cast<std::size_t>(std::clamp(leaves, 1.0, most_leaves)));
 }
 
 }  // namespace logsum

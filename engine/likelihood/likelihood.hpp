@@ -30,8 +30,13 @@ class Likelihood : public optimize::FiniteSum {
   /// Σ s sᵀ, the filling of the robust sandwich. With `clustered`, scores are first summed within the model's clusters.
   [[nodiscard]] virtual Matrix score_products(const Vector& x, bool clustered) const = 0;
 
-  /// The standard deviation of the log likelihood over sets of draws.
-  [[nodiscard]] virtual std::optional<double> simulation_error(const Vector& /*x*/) const { return std::nullopt; }
+  /// What changes from one set of draws to the next.
+  struct Noise {
+    double log_likelihood;  ///< Its standard deviation.
+    Matrix score_products;  ///< The part of those without clusters that is noise.
+  };
+
+  [[nodiscard]] virtual std::optional<Noise> simulation_noise(const Vector& /*x*/) const { return std::nullopt; }
 
  protected:
   void check_interrupt() const { logsum::check_interrupt(interrupt_); }

@@ -14,6 +14,13 @@ using kernels::Sums;
 
 constexpr std::size_t least_draws = 32;
 
+void add_outer_product(std::span<const double> vector, double weight, kernels::HalfMatrix& matrix) {
+  for (std::size_t i = 0; i < vector.size(); ++i) {
+    for (std::size_t j = 0; vector[i] != 0 && j < vector.size(); ++j)
+      matrix.row(i)[j] += 0.5 * weight * vector[i] * vector[j];
+  }
+}
+
 class Mixed : public Likelihood {
  public:
   Mixed(const Design& design, const Simulation& simulation, const std::atomic<bool>* interrupt)
@@ -104,15 +111,24 @@ class Mixed : public Likelihood {
   }
 
   /// People's draws are independent, so one more set gives each person's variance as half a squared difference.
-  [[nodiscard]] std::optional<double> simulation_error(const Vector& x) const override {
+  [[nodiscard]] std::optional<Noise> simulation_noise(const Vector& x) const override {
     recall(x);
-    const ChainRule point(terms_, x, Order::value);
+    const ChainRule values(terms_, x, Order::value);
+    const ChainRule point(terms_, x, Order::gradient);
+    const std::size_t size = terms_.coordinates;
     const auto add_variance = [&](std::size_t person, Person& workspace, Sums& sum) {
+      const double weight = weight_of(person);
+      if (weight == 0) return;
       workspace.meet(person, population_.draws(), 1);
-      sum.loss +=
-          std::pow(weight_of(person) * (workspace.condition_on_choices(point) - last_.log_likelihoods[person]), 2) / 2;
+      sum.loss += std::pow(weight * (workspace.condition_on_choices(values) - last_.log_likelihoods[person]), 2) / 2;
+      std::vector<double> change = differentiate(workspace, point, weight, sum);
+      for (std::size_t c = 0; c < size; ++c) change[c] -= last_.scores[person * size + c];
+      add_outer_product(change,
+                        weight * weight / design().situations().frequency_of(population_.situations(person)[0]) / 2,
+                        sum.hessian);
     };
-    return std::sqrt(sum_people(units(), population_.draws(), Order::value, add_variance).loss);
+    const Sums sums = sum_people(units(), population_.draws(), Order::hessian, add_variance);
+    return Noise{std::sqrt(sums.loss), point.congruent(sums.hessian)};
   }
 
  private:
@@ -207,11 +223,8 @@ class Mixed : public Likelihood {
           kernels::add_cross_product(by_draw->columns(), negated, lanes, sum.hessian);
         });
     if (!is_defined) sum.loss = NAN;
-    for (std::size_t i = 0; i < size; ++i) {
-      sum.gradient[i] += weight * mean[i];
-      for (std::size_t j = 0; with_hessian && mean[i] != 0 && j < size; ++j)
-        sum.hessian.row(i)[j] += 0.5 * weight * mean[i] * mean[j];
-    }
+    for (std::size_t c = 0; c < size; ++c) sum.gradient[c] += weight * mean[c];
+    if (with_hessian) add_outer_product(mean, weight, sum.hessian);
     return mean;
   }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <boost/random/sobol.hpp>
-#include <set>
 
 #include "engine/hash.hpp"
 #include "kernels/parallel.hpp"
@@ -22,18 +21,13 @@ std::uint64_t mix_cell(std::uint64_t hash, const Table& table, double cell) {
   return mix(hash, std::isnan(cell) ? 1 : std::bit_cast<std::uint64_t>(cell + 0.0));
 }
 
-/// A row of wide data without a panel has no id, so it is known by the cells that its utilities read and, among rows
+/// A row of wide data without a panel has no id, so it is known by the cells that its alternatives read and, among rows
 /// that are equal in those, by its rank. Neither depends on the order of the rows.
 kernels::Buffer<std::uint64_t> identify_by_content(const Design& design) {
   const Table& table = design.binding().table();
   const Situations& situations = design.situations();
-  const Formulas written = compile(design.model());  // Without the changes of any scenario.
-  std::set<std::string> names;
-  for (const NodeId id : written.graph.reachable(written.utilities())) {
-    if (written.graph[id].reads_cell()) names.insert(written.graph.columns()[written.graph[id].index]);
-  }
   std::vector<const double*> columns;
-  for (const std::string& name : names) {
+  for (const std::string& name : design.formulas().attributes) {
     if (const Table::Column* column = table.find(name)) columns.push_back(column->cells);
   }
   auto hashes = kernels::tabulate(situations.count, [&](std::size_t situation) {
@@ -44,7 +38,8 @@ kernels::Buffer<std::uint64_t> identify_by_content(const Design& design) {
   const Grouping twins = group_by(hashes);
   kernels::for_each_index(twins.size(), [&](std::size_t group) {
     const auto outcome = [&](std::uint32_t s) {
-      return std::tuple(situations.chosen.empty() ? 0 : situations.chosen[s], situations.weight_of(s), s);
+      return std::tuple(situations.weight_of(s), situations.frequency_of(s),
+                        situations.chosen.empty() ? 0 : situations.chosen[s], s);
     };
     std::ranges::sort(twins[group], {}, outcome);
     for (std::uint64_t rank = 0; const std::uint32_t situation : twins[group])

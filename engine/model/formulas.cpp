@@ -29,8 +29,7 @@ void compile_data(const Model& model, Scope& scope, Formulas& formulas) {
   };
   const auto id_column = [&](const std::optional<Formula>& formula) -> std::optional<NodeId> {
     if (!formula) return std::nullopt;
-    std::string name(trim(formula->text));
-    if (name.size() > 2 && name.starts_with('`') && name.ends_with('`')) name = name.substr(1, name.size() - 2);
+    const std::string name(without_backquotes(formula->text));
     if (scope.is_declared(name)) refuse_at(model, {&*formula, 0}, "this must be a column of the data.");
     formulas.column_spots.emplace(name, Spot{&*formula, 0});
     return formulas.graph.as_label(formulas.graph.column(name));
@@ -54,7 +53,7 @@ void compile_alternatives(const Model& model, Scope& scope, Formulas& formulas) 
   std::map<NodeId, const std::string*> owners;
   for (const Model::Alternative& alternative : model.alternatives) {
     const std::string_view id = trim(alternative.id.text);
-    const std::optional<double> number = id.size() <= 15 ? parse_number(id, Decimal::likely_point) : std::nullopt;
+    const std::optional<double> number = exact_number(id);
     Formulas::Alternative& compiled = formulas.alternatives.emplace_back();
     compiled.id = number ? graph.constant(*number) : graph.text(id);
     if (const auto [owner, is_new] = owners.emplace(compiled.id, &alternative.name); !is_new) {
@@ -149,6 +148,11 @@ Formulas compile(const Model& model, std::span<const Model::Named> extras) {
                  formulas.derived.emplace_back(scope.parse(derived.formula, on_parameters)));
   }
   require_parameters_used(model, formulas);
+  if (formulas.is_mixed()) {
+    std::vector<NodeId> roots = formulas.utilities();
+    for (const Formulas::Alternative& alternative : formulas.alternatives) roots.push_back(alternative.available);
+    formulas.attributes = columns_below(formulas.graph, roots);
+  }
   return formulas;
 }
 
@@ -180,6 +184,12 @@ void check_columns(const Model& model, const Formulas& formulas, const Table& ta
   for (const auto& parameter : model.parameters) declare(parameter.name, parameter.line, "parameter");
   for (const auto& definition : model.definitions) declare(definition.name, definition.formula.line, "definition");
   for (const auto& draw : model.draws) declare(draw.name, draw.formula.line, "draw");
+
+  for (const auto& codes : model.data.missing) {
+    if (match_column(codes.first, table.names(), table.source())) continue;
+    refuse("{}: data.missing names {}, which is not a column of {}.{}", model.source, quote(codes.first),
+           table.source(), suggestion(codes.first, table.names()));
+  }
 
   const bool is_utf8 =
       std::ranges::all_of(table.names(), [](const std::string& name) { return decode_utf8(name).has_value(); });

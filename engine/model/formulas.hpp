@@ -41,6 +41,8 @@ struct Formulas {
   std::vector<NodeId> definitions;
   std::vector<NodeId> derived;
   std::vector<NodeId> extras;
+  std::vector<std::string>
+      attributes;  ///< The columns that utilities and availabilities read, as the model was written.
   std::map<std::string, Spot> column_spots;  ///< Where each column is first named.
 
   [[nodiscard]] std::vector<NodeId> utilities() const;

@@ -4,6 +4,7 @@
 #include <Eigen/Core>
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -57,21 +58,18 @@ class FiniteSum {
 
   [[nodiscard]] virtual std::size_t units() const = 0;
   /// Batch sizes count these. A unit has one or more.
-  [[nodiscard]] virtual std::size_t rows() const { return units(); }
+  [[nodiscard]] virtual std::size_t rows() const = 0;
   /// The least `Sample::precision` worth using.
   [[nodiscard]] virtual double least_precision() const { return 1; }
 
   [[nodiscard]] virtual std::shared_ptr<const Batch> whole() const = 0;
-  // A sum of one unit is never sampled, and can leave these as they are.
-  [[nodiscard]] virtual std::shared_ptr<const Batch> subset(const Sample& /*sample*/) const { return whole(); }
+  [[nodiscard]] virtual std::shared_ptr<const Batch> subset(const Sample& sample) const = 0;
   /// Of at least about `wanted` units.
-  [[nodiscard]] virtual Pool pool(std::size_t /*wanted*/) const { return {}; }
+  [[nodiscard]] virtual Pool pool(std::size_t wanted) const = 0;
   /// Batches that add up to the whole and cost nothing to make.
-  [[nodiscard]] virtual std::vector<std::shared_ptr<const Batch>> parts(std::size_t /*count*/) const {
-    return {whole()};
-  }
+  [[nodiscard]] virtual std::vector<std::shared_ptr<const Batch>> parts(std::size_t count) const = 0;
   /// Of the whole with its Hessian, roughly, in multiply-adds.
-  [[nodiscard]] virtual double cost() const { return 0; }
+  [[nodiscard]] virtual double cost() const = 0;
 };
 
 /// The variables' limits and units.
@@ -83,6 +81,9 @@ struct Space {
   Vector scale;
   double mass = 1;         ///< The total weight of the rows.
   bool is_convex = false;  ///< Whether the loss is, so that its quadratic model can be trusted further.
+
+  /// The scale at another point, if it depends on the point.
+  std::function<Vector(const Vector&)> rescale;
 
   [[nodiscard]] Vector clamp(const Vector& x) const { return x.cwiseMax(lower).cwiseMin(upper); }
   [[nodiscard]] double length(const Vector& step) const { return step.cwiseProduct(scale).norm(); }

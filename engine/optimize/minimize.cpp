@@ -14,7 +14,8 @@ class Run {
   Run(const FiniteSum& sum, const Space& space, const Vector& start, const Settings& settings, const Observer& observe)
       : settings_(settings),
         observe_(observe),
-        objective_(space),
+        space_(space),
+        objective_(space_),
         rule_(make_step_rule(settings.method, space)),
         sampler_(sum, settings.seed, rule_->needs_parts()),
         schedule_(make_schedule(settings, sampler_, space, *rule_)),
@@ -43,12 +44,15 @@ class Run {
     for (int failures = 0;;) {
       if (!arrive()) return outcome_.iterations == 0 ? Stop::undefined_start : Stop::no_progress;
       const Stage& stage = objective_.stage();
+      // A run this long has come far from its start, where a nonlinear term may have been of quite another size.
+      if (space_.rescale && rule_->is_second_order() && stage.is_whole && outcome_.iterations % 25 == 24)
+        space_.scale = space_.rescale(here_.x);
       const Outlook outlook = rule_->examine(here_, objective_);
       Schedule::Plan plan = stage.is_whole ? Schedule::Plan{} : schedule_->plan({here_, outlook, failures > 0});
       report(plan.improvement);
       if (stage.is_whole && (outlook.decrement < own_tolerance_ || failures > 0)) {
         if (rule_->is_second_order() && !outlook.curves_down) outcome_.decrement = outlook.decrement;
-        if (outcome_.decrement < tolerance || confirm(outlook)) return Stop::converged;
+        if ((outcome_.decrement < tolerance || confirm(outlook)) && !leave_bound()) return Stop::converged;
         if (failures > 1) return Stop::no_progress;
         if (!here_.has(Order::gradient)) continue;
       }
@@ -108,6 +112,26 @@ class Run {
     return false;
   }
 
+  /// A saddle can lie on a bound too, as for a deviation that starts at a bound of 0. The slightest slope holds it
+  /// there.
+  bool leave_bound() {
+    for (Index k = 0; k < here_.x.size() && !space_.is_convex; ++k) {
+      if (!space_.holds(k, here_.x[k], here_.gradient[k])) continue;
+      for (const double stride : {0.3, 0.1, 0.03}) {
+        Vector x = here_.x;
+        x[k] += (x[k] <= space_.lower[k] ? stride : -stride) / space_.scale[k];
+        const double move = space_.clamp(x)[k] - here_.x[k];
+        if (move * (here_.gradient[k] + 0.5 * move * here_.hessian(k, k)) > -tolerance) break;
+        if (Point trial = objective_.at(space_.clamp(x), Order::value); trial.loss < here_.loss - tolerance) {
+          here_ = std::move(trial);
+          outcome_.decrement = NAN;
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
   /// Measures on the whole sum how far from an optimum a run that was cut short has ended.
   void take_stock() {
     if (Vector answer = rule_->answer(here_.x);
@@ -120,7 +144,7 @@ class Run {
     if (!here_.has(Order::hessian)) return;
     const Quadratic exact(objective_.space(), here_.x, here_.gradient, here_.hessian);
     outcome_.decrement = exact.decrement();
-    if (exact.decrement() < tolerance && !exact.curves_down()) outcome_.stop = Stop::converged;
+    if (exact.decrement() < tolerance && !exact.curves_down() && !leave_bound()) outcome_.stop = Stop::converged;
   }
 
   void report(double improvement) const {
@@ -133,6 +157,7 @@ class Run {
   const Stopwatch stopwatch_;
   const Settings& settings_;
   const Observer& observe_;
+  Space space_;
   Objective objective_;
   std::unique_ptr<StepRule> rule_;
   Sampler sampler_;

@@ -7,7 +7,7 @@ namespace logsum::report {
 namespace {
 
 constexpr std::string_view style = R"(
-body { font: 15px/1.5 system-ui, sans-serif; color: #1f2933; background: #fff; max-width: 64em; margin: 2em auto; padding: 0 1em }
+body { font: 15px/1.5 system-ui, sans-serif; color: #1f2933; background: #fff; max-width: 66em; margin: 2em auto; padding: 0 1em }
 h1 { font-size: 1.6em } h2 { font-size: 1.15em; margin-top: 2em; border-bottom: 1px solid #d9dee4 }
 .alarm { background: #fdecea; border-left: 4px solid #c62828; padding: .5em .8em }
 .scroll { overflow-x: auto } table { border-collapse: collapse; margin: .6em 0; font-variant-numeric: tabular-nums }

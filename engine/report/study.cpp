@@ -214,10 +214,11 @@ void add_searches(const Study& study, Document& document) {
 
 Document document_of(const Study& study, bool with_plots) {
   Document document{"Study of " + study.model, {}};
-  document.add(Paragraph{fmt::format(
-      "{} observations and {} parameters, on {} threads. Means and standard deviations over {} seeds. Epochs count the "
-      "batch of each iteration, passes count every evaluation, and the time is the optimiser's alone.",
-      grouped(study.observations), grouped(study.parameters), study.threads, study.seeds)});
+  document.add(Paragraph{
+      fmt::format("{} observations and {} parameters, on {} thread(s). Means and standard deviations over {} seeds. "
+                  "Epochs count the "
+                  "batch of each iteration, passes count every evaluation, and the time is the optimiser's alone.",
+                  grouped(study.observations), grouped(study.parameters), study.threads, study.seeds)});
   Grid grid = runs_grid({"Method", "Batch"});
   for (const Study::Cell& cell : study.cells) add_runs(grid, {cell.settings.method, cell.batch}, cell);
   document.add(std::move(grid));

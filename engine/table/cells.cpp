@@ -61,6 +61,10 @@ std::optional<double> parse_number(std::string_view text, Decimal decimal) {
   return with_point ? with_point : with_comma;
 }
 
+std::optional<double> exact_number(std::string_view text, std::optional<double> value) {
+  return value && !std::isnan(*value) && (std::abs(*value) < 0x1p53 || text.size() <= 15) ? value : std::nullopt;
+}
+
 bool spells_missing(std::string_view text) {
   constexpr std::array spellings{"",     ".",      "-",       "--",      "?",     "na",      "n/a",
                                  "n.a.", "nan",    "-nan",    "null",    "none",  "missing", "#n/a",

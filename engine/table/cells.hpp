@@ -23,6 +23,12 @@ enum class Decimal : std::uint8_t {
 /// A finite number, TRUE or FALSE.
 std::optional<double> parse_number(std::string_view text, Decimal decimal);
 
+/// The value of an id or a text that reads as a number, unless a double would lose some of its digits.
+std::optional<double> exact_number(std::string_view text, std::optional<double> value);
+inline std::optional<double> exact_number(std::string_view text) {
+  return exact_number(text, parse_number(text, Decimal::likely_point));
+}
+
 /// Whether the text is a usual spelling of a missing value, such as NA.
 bool spells_missing(std::string_view text);
 

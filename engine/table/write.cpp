@@ -5,11 +5,14 @@
 #include <tbb/task_arena.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <cerrno>
 #include <cmath>
 #include <utility>
 
+#include "engine/table/cells.hpp"
 #include "engine/text.hpp"
 #include "engine/threads.hpp"
 #include "kernels/parallel.hpp"
@@ -62,21 +65,24 @@ void write_file(const fs::path& path, std::string_view text) {
   file.commit();
 }
 
-std::string csv_text(std::string_view text) {
-  std::string cell = text.find_first_of("=+-@\t\r") == 0 ? "'" : "";
+std::string csv_text(std::string_view text, char separator) {
+  std::string cell = text.find_first_of("=+-@\t\r") == 0 && !spells_missing(text) ? "'" : "";
   for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
-  return cell.find_first_of(",;\t\"\r\n") == std::string::npos ? cell : '"' + cell + '"';
+  return cell.find_first_of(std::string(",;\t\"\r\n") + separator) == std::string::npos ? cell : '"' + cell + '"';
 }
 
-static void write_rows(const Table& table, OutputFile& file, bool with_header, const std::atomic<bool>* interrupt) {
+static void write_rows(const Table& table, OutputFile& file, bool with_header, const Dialect& dialect,
+                       const std::atomic<bool>* interrupt) {
+  const char decimal = dialect.decimal.value_or('.');
+  const char separator = dialect.separator.value_or(decimal == ',' ? ';' : ',');
   constexpr std::size_t chunk_rows = 4096;
   std::vector<std::string> header;
-  for (const Table::Column& column : table.columns()) header.push_back(csv_text(column.name));
-  if (with_header) file.write(fmt::format("{}\n", fmt::join(header, ",")));
+  for (const Table::Column& column : table.columns()) header.push_back(csv_text(column.name, separator));
+  if (with_header) file.write(fmt::format("{}\n", fmt::join(header, std::string(1, separator))));
   std::vector<std::string> labels(table.labels().size());
   kernels::for_each_index(labels.size(), [&](std::size_t index) {
     const auto& [text, number] = table.labels()[index];
-    labels[index] = std::isnan(number) || text.find(',') != std::string::npos ? csv_text(text) : text;
+    labels[index] = std::isnan(number) || text.find(separator) != std::string::npos ? csv_text(text, separator) : text;
   });
 
   const auto format_rows = [&](std::size_t first) {
@@ -90,9 +96,15 @@ static void write_rows(const Table& table, OutputFile& file, bool with_header, c
         } else if (std::abs(cell) < 1e15 && cell == static_cast<double>(static_cast<std::int64_t>(cell))) {
           text.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), static_cast<std::int64_t>(cell)));
         } else if (!std::isnan(cell)) {
-          text.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), cell));
+          char* end = fmt::format_to(digits.data(), FMT_COMPILE("{}"), cell);
+          if (decimal != '.') std::replace(digits.data(), end, '.', decimal);
+          if (decimal == separator) text += '"';
+          text.append(digits.data(), end);
+          if (decimal == separator) text += '"';
+        } else if (separator == ' ') {
+          text += "NA";
         }
-        text += ',';
+        text += separator;
       }
       text.back() = '\n';
     }
@@ -111,13 +123,13 @@ static void write_rows(const Table& table, OutputFile& file, bool with_header, c
                                                                  [&](const std::string& text) { file.write(text); }));
 }
 
-void write_csv(const Table& table, OutputFile& file, bool with_header, const Options& options) {
-  with_threads(options.threads, [&] { write_rows(table, file, with_header, options.interrupt); });
+void write_csv(const Table& table, OutputFile& file, bool with_header, const Options& options, const Dialect& dialect) {
+  with_threads(options.threads, [&] { write_rows(table, file, with_header, dialect, options.interrupt); });
 }
 
-void write_csv(const Table& table, const fs::path& path, const Options& options) {
+void write_csv(const Table& table, const fs::path& path, const Options& options, const Dialect& dialect) {
   OutputFile file(path);
-  write_csv(table, file, true, options);
+  write_csv(table, file, true, options, dialect);
   file.commit();
 }
 

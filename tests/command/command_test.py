@@ -69,6 +69,7 @@ FAULTS = {
     "no number": (WIDE_MODEL, WIDE + "1,abc,1,1,1\n" * 3, ["data.csv, line 42", "'x1'", "'abc'", "3 such rows"]),
     "missing value": (WIDE_MODEL, WIDE + "1,1,NA,1,1\n", ["line 42", "'x2'", "missing value"]),
     "missing code": (with_key("missing = { x1 = [-1] }"), WIDE + "1,-1,1,1,1\n", ["line 42", "'-1'", "missing value"]),
+    "codes for no column": (with_key("missing = { xx1 = [-1] }"), WIDE, ["data.missing", "Did you mean 'x1'"]),
     "missing in keep": (with_key('keep = "w > 0"'), WIDE + "1,1,1,1,\n", ["line 42", "'w' is empty", "data.keep"]),
     "unclear decimal": (WIDE_MODEL, WIDE + '1,"1,234",1,1,1\n', ["line 42", "'1,234'", "data.decimal"]),
     "not UTF-8": (with_key("keep = \"w != 'é'\""), WIDE + "1,1,1,1,é\n", ["'w'", "data.encoding"]),
@@ -201,6 +202,12 @@ class Command(CommandTest):
         self.assertNotEqual(first, second)
         for a, b in zip(first, second):
             self.assertLess(abs(a["value"] - b["value"]), 4 * b["std_err"])
+
+    def test_a_model_reads_its_own_simulation(self):
+        self.write(with_key('decimal = ","'), WIDE.replace(",", ";").replace(";3;", ";3,125;") + "1;1;-;0;1\n")
+        self.logsum("simulate", "model.toml", "--out", "again.csv")
+        self.assert_says((self.folder / "again.csv").read_text(), "3,125")
+        self.assertEqual(self.json("estimate", "model.toml", "--data", "again.csv")["observations"], 41)
 
     def test_a_study_and_a_profile_measure_what_they_are_asked(self):
         self.logsum("example", "logit", ".", "--rows", "1500")

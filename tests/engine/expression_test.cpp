@@ -49,6 +49,8 @@ TEST_CASE("expressions follow the usual rules") {
                                             {"mode == 'car'", 1},
                                             {"mode in ('bus', 'tram')", 0},
                                             {"mode == other", 1},
+                                            {"mode == 'car' and other == 'CAR'", 1},
+                                            {"(mode == 'Car') - (mode == 'car')", 1},
                                             {"if(x > 5, 'bus', 'car') == mode", 1},
                                             {"boxcox(x, 2)", 4},
                                             {"boxcox(x, 0) - log(x)", 0},

@@ -122,10 +122,40 @@ TEST_CASE("a derived value has the error that it would have as a parameter") {
   CHECK(loose.derived[1].status == Status::not_identified);
 }
 
+TEST_CASE("what cannot be measured gets no error") {
+  const Columns data = survey(300);
+  const char* linear = "@ + b_x * x# + b_y * y#";
+  const Results results =
+      fit(survey_model("b_x = 0\nb_y = 0", linear,
+                       "[derived]\nq = 'log(b_x)'\n[nests.n]\nlambda = 0.9\nmembers = { b = '0.5', c = '1' }"),
+          data);
+  CHECK(std::isnan(results.derived.at(0).std_err));
+  check_says(to_text(results), {"q has no value", "shares of b add up to 0.5"});
+  check_says(
+      refusal([&] { fit(survey_model("b_x = 0\nb_y = 0", linear, "", "cluster = 'dummy'\nweight = 'dummy'"), data); }),
+      {"data.cluster"});
+}
+
 TEST_CASE("the constants-only log likelihood is that of the model with constants only") {
   const Columns data = survey(500);
   CHECK(fit(survey_model(), data).constants_log_likelihood ==
         doctest::Approx(fit(survey_model("", "@"), data).log_likelihood).epsilon(1e-8));
+}
+
+TEST_CASE("draws do not identify what the integral does not") {
+  const examples::Example example = examples::make("mixed");
+  const std::string model =
+      replaced(replaced(replaced(example.model, "car_sd * z_car", "car_sd * z_car + twin * z_twin"), "car_sd = 0.1",
+                        "car_sd = 0.7\ntwin = 0.7"),
+               "[draws]", "[draws]\nz_twin = 'normal'");
+  const Results results = estimate(parse_model(model), simulate_data(example, 0, 2400), {.draws = 256});
+  CHECK(with_status(results, Status::not_identified) == Names{"car_sd", "twin"});
+}
+
+TEST_CASE("a parameter at which the scores vanish gets no robust error") {
+  const Results results = fit(survey_model("b_x = 0\nroot = 1", "@ + b_x * x# - root ^ 2 * y#"), survey(500));
+  CHECK(results.converged);
+  CHECK(std::isnan(named(results, "root").t()));
 }
 
 TEST_CASE("deviations leave zero and are reported positive, with the likelihood that belongs to them") {
@@ -133,7 +163,7 @@ TEST_CASE("deviations leave zero and are reported positive, with the likelihood 
   const Table table = simulate_data(example, 0, 2400);
   const std::string cholesky = replaced(replaced(example.model, "car_sd * z_car", "car_sd * z_car + link * z_time"),
                                         "car_sd = 0.1", "car_sd = 0.1\nlink = 0");
-  for (const char* start : {"_sd = 0", "_sd = -0.5"}) {
+  for (const char* start : {"_sd = 0", "_sd = -0.5", "_sd = { start = 0, lower = 0 }"}) {
     const Results results = estimate(parse_model(replaced(cholesky, "_sd = 0.1", start)), table, {.draws = 64});
     REQUIRE(results.converged);
     CHECK(named(results, "time_sd").value > 0.3);

@@ -107,6 +107,18 @@ TEST_CASE("a mixed model's draws follow the person, not the row") {
   }
 }
 
+TEST_CASE("rows that differ only in availability or choice keep their draws, in estimation and in prediction") {
+  const Columns data = survey(400);
+  const std::string model =
+      survey_model("b = 0", "@ + (b + 0.5 * z) * (# == 2) * w", "[draws]\nz = 'normal'\n[simulation]\ndraws = 5");
+  const Results results = fit(model, data);
+  check_same(results, fit(model, shuffled(data)));
+  const Prediction plain = predict(results, table_of(data), {.elasticities = {"w"}});
+  CHECK(plain.log_likelihood == doctest::Approx(results.log_likelihood).epsilon(1e-12));
+  const Prediction same = predict(results, table_of(data), {.set = {"w = w"}});
+  CHECK(same.outcome.shares[0].value == doctest::Approx(plain.outcome.shares[0].value).epsilon(1e-12));
+}
+
 TEST_CASE("every example gives back its true values, with the same bits on 1, 2 and 7 threads") {
   for (const examples::Entry& entry : examples::catalogue()) {
     CAPTURE(entry.name);

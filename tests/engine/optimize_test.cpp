@@ -62,6 +62,14 @@ TEST_CASE("starts far from the optimum reach it") {
   }
 }
 
+TEST_CASE("a start at which a nonlinear term is huge reaches the optimum") {
+  const auto from = [](const char* shape) {
+    return fit(survey_model(fmt::format("b_x = 0\nshape = {}", shape), "@ + b_x * boxcox(100 * x#, shape)"),
+               survey(1000));
+  };
+  check_same(from("1"), from("5"));
+}
+
 TEST_CASE("a saddle is left") {
   const Columns data = survey(1000);
   const double best = fit(survey_model(), data).log_likelihood;
