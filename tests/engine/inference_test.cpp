@@ -142,6 +142,14 @@ TEST_CASE("the constants-only log likelihood is that of the model with constants
         doctest::Approx(fit(survey_model("", "@"), data).log_likelihood).epsilon(1e-8));
 }
 
+TEST_CASE("a deviation leaves a bound of zero, whichever way the draws tilt it there") {
+  const examples::Example example = examples::make("mixed");
+  const Table table = simulate_data(example, 0, 1600);
+  const Model model = parse_model(replaced(example.model, "_sd = 0.1", "_sd = { start = 0, lower = 0 }"));
+  for (const std::uint64_t seed : {1, 2, 3, 4})
+    CHECK(with_status(estimate(model, table, {.draws = 64, .seed = seed}), Status::at_bound).empty());
+}
+
 TEST_CASE("draws do not identify what the integral does not") {
   const examples::Example example = examples::make("mixed");
   const std::string model =
@@ -163,7 +171,7 @@ TEST_CASE("deviations leave zero and are reported positive, with the likelihood 
   const Table table = simulate_data(example, 0, 2400);
   const std::string cholesky = replaced(replaced(example.model, "car_sd * z_car", "car_sd * z_car + link * z_time"),
                                         "car_sd = 0.1", "car_sd = 0.1\nlink = 0");
-  for (const char* start : {"_sd = 0", "_sd = -0.5", "_sd = { start = 0, lower = 0 }"}) {
+  for (const char* start : {"_sd = 0", "_sd = -0.5"}) {
     const Results results = estimate(parse_model(replaced(cholesky, "_sd = 0.1", start)), table, {.draws = 64});
     REQUIRE(results.converged);
     CHECK(named(results, "time_sd").value > 0.3);

@@ -67,7 +67,9 @@ TEST_CASE("a start at which a nonlinear term is huge reaches the optimum") {
     return fit(survey_model(fmt::format("b_x = 0\nshape = {}", shape), "@ + b_x * boxcox(100 * x#, shape)"),
                survey(1000));
   };
-  check_same(from("1"), from("5"));
+  const Results far = from("5");
+  CHECK(far.converged);
+  CHECK(far.log_likelihood == doctest::Approx(from("1").log_likelihood).epsilon(1e-8));
 }
 
 TEST_CASE("a saddle is left") {
