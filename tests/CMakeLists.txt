@@ -1,5 +1,5 @@
 find_package(doctest REQUIRED)
-find_package(Python3 3.9 COMPONENTS Interpreter REQUIRED)
+find_package(Python3 3.10 COMPONENTS Interpreter REQUIRED)
 
 file(GLOB test_sources CONFIGURE_DEPENDS *.cpp kernels/*.cpp engine/*.cpp)
 add_executable(logsum_tests ${test_sources})

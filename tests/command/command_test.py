@@ -200,7 +200,7 @@ class Command(CommandTest):
         first = json.loads((self.folder / "r.json").read_text())["parameters"]
         second = self.json("estimate", "nested.toml", "--data", "again.csv")["parameters"]
         self.assertNotEqual(first, second)
-        for a, b in zip(first, second):
+        for a, b in zip(first, second, strict=True):
             self.assertLess(abs(a["value"] - b["value"]), 4 * b["std_err"])
 
     def test_a_model_reads_its_own_simulation(self):
