@@ -107,6 +107,7 @@ class Student {
       if (runs.converged == seeds_per_trial && runs.epochs.mean() < fewest) {
         fewest = runs.epochs.mean();
         best.wma_abs = trial.wma_abs;
+        trial.max_epochs = std::min(first.max_epochs, 1.5 * fewest + 1);  // Some sets would hardly ever grow the batch.
       }
       for (const Knob& knob : knobs()) {
         const double u = unit_fraction(mix(mix(first.seed, attempt), knob.name));

@@ -46,7 +46,7 @@ Choices logit(const ChoiceProblem& problem, Arena& arena, HalfMatrix& hessian) {
   const std::size_t rows = block.rows;
   const std::size_t cells = block.slots * rows;
   const double* utility = problem.utility;
-  const auto [probability, logsum] = softmax(utility, block.slots, rows, arena);
+  const auto [probability, logsum] = softmax(utility, block.slots, rows, arena, problem.wants_loss);
   double* loss = arena.allocate(rows);
   double* residual = problem.order >= Order::gradient ? arena.allocate(cells) : nullptr;
   for (std::size_t row = 0; row < rows; row += lanes) {
@@ -70,7 +70,7 @@ double normalise_likelihoods(double* values, std::size_t rows) {
   Vec sum = zero();
   for (std::size_t row = 0; row < rows; row += lanes) {
     const Vec value = load(values + row);
-    store(values + row, IfThenElse(is_nan(value), value, raw_exp(value - top)));
+    store(values + row, IfThenElse(is_nan(value), value, exp_of_negative(value - top)));
     sum = sum + load(values + row);
   }
   const double total = sum_lanes(sum);

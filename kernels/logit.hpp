@@ -32,6 +32,7 @@ struct ChoiceProblem {
   const double* utility;                ///< By slot and row; minus infinity where the alternative is unavailable.
   std::span<const double> coordinates;  ///< Their values.
   Order order;
+  bool wants_loss = true;  ///< If not, the loss and the logsum mean nothing, which saves a logarithm.
 };
 
 /// Columns in the kernel's arena. Those from `residual` on need `Order::gradient`.

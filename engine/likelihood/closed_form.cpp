@@ -62,8 +62,8 @@ class ClosedForm : public Likelihood {
       for (std::size_t row = 0; !situations.frequency.empty() && row < block.situations.size(); ++row) {
         if (weight[row] > 0) weight[row] /= situations.frequency[block.situations[row]];
       }
-      kernels::add_cross_product(frame.scores(frame.choose(point, Order::gradient, sum.hessian)), weight, block.rows,
-                                 sum.hessian);
+      kernels::add_cross_product(frame.scores(frame.choose(point, Order::gradient, sum.hessian, false)), weight,
+                                 block.rows, sum.hessian);
     };
     return point.congruent(sum_frames({design().packing()}, point, Order::hessian, add_products).hessian);
   }
@@ -148,7 +148,7 @@ class ClosedForm : public Likelihood {
             blocks);
         for (const PackedBlock& block : blocks) {
           frame.load(block, point);
-          const kernels::Columns columns = frame.scores(frame.choose(point, Order::gradient, unused));
+          const kernels::Columns columns = frame.scores(frame.choose(point, Order::gradient, unused, false));
           for (std::size_t row = 0; row < block.situations.size(); ++row, ++member) {
             if (member == clusters.first[cluster + lane + 1]) ++lane;
             for (const kernels::Column& column : columns)

@@ -52,8 +52,8 @@ bool Frame::absorb(std::size_t index, const double* offset, const Jet& remainder
   return true;
 }
 
-kernels::Choices Frame::choose(const ChainRule& point, Order order, kernels::HalfMatrix& hessian) {
-  const kernels::ChoiceProblem problem{block, utility, point.coordinates(), order};
+kernels::Choices Frame::choose(const ChainRule& point, Order order, kernels::HalfMatrix& hessian, bool wants_loss) {
+  const kernels::ChoiceProblem problem{block, utility, point.coordinates(), order, wants_loss};
   const kernels::Nesting& nesting = terms_->nesting;
   const kernels::Choices choices = nesting.nests.empty() ? kernels::logit(problem, arena, hessian)
                                                          : kernels::nested_logit(problem, nesting, arena, hessian);

@@ -47,7 +47,7 @@ class Frame {
   }
 
   /// Runs the model's kernel. With `Order::hessian` it adds the second derivatives of the weighted loss.
-  kernels::Choices choose(const ChainRule& point, Order order, kernels::HalfMatrix& hessian);
+  kernels::Choices choose(const ChainRule& point, Order order, kernels::HalfMatrix& hessian, bool wants_loss = true);
 
   /// Adds the gradient of the weighted loss.
   void add_gradient(const kernels::Choices& choices, double* gradient);

@@ -213,7 +213,7 @@ class Mixed : public Likelihood {
     const bool is_defined = workspace.sweep(
         point, weight, [&](std::size_t lanes) { by_draw.emplace(size, size, lanes, workspace.stretch_arena()); },
         [&](std::uint32_t /*situation*/, Frame& frame) {
-          frame.add_scores(frame.choose(point, point.order(), sum.hessian), *by_draw);
+          frame.add_scores(frame.choose(point, point.order(), sum.hessian, false), *by_draw);
         },
         [&](const double* shares, std::size_t lanes) {
           kernels::add_dot_products(by_draw->columns(), shares, lanes, mean.data());

@@ -4,6 +4,7 @@
 #include "engine/optimize/algebra.hpp"
 #include "kernels/draws.hpp"
 #include "kernels/elementwise.hpp"
+#include "kernels/logit.hpp"
 #include "kernels/parallel.hpp"
 #include "kernels/products.hpp"
 #include "kernels/scan.hpp"
@@ -54,6 +55,20 @@ TEST_CASE("elementwise operations match the standard library, and missing values
     CHECK(apply_to(both, 0, NAN) == 0);
     CHECK(apply_to(either, 2, NAN) == 1);
     CHECK(apply_to(select, 0, NAN, 4) == 4);
+  });
+}
+
+TEST_CASE("likelihoods become weights to the last digits, however small") {
+  for_each_simd_target([] {
+    for (double x = -1e-9; x > -2000; x *= 1.37) {
+      kernels::Arena arena;
+      double* values = arena.filled(8, -HUGE_VAL);
+      values[2] = 0;
+      values[5] = x;
+      kernels::normalise_likelihoods(values, 8);
+      CHECK(std::abs(values[5] / values[2] - std::exp(x)) <= 1e-15 * std::exp(x) + 1e-307);
+      CHECK(values[0] == 0);
+    }
   });
 }
 
