@@ -16,12 +16,12 @@ using optimize::Point;
 class Doctor {
  public:
   Doctor(const Likelihood& likelihood, optimize::Space space, Point point)
-      : likelihood_(likelihood), is_concave_(space.is_convex), space_(std::move(space)), point_(std::move(point)) {}
+      : likelihood_(likelihood), space_(std::move(space)), point_(std::move(point)) {}
 
   Diagnosis examine() {
     Curvature curvature = measure();
     if (is_suspect(curvature)) {
-      if (!is_concave_) space_ = make_space(likelihood_, point_.x);
+      if (!space_.is_convex) space_ = make_space(likelihood_, point_.x);
       curvature = settle();
     }
     if (const Indices loose = flat_at_bounds(curvature); !loose.empty()) {
@@ -84,14 +84,15 @@ class Doctor {
   [[nodiscard]] bool is_suspect(const Curvature& curvature) const {
     if (curvature.flat_count() > 0 || reach(newton_step(curvature)) > 0.3) return true;
     // Along a curved ridge the Hessian is flat only to within the gradient that is left.
-    return !is_concave_ && (curvature.inverse().diagonal().cwiseProduct(point_.hessian.diagonal()).array() > 1e4).any();
+    return !space_.is_convex &&
+           (curvature.inverse().diagonal().cwiseProduct(point_.hessian.diagonal()).array() > 1e4).any();
   }
 
   Curvature settle() {
     Curvature curvature = measure();
     for (int round = 0; round < 60; ++round) {
       const Vector step = newton_step(curvature);
-      if (reach(step) < (is_concave_ ? 1e-2 : 1e-7)) break;
+      if (reach(step) < (space_.is_convex ? 1e-2 : 1e-7)) break;
       Point next = evaluate(space_.clamp(point_.x + step), Order::hessian);
       if (!next.has(Order::hessian) || next.loss > point_.loss + 1e-7 + 1e-13 * point_.loss) break;
       point_ = std::move(next);
@@ -122,12 +123,12 @@ class Doctor {
     Vector near = point_.x;
     near(unbounded) *=
         std::min(0.02, 0.5 / near(unbounded).cwiseProduct(space_.scale(unbounded)).cwiseAbs().maxCoeff());
-    const Point inside = evaluate(space_.clamp(near), is_concave_ ? Order::hessian : Order::value);
+    const Point inside = evaluate(space_.clamp(near), space_.is_convex ? Order::hessian : Order::value);
     if (!(inside.loss > point_.loss + 1e-3)) return;
     // Away from an optimum, only the scores' products keep a nonlinear model's redundancy exactly flat.
-    const Curvature there = is_concave_ ? Curvature(inside.hessian, flat, unit())
-                                        : Curvature(likelihood_.score_products(inside.x, false), flat,
-                                                    make_space(likelihood_, inside.x).curvature().cwiseSqrt());
+    const Curvature there = space_.is_convex ? Curvature(inside.hessian, flat, unit())
+                                             : Curvature(likelihood_.score_products(inside.x, false), flat,
+                                                         make_space(likelihood_, inside.x).curvature().cwiseSqrt());
     if (there.flat_count() >= diagnosis.curvature.flat_count()) return;
     diagnosis.not_identified = there.flat_sets();
     const Indices redundant = members(diagnosis.not_identified);
@@ -135,7 +136,6 @@ class Doctor {
   }
 
   const Likelihood& likelihood_;
-  bool is_concave_;
   optimize::Space space_;
   Point point_;
   Indices free_;

@@ -56,7 +56,6 @@ class AutoSchedule : public Schedule {
     Sample sample = sampler_.by_importance(share, largest_share_);
     sample.precision = precision;
     tier_share_ = share;
-    tier_tolerance_ = variables_ * (is_convex_ ? 0.3 : 0.15) / share;
     return {sampler_.sum().subset(sample), false, share < 1 ? pull : 0};
   }
 
@@ -69,7 +68,8 @@ class AutoSchedule : public Schedule {
   };
 
   Plan plan_tier(const Standing& standing) {
-    const bool is_solved = standing.outlook.decrement < tier_tolerance_ && !standing.outlook.curves_down;
+    const double sampling_error = variables_ * (is_convex_ ? 0.3 : 0.15) / tier_share_;
+    const bool is_solved = standing.outlook.decrement < sampling_error && !standing.outlook.curves_down;
     if (!is_solved && !standing.is_stuck && ++steps_ < most_steps_in_tier) return {};
     const Step step = is_solved && is_convex_ ? Step::trusted : Step::checked;
     if (!tiers_.empty() || parts_ == 0 || !is_solved) return {first(), step};
@@ -99,7 +99,6 @@ class AutoSchedule : public Schedule {
   std::vector<Tier> tiers_;  ///< Still to come, the next one last.
   double largest_share_ = 1;
   double tier_share_ = 1;
-  double tier_tolerance_ = 0;
 
   std::size_t parts_ = 0;  ///< 0 where sweeps would not pay.
   std::shared_ptr<Sweep> sweep_;

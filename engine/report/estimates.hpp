@@ -10,6 +10,11 @@ namespace logsum::report {
 
 std::string status_name(Estimate::Status status);
 
+/// Where the optimiser happened to leave a parameter that is not identified, or infinite, means nothing.
+inline bool has_value(const Estimate& estimate) {
+  return estimate.status != Estimate::Status::not_identified && estimate.status != Estimate::Status::infinite;
+}
+
 /// The status unless it is `estimated`, or else what t is measured from unless that is 0.
 std::string remark(const Estimate& estimate);
 

@@ -45,9 +45,8 @@ std::string as_csv(std::span<const Estimate> estimates) {
   std::string text = "name,value,std_err,robust_std_err,t,p,low,high,remark\n";
   for (const Estimate& e : estimates) {
     text += csv_text(e.name);
-    const bool has_value = e.status != Estimate::Status::not_identified && e.status != Estimate::Status::infinite;
     for (const double number :
-         {has_value ? e.value : NAN, e.std_err, e.robust_std_err, e.t(), e.p(), e.low(), e.high()}) {
+         {report::has_value(e) ? e.value : NAN, e.std_err, e.robust_std_err, e.t(), e.p(), e.low(), e.high()}) {
       text += std::isnan(number) ? "," : fmt::format(",{}", number);
     }
     text += fmt::format(",{}\n", report::remark(e));
