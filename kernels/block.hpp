@@ -2,8 +2,11 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <vector>
+
+#include "kernels/read_ahead.hpp"
 
 namespace logsum::kernels {
 
@@ -24,12 +27,27 @@ struct Group {
 };
 
 /// Some choice situations, one to a row, with SIMD lanes running along the rows. A slot is a place in a choice set.
+///
+/// A ragged block has one group, whose columns hold one situation's whole set, then the next's, as long data does.
+/// There `slots` × `rows` is only the length of a column, and the cells outside every set are padding.
 struct Block {
   std::size_t rows = 0;  ///< A multiple of `line_lanes`.
   std::size_t slots = 0;
   std::span<const Group> groups;
-  const double* chosen = nullptr;  ///< The slot chosen in each row.
-  const double* weight = nullptr;  ///< 0 in rows that only pad the block.
+  const double* chosen = nullptr;         ///< The slot chosen in each row.
+  const double* weight = nullptr;         ///< 0 in rows that only pad the block.
+  std::span<const std::uint32_t> starts;  ///< If it is ragged: the first cell of each set, and the end of the last.
+
+  [[nodiscard]] bool is_ragged() const { return !starts.empty(); }
+  /// Of a ragged block.
+  [[nodiscard]] std::size_t sets() const { return starts.size() - 1; }
+  [[nodiscard]] std::size_t slots_in(std::size_t row) const {
+    return is_ragged() ? starts[row + 1] - starts[row] : slots;
+  }
+  /// The position in anything that is stored by slot and row.
+  [[nodiscard]] std::size_t cell(std::size_t slot, std::size_t row) const {
+    return is_ragged() ? starts[row] + slot : slot * rows + row;
+  }
 };
 
 /// How many derivatives are wanted.
@@ -49,9 +67,7 @@ class HalfMatrix {
     return *this;
   }
 
-  /// Memory that will be needed next. Products into this matrix fetch it, a line at a time, while the processor is busy
-  /// multiplying, which hides most of the wait for it.
-  std::span<const std::byte> read_ahead;
+  ReadAhead read_ahead;  ///< For the products into this matrix to fetch.
 
  private:
   std::size_t size_;

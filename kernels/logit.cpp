@@ -18,6 +18,14 @@ const double* weighted(const Block& block, const double* values, Arena& arena) {
   const std::size_t rows = block.rows;
   const std::size_t cells = block.slots * rows;
   const double* weight = block.weight;
+  if (block.is_ragged()) {
+    double* result = arena.filled(cells, 0.0);
+    for (std::size_t row = 0; row < block.sets(); ++row) {
+      for (std::size_t cell = block.starts[row]; cell < block.starts[row + 1]; ++cell)
+        result[cell] = values[cell] * weight[row];
+    }
+    return result;
+  }
   double* result = arena.allocate(cells);
   for (std::size_t first = 0; first < cells; first += rows) {
     for (std::size_t row = 0; row < rows; row += lanes) {
@@ -36,9 +44,7 @@ static void add_hessian(const Block& block, const double* probability, Arena& ar
     kernels::add_cross_product(group.columns, mass + first, group.slots * block.rows, hessian);
     mean.add(group.columns, probability + first, group.slots);
   }
-  const double* minus_weight = map(
-      arena, block.rows, [](Vec weight) HWY_ATTR { return hn::Neg(weight); }, block.weight);
-  kernels::add_cross_product(mean.columns(), minus_weight, block.rows, hessian);
+  kernels::add_cross_product(mean.columns(), negated(block.weight, block.rows, arena), block.rows, hessian);
 }
 
 Choices logit(const ChoiceProblem& problem, Arena& arena, HalfMatrix& hessian) {

@@ -41,7 +41,7 @@ struct Choices {
   const double* logsum = nullptr;
   const double* probability = nullptr;  ///< By slot and row.
   const double* residual = nullptr;     ///< ∂loss / ∂utility, by slot and row.
-  Columns nest_slopes;                  ///< ∂loss / ∂λ and ∂loss / ∂ln α.
+  Columns slopes;                       ///< Of the loss, beyond what the residuals give: with respect to λ and ln α.
 };
 
 /// With `Order::hessian`, these add to `hessian` the weighted second derivatives of the loss, taking the block's

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdlib>
+#include <functional>
 #include <memory>
 #include <span>
 #include <type_traits>
@@ -13,7 +14,7 @@ namespace logsum::kernels {
 
 inline constexpr std::size_t cache_line = 64;
 
-/// Every column that a kernel sees starts on a cache line and holds a multiple of this many doubles.
+/// Every column that a kernel sees holds a multiple of this many doubles. One that it writes starts on a cache line.
 inline constexpr std::size_t line_lanes = cache_line / sizeof(double);
 
 constexpr std::size_t round_up(std::size_t count, std::size_t multiple = line_lanes) {
@@ -76,6 +77,12 @@ class Arena {
     const std::span<T> stored(allocate<T>(values.size()), values.size());
     std::copy(values.begin(), values.end(), stored.begin());
     return stored;
+  }
+
+  [[nodiscard]] bool owns(const void* address) const {
+    return std::ranges::any_of(slabs_, [&](const Buffer<std::byte>& slab) {
+      return !std::less<const void*>()(address, slab.begin()) && std::less<const void*>()(address, slab.end());
+    });
   }
 
   /// Bytes handed out, ever.

@@ -231,7 +231,7 @@ class NestedBlock {
       if (node.coordinate) slopes[count++] = {by_lambda, *node.coordinate};
     }
     choices.residual = residual;
-    choices.nest_slopes = {slopes, count};
+    choices.slopes = {slopes, count};
   }
 
   Columns branch_gradient(const Node& node, const Branch& branch) {

@@ -2,6 +2,8 @@
 
 #include <hwy/contrib/sort/vqsort.h>
 
+#include "kernels/read_ahead.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/packing.cpp"
 #include <hwy/foreach_target.h>
@@ -47,7 +49,42 @@ void gather_finite(const double* source, std::span<const std::uint32_t> rows, do
   }
 }
 
-Content classify(const double* values, std::size_t rows) {
+bool are_consecutive(std::span<const std::uint32_t> rows) {
+  if (rows.back() - rows.front() + 1 != rows.size()) return false;
+  std::uint32_t gaps = 0;
+  for (std::size_t index = 1; index < rows.size(); ++index) gaps |= rows[index] - rows[index - 1] - 1;
+  return gaps == 0;
+}
+
+bool are_finite(const double* values, std::size_t rows) {
+  ContentTracker tracker;
+  for (std::size_t row = 0; row < rows; row += lanes) {
+    prefetch(values + rows + row);
+    tracker.see(load(values + row));
+  }
+  return tracker.content() != Content::not_finite;
+}
+
+bool mark_nonzero(std::span<const double> values, std::uint64_t* marks) {
+  ContentTracker tracker;
+  for (std::size_t first = 0; first < values.size(); first += 64) {
+    const std::size_t count = std::min<std::size_t>(64, values.size() - first);
+    std::uint64_t word = 0;
+    for (std::size_t row = 0; row < count; row += lanes) {
+      const Vec value = IfThenElseZero(hn::FirstN(tag, count - row), load(values.data() + first + row));
+      tracker.see(value);
+      std::uint64_t bits = 0;
+      hn::StoreMaskBits(tag, value != zero(), reinterpret_cast<std::uint8_t*>(&bits));
+      word |= bits << row;
+    }
+    marks[first / 64] = word;
+  }
+  return tracker.content() != Content::not_finite;
+}
+
+Content classify(const double* values, std::size_t rows, bool known_finite) {
+  if (known_finite && !hn::AllTrue(tag, hn::Or(load(values) == zero(), load(values) == splat(1))))
+    return Content::numbers;
   ContentTracker tracker;
   Vec other_bits = zero();
   for (std::size_t row = 0; row < rows; row += lanes) {
@@ -70,7 +107,6 @@ Content masked_product(std::span<const double* const> factors, const double* off
 }
 
 void subtract_common_level(std::span<const GenericSlot> slots, std::size_t rows) {
-  constexpr double rounding = 4 * std::numeric_limits<double>::epsilon();
   for (std::size_t row = 0; row < rows; row += lanes) {
     Vec level = zero();
     Mask has_zero = hn::FirstN(tag, 0);
@@ -81,7 +117,7 @@ void subtract_common_level(std::span<const GenericSlot> slots, std::size_t rows)
       has_zero = hn::Or(has_zero, hn::And(open, value == zero()));
     }
     level = hn::IfThenZeroElse(has_zero, level);
-    // Values that differ by rounding alone, as x / 100 and 0.01 * x may, must not identify a parameter.
+
     const Vec noise = hn::Abs(level) * splat(rounding);
     for (const GenericSlot& slot : slots) {
       const Vec difference = load(slot.values + row) - level;
@@ -133,7 +169,20 @@ void gather_finite(const double* source, std::span<const std::uint32_t> rows, do
 }
 
 HWY_EXPORT(classify);
-Content classify(const double* values, std::size_t rows) { return HWY_DYNAMIC_DISPATCH(classify)(values, rows); }
+Content classify(const double* values, std::size_t rows, bool known_finite) {
+  return HWY_DYNAMIC_DISPATCH(classify)(values, rows, known_finite);
+}
+
+HWY_EXPORT(are_consecutive);
+bool are_consecutive(std::span<const std::uint32_t> rows) { return HWY_DYNAMIC_DISPATCH(are_consecutive)(rows); }
+
+HWY_EXPORT(mark_nonzero);
+bool mark_nonzero(std::span<const double> values, std::uint64_t* marks) {
+  return HWY_DYNAMIC_DISPATCH(mark_nonzero)(values, marks);
+}
+
+HWY_EXPORT(are_finite);
+bool are_finite(const double* values, std::size_t rows) { return HWY_DYNAMIC_DISPATCH(are_finite)(values, rows); }
 
 HWY_EXPORT(masked_product);
 Content masked_product(std::span<const double* const> factors, const double* offset, double* result, std::size_t rows) {

@@ -10,13 +10,26 @@ namespace logsum::kernels {
 /// `result` = the `rows` of `source`, which need not be aligned, with NaN for every value that is not finite.
 void gather_finite(const double* source, std::span<const std::uint32_t> rows, double* result);
 
+/// Whether the rows follow one another.
+bool are_consecutive(std::span<const std::uint32_t> rows);
+
+/// Whether all values are finite. It prefetches as many again, from where they end.
+bool are_finite(const double* values, std::size_t rows);
+
+/// Sets a bit for each value that is not 0, and says whether all are finite. It reads to the end of a cache line.
+bool mark_nonzero(std::span<const double> values, std::uint64_t* marks);
+
 enum class Content : std::uint8_t { zeros, ones, numbers, not_finite };
 
-Content classify(const double* values, std::size_t rows);
+/// With `known_finite`, it stops at the first value that is neither 0 nor 1.
+Content classify(const double* values, std::size_t rows, bool known_finite = false);
 
 /// `result` = the product of `factors` (1 without any), and 0 where `offset` is minus infinity. `offset` may be null.
 /// It reports ones as numbers.
 Content masked_product(std::span<const double* const> factors, const double* offset, double* result, std::size_t rows);
+
+/// Values that differ by this share of their size, as x / 100 and 0.01 * x may, must not identify a parameter.
+inline constexpr double rounding = 0x1p-50;
 
 /// One slot of a term that every slot has.
 struct GenericSlot {

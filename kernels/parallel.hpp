@@ -6,9 +6,10 @@
 #include <tbb/parallel_reduce.h>
 
 #include <algorithm>
+
 #include <cstddef>
 #include <cstdint>
-#include <numeric>
+
 #include <optional>
 #include <vector>
 
@@ -24,6 +25,7 @@ constexpr std::size_t chunk_count(std::size_t count, std::size_t grain) { return
 /// Calls `work(begin, end)` on consecutive chunks of `grain` items.
 template <class Work>
 void for_each_chunk(std::size_t count, std::size_t grain, const Work& work) {
+  if (count > 0 && count <= grain) return work(std::size_t{0}, count);
   tbb::parallel_for(std::size_t{0}, chunk_count(count, grain),
                     [&](std::size_t chunk) { work(chunk * grain, std::min(count, (chunk + 1) * grain)); });
 }
@@ -69,25 +71,26 @@ double sum_of(std::size_t count, const Term& term) {
       });
 }
 
+/// A bit for each index, from the lowest bit up.
+using Marks = std::uint64_t;
+inline constexpr std::size_t marks_per_word = 64;
+
+/// In order.
+Buffer<std::uint32_t> marked_indices(std::span<const Marks> marks);
+
 /// The indices below `count` that pass `test`, in order.
 template <class Test>
 Buffer<std::uint32_t> indices_where(std::size_t count, const Test& test) {
-  std::vector<std::size_t> offsets(chunk_count(count, light_grain) + 1);
+  const Buffer<Marks> marks(chunk_count(count, marks_per_word));
   for_each_chunk(count, light_grain, [&](std::size_t begin, std::size_t end) {
-    std::size_t passed = 0;
-    for (std::size_t index = begin; index < end; ++index) passed += test(index) ? 1 : 0;
-    offsets[begin / light_grain + 1] = passed;
-  });
-  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
-  Buffer<std::uint32_t> indices(offsets.back());
-  for_each_chunk(count, light_grain, [&](std::size_t begin, std::size_t /*end*/) {
-    const std::size_t last = offsets[begin / light_grain + 1];
-    for (std::size_t next = offsets[begin / light_grain], index = begin; next < last; ++index) {
-      indices[next] = static_cast<std::uint32_t>(index);
-      next += test(index) ? 1 : 0;
+    for (; begin < end; begin += marks_per_word) {
+      Marks word = 0;
+      for (std::size_t index = begin, last = std::min(end, begin + marks_per_word); index < last; ++index)
+        word |= Marks{test(index)} << (index - begin);
+      marks[begin / marks_per_word] = word;
     }
   });
-  return indices;
+  return marked_indices(marks);
 }
 
 /// The array of `value(index)`.
@@ -97,5 +100,8 @@ auto tabulate(std::size_t count, const Value& value) {
   for_each_index(count, [&](std::size_t index) { values[index] = value(index); });
   return values;
 }
+
+/// 0, 1, 2 and so on.
+Buffer<std::uint32_t> sequence(std::size_t count);
 
 }  // namespace logsum::kernels

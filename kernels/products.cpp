@@ -1,5 +1,7 @@
 #include "kernels/products.hpp"
 
+#include "kernels/ragged.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/products.cpp"
 #include <hwy/foreach_target.h>
@@ -40,17 +42,17 @@ HWY_INLINE void store_totals(const Vec (&sums)[Count], double* totals) {
 /// Adds the products of `Height` weighted columns with `Width` plain ones. A tile on the diagonal does one triangle.
 template <std::size_t Height, std::size_t Width, bool Diagonal>
 HWY_INLINE void add_tile(const double* weighted, const Column* right, std::size_t first_row, std::size_t rows,
-                         double* const* targets, std::span<const std::byte>& read_ahead) {
+                         double* const* targets, ReadAhead& ahead, bool is_narrow) {
   constexpr std::size_t count = Diagonal ? Height * (Height + 1) / 2 : Height * Width;
   const auto entry = [](std::size_t i, std::size_t j) { return (Diagonal ? i * (i + 1) / 2 : i * Width) + j; };
   Vec sums[count];
   HWY_UNROLL(25)
   for (Vec& sum : sums) sum = zero();
-  const std::size_t ahead = std::min(read_ahead.size(), rows * sizeof(double));
-  const std::byte* line = ahead > 0 ? read_ahead.data() : reinterpret_cast<const std::byte*>(weighted);
-  read_ahead = read_ahead.subspan(ahead);
+  const double* first = ahead.take(rows, weighted);
+  const double* second = is_narrow ? ahead.take(rows, weighted) : first;
   for (std::size_t row = 0; row < rows; row += lanes) {
-    __builtin_prefetch(line + row * sizeof(double), 0, 2);
+    prefetch(first + row);
+    prefetch(second + row);
     HWY_UNROLL(5)
     for (std::size_t j = 0; j < Width; ++j) {
       const Vec value = load(right[j].values + first_row + row);
@@ -88,10 +90,11 @@ void add_strip(Columns columns, std::size_t first, const double* weight, std::si
       store(weighted + row * Height + i * lanes, load(values + row) * load(weight + first_row + row));
     }
   }
+  const bool is_narrow = columns.size() < 30;
   for (std::size_t j = 0; j < first; j += tile) {
-    add_tile<Height, tile, false>(weighted, &columns[j], first_row, rows, targets, matrix.read_ahead);
+    add_tile<Height, tile, false>(weighted, &columns[j], first_row, rows, targets, matrix.read_ahead, is_narrow);
   }
-  add_tile<Height, Height, true>(weighted, &columns[first], first_row, rows, targets, matrix.read_ahead);
+  add_tile<Height, Height, true>(weighted, &columns[first], first_row, rows, targets, matrix.read_ahead, is_narrow);
 }
 
 /// Multiplies `Height` columns of B from `first` on with all of A.
@@ -111,15 +114,15 @@ void add_panel_strip(Panel a, Panel b, std::size_t first, std::size_t first_row,
       store(scaled + row * Height + i * lanes, load(values + row) * splat(factor));
   }
   Column columns[tile];
-  std::span<const std::byte> nothing;
+  ReadAhead nothing;
   std::size_t j = 0;
   for (; j + tile <= a.columns; j += tile) {
     for (std::size_t k = 0; k < tile; ++k) columns[k] = {a.values + (j + k) * a.stride, j + k};
-    add_tile<Height, tile, false>(scaled, columns, first_row, rows, targets, nothing);
+    add_tile<Height, tile, false>(scaled, columns, first_row, rows, targets, nothing, false);
   }
   for (; j < a.columns; ++j) {
     columns[0] = {a.values + j * a.stride, j};
-    add_tile<Height, 1, false>(scaled, columns, first_row, rows, targets, nothing);
+    add_tile<Height, 1, false>(scaled, columns, first_row, rows, targets, nothing, false);
   }
 }
 
@@ -167,15 +170,17 @@ void add_dot_products(Columns columns, const double* weight, std::size_t rows, d
   add_dots<8>(columns, weight, rows, vector);
 }
 
-void add_squares(const Group& group, const Block& block, double* vector) {
-  for (const Column& column : group.columns) {
-    Vec sum = zero();
-    for (const double* values = column.values; values < column.values + group.slots * block.rows;
-         values += block.rows) {
-      for (std::size_t row = 0; row < block.rows; row += lanes)
-        sum = sum + load(values + row) * load(values + row) * load(block.weight + row);
+void add_squares(const Block& block, double* vector) {
+  for (const Group& group : block.groups) {
+    for (const Column& column : group.columns) {
+      Vec sum = zero();
+      for (const double* values = column.values; values < column.values + group.slots * block.rows;
+           values += block.rows) {
+        for (std::size_t row = 0; row < block.rows; row += lanes)
+          sum = sum + hn::Abs(load(values + row) * load(values + row) * load(block.weight + row));
+      }
+      vector[column.coordinate] += sum_lanes(sum);
     }
-    vector[column.coordinate] += sum_lanes(sum);
   }
 }
 
@@ -196,8 +201,9 @@ void add_dot_products(Columns columns, const double* weight, std::size_t rows, d
 }
 
 HWY_EXPORT(add_squares);
-void add_squares(const Group& group, const Block& block, double* vector) {
-  HWY_DYNAMIC_DISPATCH(add_squares)(group, block, vector);
+void add_squares(const Block& block, double* vector) {
+  if (block.is_ragged()) return add_ragged_squares(block, vector);
+  HWY_DYNAMIC_DISPATCH(add_squares)(block, vector);
 }
 
 HWY_EXPORT(add_panel_product);

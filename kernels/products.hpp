@@ -11,8 +11,8 @@ void add_cross_product(Columns columns, const double* weight, std::size_t rows, 
 /// `vector` += Xᵀ weight.
 void add_dot_products(Columns columns, const double* weight, std::size_t rows, double* vector);
 
-/// Adds to `vector` the weighted sum of squares of each of the group's columns.
-void add_squares(const Group& group, const Block& block, double* vector);
+/// Adds to `vector` the weighted sum of squares of each of the block's columns.
+void add_squares(const Block& block, double* vector);
 
 double dot(const double* a, const double* b, std::size_t rows);
 

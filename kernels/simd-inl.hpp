@@ -29,11 +29,14 @@ inline constexpr Tag tag;
 inline constexpr std::size_t lanes = hn::MaxLanes(tag);
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
-HWY_INLINE Vec load(const double* from) { return hn::Load(tag, from); }
+/// A column that is borrowed from a table may start anywhere.
+HWY_INLINE Vec load(const double* from) { return hn::LoadU(tag, from); }
 HWY_INLINE void store(double* to, Vec value) { hn::Store(value, tag, to); }
 HWY_INLINE Vec splat(double value) { return hn::Set(tag, value); }
 HWY_INLINE Vec zero() { return hn::Zero(tag); }
 HWY_INLINE double sum_lanes(Vec value) { return hn::GetLane(hn::SumOfLanes(tag, value)); }
+/// Not fused, because a loop waits half as long for an addition as for a multiply-add.
+HWY_INLINE Vec add_square(Vec sum, Vec value) { return sum + hn::Abs(value * value); }
 HWY_INLINE Mask is_nan(Vec value) { return hn::IsNaN(value); }
 HWY_INLINE Mask is_finite(Vec value) { return hn::IsFinite(value); }
 
@@ -48,6 +51,11 @@ HWY_INLINE double* map(Arena& arena, std::size_t rows, const Formula& formula, c
   double* result = arena.allocate(rows);
   for (std::size_t row = 0; row < rows; row += lanes) store(result + row, formula(load(columns + row)...));
   return result;
+}
+
+HWY_INLINE double* negated(const double* values, std::size_t rows, Arena& arena) {
+  return map(
+      arena, rows, [](Vec value) HWY_ATTR { return hn::Neg(value); }, values);
 }
 
 }  // namespace logsum::kernels::HWY_NAMESPACE

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "kernels/ragged.hpp"
+
 namespace logsum {
 
 using kernels::Content;
@@ -20,89 +22,37 @@ Packer::Builder::Builder(const Packer& packer, std::span<const std::uint32_t> si
     : packer_(packer),
       all_(packer.situations_),
       own_(situations),
-      situations_(padded(situations, scratch)),
-      rows_(situations_.size()),
+      arrangement_(packer.arranger_.arrange(situations, scratch)),
+      rows_(arrangement_.situations.size()),
       scratch_(scratch),
       storage_(storage) {}
 
 PackedBlock Packer::Builder::build(std::span<const double> weights) {
-  const std::span<const std::byte> room = storage_.room();
+  const kernels::Stretch room = storage_.room();
   const std::size_t used = storage_.used();
-  if (!all_.is_long()) {
-    add_wide_parts();
-    run(packer_.programs_[0], parts_[0].rows);
-  } else if (all_.alternative.empty()) {
-    add_unlabelled_part();
-  } else {
-    add_labelled_parts();
-  }
-  std::size_t kept = 0;
-  for (Part& part : parts_) {
-    if (all_.is_long()) run(packer_.programs_[part.alternative], part.rows);
+  Part* kept = scratch_.allocate<Part>(arrangement_.parts.size());
+  if (!all_.is_long()) run(packer_.programs_[0], arrangement_.parts[0].rows);
+  for (const Arrangement::Part& arranged : arrangement_.parts) {
+    if (all_.is_long()) run(packer_.programs_[arranged.alternative], arranged.rows);
+    Part& part = kept[parts_.size()] = {arranged};
     if (!open(part)) continue;
     evaluate(part);
-    parts_[kept++] = part;
+    parts_ = {kept, parts_.size() + 1};
   }
-  parts_ = parts_.first(kept);
   if (parts_.empty()) throw Unpackable{};
   subtract_common_levels();
 
   PackedBlock block;
   block.rows = rows_;
   block.situations = own_;
-
+  block.starts = storage_.copy(arrangement_.starts);
   store_groups(block);
   store_rows(block, weights);
   block.bytes = storage_.used() - used;
-  if (block.bytes <= room.size()) block.memory = room.first(block.bytes);
+  for (const kernels::Stretch column : borrowed_) block.bytes += column.size();
+  if (storage_.used() - used <= room.size()) borrowed_.push_back(room.first(storage_.used() - used));
+  block.memory = storage_.copy(borrowed_);
   return block;
-}
-
-void Packer::Builder::add_wide_parts() {
-  auto* rows = scratch_.allocate<std::uint32_t>(rows_);
-  std::ranges::transform(situations_, rows, [&](std::uint32_t situation) { return all_.rows[situation]; });
-  parts_ = {scratch_.allocate<Part>(packer_.recipes_.size()), packer_.recipes_.size()};
-  for (std::size_t alternative = 0; alternative < parts_.size(); ++alternative)
-    parts_[alternative] = {alternative, 1, {rows, rows_}};
-}
-
-void Packer::Builder::add_labelled_parts() {
-  const std::size_t alternatives = packer_.recipes_.size();
-  auto** rows_of = scratch_.filled<std::uint32_t*>(alternatives, nullptr);
-  auto** offset_of = scratch_.allocate<double*>(alternatives);
-  std::size_t count = 0;
-  for (std::size_t row = 0; row < rows_; ++row) {
-    for (std::size_t entry = all_.first[situations_[row]]; entry < all_.first[situations_[row] + 1]; ++entry) {
-      const std::uint32_t alternative = all_.alternative[entry];
-      if (rows_of[alternative] == nullptr) {
-        rows_of[alternative] = scratch_.filled(rows_, all_.rows[entry]);
-        offset_of[alternative] = scratch_.filled(rows_, closed);
-        ++count;
-      }
-      rows_of[alternative][row] = all_.rows[entry];
-      offset_of[alternative][row] = 0;
-    }
-  }
-  parts_ = {scratch_.allocate<Part>(count), count};
-  for (std::size_t alternative = 0, next = 0; next < count; ++alternative) {
-    if (rows_of[alternative] != nullptr)
-      parts_[next++] = {alternative, 1, {rows_of[alternative], rows_}, offset_of[alternative]};
-  }
-}
-
-void Packer::Builder::add_unlabelled_part() {
-  std::size_t slots = 0;
-  for (const std::uint32_t situation : own_) slots = std::max(slots, all_.entries(situation));
-  auto* rows = scratch_.allocate<std::uint32_t>(slots * rows_);
-  double* offset = scratch_.allocate(slots * rows_);
-  for (std::size_t row = 0; row < rows_; ++row) {
-    const std::span present(&all_.rows[all_.first[situations_[row]]], all_.entries(situations_[row]));
-    for (std::size_t slot = 0; slot < slots; ++slot) {
-      rows[slot * rows_ + row] = present[std::min(slot, present.size() - 1)];
-      offset[slot * rows_ + row] = slot < present.size() ? 0 : closed;
-    }
-  }
-  parts_ = {scratch_.filled(1, Part{0, slots, {rows, slots * rows_}, offset}), 1};
 }
 
 void Packer::Builder::run(const Program& program, Rows rows) {
@@ -115,7 +65,7 @@ Packer::Builder::Output& Packer::Builder::output(std::size_t position) {
   Output& known = outputs_[position];
   if (known.values == nullptr) {
     known.values = expand(results_[position], cells_, scratch_);
-    known.content = kernels::classify(known.values, cells_);
+    known.content = kernels::classify(known.values, cells_, !scratch_.owns(known.values));
   }
   return known;
 }
@@ -137,14 +87,17 @@ bool Packer::Builder::open(Part& part) {
 }
 
 const double* Packer::Builder::store_once(Output& output) {
-  if (output.stored == nullptr) output.stored = storage_.copy(std::span(output.values, cells_)).data();
-  return output.stored;
+  if (output.stored != nullptr) return output.stored;
+  const std::span values(output.values, cells_);
+  if (scratch_.owns(output.values)) return output.stored = storage_.copy(values).data();
+  borrowed_.push_back(as_bytes(values));
+  return output.stored = output.values;
 }
 
 /// In a sorted block most dummies are 0 or 1 throughout. Then many terms are zero, and many others are the same
 /// attribute, or just ones, and share one stored column.
 Packer::Builder::TermColumn Packer::Builder::product(const Part& part, std::span<const std::size_t> positions,
-                                                     bool may_share) {
+                                                     bool is_generic) {
   std::array<const double*, Terms::most_factors> factors;
   std::size_t count = 0;
   Output* last = &ones_;
@@ -158,9 +111,11 @@ Packer::Builder::TermColumn Packer::Builder::product(const Part& part, std::span
     is_finite &= factor.content != Content::not_finite;
   }
   if (has_zero && is_finite) return {};
-  if (may_share && count <= 1 && is_finite && part.offset == nullptr) {
+  if (count <= 1 && is_finite && part.offset == nullptr) {
     if (last->values == nullptr) last->values = scratch_.filled(cells_, 1.0);
-    return {nullptr, store_once(*last)};
+    const auto starts = arrangement_.starts;
+    if (!is_generic || (!starts.empty() && !kernels::has_common_level(last->values, starts)))
+      return {nullptr, store_once(*last)};
   }
   if (spare_ == nullptr) spare_ = scratch_.allocate(cells_);
   const Content content = kernels::masked_product({factors.data(), count}, part.offset, spare_, cells_);
@@ -172,36 +127,38 @@ void Packer::Builder::evaluate(Part& part) {
   const Recipe& recipe = packer_.recipes_[part.alternative];
   part.terms = scratch_.allocate<TermColumn>(recipe.factors.size());
   for (std::size_t term = 0; term < recipe.factors.size(); ++term) {
-    part.terms[term] = product(part, recipe.factors[term], !recipe.is_generic[term]);
+    part.terms[term] = product(part, recipe.factors[term], recipe.is_generic[term]);
   }
   if (recipe.inputs.empty()) return;
-  product(part, {&recipe.remainder_at_start, 1}, false);
+  if (output(recipe.remainder_at_start).content == Content::not_finite)
+    product(part, {&recipe.remainder_at_start, 1}, false);
   part.inputs = storage_.allocate<const double*>(recipe.inputs.size());
   std::ranges::transform(recipe.inputs, part.inputs,
                          [&](std::size_t position) { return store_once(output(position)); });
 }
 
 void Packer::Builder::subtract_common_levels() {
-  const std::size_t generics = packer_.recipes_[0].generic.size();
-  if (generics == 0) return;
-  const std::size_t slot_count = parts_.size() * parts_[0].slots;
-  const std::span slots(scratch_.allocate<kernels::GenericSlot>(slot_count), slot_count);
-  double* zeros = scratch_.filled(rows_, 0.0);
-  for (std::size_t generic = 0; generic < generics; ++generic) {
+  for (std::size_t generic = 0; generic < packer_.recipes_[0].generic.size(); ++generic) {
     const auto column_of = [&](const Part& part) -> double*& {
       return part.terms[packer_.recipes_[part.alternative].generic[generic]].own;
     };
     if (std::ranges::none_of(parts_, column_of)) continue;
-    for (auto slot = slots.begin(); const Part& part : parts_) {
-      double* column = column_of(part);
-      for (std::size_t cell = 0; cell < part.slots * rows_; cell += rows_) {
-        *slot++ = {column != nullptr ? column + cell : zeros, part.offset != nullptr ? part.offset + cell : nullptr};
+    if (arrangement_.starts.empty()) {
+      const std::size_t count = parts_.size() * parts_[0].slots;
+      const std::span slots(scratch_.allocate<kernels::GenericSlot>(count), count);
+      double* zeros = scratch_.filled(rows_, 0.0);
+      for (auto slot = slots.begin(); const Part& part : parts_) {
+        double* column = column_of(part);
+        for (std::size_t cell = 0; cell < part.slots * rows_; cell += rows_)
+          *slot++ = {column != nullptr ? column + cell : zeros, part.offset != nullptr ? part.offset + cell : nullptr};
       }
+      kernels::subtract_common_level(slots, rows_);
+    } else {
+      kernels::subtract_common_level(column_of(parts_[0]), arrangement_.starts);
     }
-    kernels::subtract_common_level(slots, rows_);
     for (const Part& part : parts_) {
       double*& column = column_of(part);
-      if (column != nullptr && kernels::classify(column, part.slots * rows_) == Content::zeros) column = nullptr;
+      if (column != nullptr && kernels::classify(column, part.slots * rows_, true) == Content::zeros) column = nullptr;
     }
   }
 }
@@ -243,18 +200,20 @@ void Packer::Builder::store_rows(PackedBlock& block, std::span<const double> wei
     slot_of[group.alternative] = static_cast<std::uint32_t>(group.first_slot);
   const auto chosen_slot = [&](std::size_t row) -> std::uint32_t {
     if (!all_.chosen.empty())
-      return is_labelled ? slot_of[all_.chosen[situations_[row]]] : all_.chosen[situations_[row]];
-    for (std::uint32_t slot = 0; slot < block.slots; ++slot) {  // Without choices, any open slot will do.
+      return is_labelled ? slot_of[all_.chosen[arrangement_.situations[row]]]
+                         : all_.chosen[arrangement_.situations[row]];
+    for (std::uint32_t slot = 0; slot < block.slots_in(row); ++slot) {  // Without choices, any open slot will do.
       if (block.is_open(slot, row)) return slot;
     }
     return nowhere;
   };
   double* chosen = storage_.allocate(rows_);
-  for (std::size_t row = 0; row < rows_; ++row) {
+  for (std::size_t row = 0; row < own_.size(); ++row) {
     const std::uint32_t slot = chosen_slot(row);
     if (slot == nowhere || !block.is_open(slot, row)) throw Unpackable{};
     chosen[row] = slot;
   }
+  std::fill(chosen + own_.size(), chosen + rows_, chosen[own_.size() - 1]);
   double* weight = storage_.filled(rows_, 0.0);
   for (std::size_t row = 0; row < own_.size(); ++row)
     weight[row] = all_.weight_of(own_[row]) * (weights.empty() ? 1 : weights[row]);

@@ -25,12 +25,7 @@ class Packer::Builder {
     explicit operator bool() const { return own != nullptr || shared != nullptr; }
   };
 
-  /// A future group. Its columns run over its slots and rows.
-  struct Part {
-    std::size_t alternative = 0;
-    std::size_t slots = 1;
-    Rows rows;                 ///< The table's; any valid one where the data has none.
-    double* offset = nullptr;  ///< As in `PackedBlock`.
+  struct Part : Arrangement::Part {
     TermColumn* terms = nullptr;
     const double** inputs = nullptr;
   };
@@ -42,27 +37,26 @@ class Packer::Builder {
     const double* stored = nullptr;
   };
 
-  void add_wide_parts();
-  void add_labelled_parts();
-  void add_unlabelled_part();
   void run(const Program& program, Rows rows);
   Output& output(std::size_t position);
   const double* store_once(Output& output);
-  TermColumn product(const Part& part, std::span<const std::size_t> positions, bool may_share);
+  TermColumn product(const Part& part, std::span<const std::size_t> positions, bool is_generic);
   bool open(Part& part);
   void evaluate(Part& part);
   void subtract_common_levels();
+
   void store_groups(PackedBlock& block);
   void store_rows(PackedBlock& block, std::span<const double> weights);
 
   const Packer& packer_;
   const Situations& all_;
   std::span<const std::uint32_t> own_;
-  std::span<const std::uint32_t> situations_;  ///< `own_`, padded.
+  Arrangement arrangement_;
   std::size_t rows_;
   kernels::Arena& scratch_;
   kernels::Arena& storage_;
   std::span<Part> parts_;
+  std::vector<kernels::Stretch> borrowed_;  ///< From the table.
   std::span<const Operand> results_;
   Output* outputs_ = nullptr;
   Output ones_;

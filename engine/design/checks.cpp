@@ -1,9 +1,9 @@
 #include "engine/design/checks.hpp"
 
-#include <bit>
+#include <atomic>
 
 #include "engine/expression/explain.hpp"
-#include "engine/table/cells.hpp"
+#include "kernels/packing.hpp"
 
 namespace logsum {
 
@@ -22,22 +22,14 @@ kernels::Buffer<double> evaluate_finite(const Binding& binding, NodeId root, Row
   return values;
 }
 
-kernels::Buffer<std::uint64_t> id_keys(const Binding& binding, NodeId column, Rows rows, std::string_view purpose,
-                                       bool any_text_is_an_id) {
-  const Table& table = binding.table();
-  const Node leaf = binding.graph()[column];
-  const bool has_codes = binding.has_missing_codes(leaf);
-  kernels::Buffer<std::uint64_t> keys(rows.size());
-  const auto missing = find_offenders(rows.size(), [&](std::size_t index) {
-    const double cell = binding.cell(leaf, rows[index]);
-    const auto bits = std::bit_cast<std::uint64_t>(cell + 0.0);
-    const auto label = table.label_index(cell);
-    keys[index] = label ? std::bit_cast<std::uint64_t>(cell) | 1ULL << 63 : bits >> 63 == 0 ? bits | 1ULL << 63 : ~bits;
-    if (has_codes && binding.is_declared_missing(leaf, cell)) return true;
-    return label ? !any_text_is_an_id && spells_missing(table.labels()[*label].text) : !std::isfinite(cell);
+kernels::Buffer<std::uint32_t> where_true(const Binding& binding, NodeId root, Rows rows, std::string_view purpose) {
+  const kernels::Buffer<kernels::Marks> marks(kernels::chunk_count(rows.size(), kernels::marks_per_word));
+  std::atomic<bool> is_missing = false;
+  binding.scan(root, rows, [&](std::size_t first, std::span<const double> values) {
+    if (!kernels::mark_nonzero(values, &marks[first / kernels::marks_per_word])) is_missing = true;
   });
-  if (missing) refuse_missing(binding, column, rows, missing, purpose);
-  return keys;
+  if (is_missing) evaluate_finite(binding, root, rows, purpose);
+  return kernels::marked_indices(marks);
 }
 
 }  // namespace logsum

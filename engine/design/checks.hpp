@@ -43,8 +43,7 @@ Offenders find_offenders(std::size_t count, const Test& offends, std::size_t gra
 /// The expression in each row, all finite.
 kernels::Buffer<double> evaluate_finite(const Binding& binding, NodeId root, Rows rows, std::string_view purpose);
 
-/// A key for each row's cell of an id column. Equal ids have equal keys, and numbers keep their order.
-kernels::Buffer<std::uint64_t> id_keys(const Binding& binding, NodeId column, Rows rows, std::string_view purpose,
-                                       bool any_text_is_an_id = false);
+/// The positions among `rows` where the expression, which must be finite, is not 0.
+kernels::Buffer<std::uint32_t> where_true(const Binding& binding, NodeId root, Rows rows, std::string_view purpose);
 
 }  // namespace logsum

@@ -22,6 +22,8 @@ class Design {
   [[nodiscard]] const Binding& binding() const { return binding_; }
   [[nodiscard]] const Situations& situations() const { return situations_; }
   [[nodiscard]] const Packer& packer() const { return packer_; }
+  /// Whether any term is often zero.
+  [[nodiscard]] bool has_patterns() const { return !pattern_.shares.empty(); }
   /// All situations.
   [[nodiscard]] const Packing& packing() const { return packing_; }
 

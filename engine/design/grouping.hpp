@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include "kernels/memory.hpp"
+#include "kernels/parallel.hpp"
 
 namespace logsum {
 
@@ -19,6 +19,16 @@ struct Grouping {
     return {&members[first[group]], first[group + 1] - first[group]};
   }
 };
+
+/// Where each run of items with equal `value(item)` starts, and where the last ends.
+template <class Value>
+kernels::Buffer<std::uint32_t> find_runs(std::size_t count, const Value& value) {
+  return kernels::indices_where(
+      count + 1, [&](std::size_t item) { return item == 0 || item == count || value(item) != value(item - 1); });
+}
+
+/// Gathers the runs that begin at `starts` by their keys.
+Grouping group_runs(std::span<const std::uint32_t> starts, std::span<const std::uint64_t> keys);
 
 Grouping group_by(std::span<const std::uint64_t> keys);
 

@@ -8,6 +8,7 @@
 #include <bit>
 #include <cmath>
 
+#include "engine/design/arranger.hpp"
 #include "kernels/packing.hpp"
 #include "kernels/parallel.hpp"
 
@@ -76,6 +77,8 @@ Pattern find_pattern(const Situations& situations, const Terms& terms, const Bin
 
 kernels::Buffer<std::uint32_t> order_by(const Pattern& pattern, const Situations& situations, const Terms& terms,
                                         const Binding& binding) {
+  const bool sorts_by_set = situations.is_long() && !has_ragged_blocks(situations);
+  if (pattern.shares.empty() && !sorts_by_set) return kernels::sequence(situations.count);
   const kernels::Buffer<std::uint64_t> keys(situations.count);
   tbb::enumerable_thread_specific<kernels::Arena> arenas;
   kernels::for_each_chunk(situations.count, chunk_size, [&](std::size_t begin, std::size_t end) {
@@ -86,8 +89,8 @@ kernels::Buffer<std::uint32_t> order_by(const Pattern& pattern, const Situations
     for (std::size_t index = 0; index < count; ++index) first_rows[index] = situations.first_row(begin + index);
     const Rows rows = padded({first_rows, count}, arena);
     double* low = arena.filled(rows.size(), 0.0);
-    double* width = arena.filled(rows.size(), situations.is_long() ? 0x1p-16 : 1.0);
-    for (std::size_t index = 0; situations.is_long() && index < count; ++index) {
+    double* width = arena.filled(rows.size(), sorts_by_set ? 0x1p-16 : 1.0);
+    for (std::size_t index = 0; sorts_by_set && index < count; ++index) {
       low[index] = 0x1p-16 * set_class(situations, begin + index, terms.alternatives.size());
     }
     for (std::size_t factor = 0; const Operand& values : binding.run(pattern.program, rows, arena)) {

@@ -12,8 +12,6 @@
 namespace logsum {
 namespace {
 
-constexpr double most_block_cells = 1 << 16;  // Half a megabyte, which a core's own cache holds.
-
 /// Collects a program's outputs, each once.
 class Outputs {
  public:
@@ -48,8 +46,8 @@ void take_stock(const PackedBlock& block, Packing& packing) {
     packing.cells += rows * static_cast<double>(group.slots * group.columns.size());
     packing.products += rows * static_cast<double>(group.slots) * triangle(group.columns.size());
     for (const kernels::Column& column : group.columns) ++packing.appearances[column.coordinate];
-    kernels::add_squares(group, block, packing.squares.data());
   }
+  kernels::add_squares(block, packing.squares.data());
 }
 
 }  // namespace
@@ -66,9 +64,8 @@ Packing& Packing::operator+=(const Packing& later) {
 
 Packer::Packer(const Situations& situations, const Terms& terms, const Binding& binding, bool keeps_levels,
                bool has_patterns)
-    : situations_(situations), terms_(terms), binding_(binding) {
+    : situations_(situations), terms_(terms), binding_(binding), arranger_(situations, terms, has_patterns) {
   Outputs outputs;
-  double term_count = 0;
   for (const Terms::Alternative& alternative : terms.alternatives) {
     Recipe& recipe =
         recipes_.emplace_back(Recipe{outputs.add(alternative.available), outputs.add(alternative.remainder_at_start)});
@@ -82,45 +79,18 @@ Packer::Packer(const Situations& situations, const Terms& terms, const Binding& 
       }
       recipe.factors.push_back(outputs.add(term.factors));
     }
-    term_count += static_cast<double>(alternative.terms.size() + alternative.inputs.size() + 1);
+
     if (situations.is_long() || recipes_.size() == terms.alternatives.size()) {
       programs_.emplace_back(binding.graph(), std::exchange(outputs, {}).nodes());
     }
   }
-  const double sets = situations.is_long() ? static_cast<double>(situations.rows.size()) /
-                                                 static_cast<double>(situations.count * recipes_.size())
-                                           : 1;
-  cells_per_situation_ = term_count * sets;
-  block_rows_ = most_block_rows / (has_patterns ? 2 : 1);
-  while (block_rows_ > kernels::line_lanes &&
-         static_cast<double>(block_rows_) * cells_per_situation_ > most_block_cells)
-    block_rows_ /= 2;
-}
-
-/// Whether most of a block's slots would be empty, so that its cost would not follow the rows present.
-bool Packer::is_wasteful(std::span<const std::uint32_t> situations) const {
-  if (!situations_.is_long() || situations.size() <= kernels::line_lanes) return false;
-  std::size_t entries = 0;
-  std::size_t slots = 0;
-  std::vector<bool> seen(situations_.alternative.empty() ? 0 : recipes_.size());
-  for (const std::uint32_t situation : situations) {
-    entries += situations_.entries(situation);
-    if (seen.empty()) slots = std::max(slots, situations_.entries(situation));
-    for (std::size_t entry = situations_.first[situation]; !seen.empty() && entry < situations_.first[situation + 1];
-         ++entry) {
-      slots += seen[situations_.alternative[entry]] ? 0 : 1;
-      seen[situations_.alternative[entry]] = true;
-    }
-  }
-  return slots * situations.size() > 2 * entries;
 }
 
 void Packer::pack(std::span<const std::uint32_t> situations, std::span<const double> weights, kernels::Arena& storage,
                   std::vector<PackedBlock>& blocks) const {
   kernels::Arena& scratch = scratch_.local();
   for (std::size_t start = 0; start < situations.size();) {
-    std::size_t count = std::min(block_rows_, situations.size() - start);
-    while (is_wasteful(situations.subspan(start, count))) count = kernels::round_up(count / 2);
+    const std::size_t count = arranger_.cut(situations.subspan(start));
     scratch.clear();
     blocks.push_back(Builder(*this, situations.subspan(start, count), scratch, storage)
                          .build(weights.empty() ? weights : weights.subspan(start, count)));
@@ -130,13 +100,15 @@ void Packer::pack(std::span<const std::uint32_t> situations, std::span<const dou
 
 Packing Packer::pack(kernels::Buffer<std::uint32_t> situations, std::span<const double> weights) const {
   // A guess at what each thread will store, so that large packings start on huge pages and small ones do not.
-  const double bytes = std::clamp(2 * cells_per_situation_ * static_cast<double>(situations.size()), 0x1p14, 0x1p21);
+  const double bytes =
+      std::clamp(2 * arranger_.cells_per_situation() * static_cast<double>(situations.size()), 0x1p14, 0x1p21);
   auto storage = std::make_unique<tbb::enumerable_thread_specific<kernels::Arena>>(static_cast<std::size_t>(bytes));
   const std::span<const std::uint32_t> all = situations;
-  const std::size_t count = kernels::chunk_count(all.size(), block_rows_);
+  const std::size_t rows = arranger_.block_rows();
+  const std::size_t count = kernels::chunk_count(all.size(), rows);
   const auto add_blocks = [&](std::size_t begin, std::size_t end, Packing& part) {
-    for (std::size_t first = begin * block_rows_; first < end * block_rows_; first += block_rows_) {
-      const std::size_t size = std::min(block_rows_, all.size() - first);
+    for (std::size_t first = begin * rows; first < end * rows; first += rows) {
+      const std::size_t size = std::min(rows, all.size() - first);
       const std::size_t done = part.blocks.size();
       pack(all.subspan(first, size), weights.empty() ? weights : weights.subspan(first, size), storage->local(),
            part.blocks);

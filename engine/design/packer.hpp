@@ -7,8 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/design/situations.hpp"
-#include "engine/design/terms.hpp"
+#include "engine/design/arranger.hpp"
 #include "kernels/block.hpp"
 
 namespace logsum {
@@ -21,11 +20,11 @@ struct PackedBlock : kernels::Block {
   /// For each group, a column for each of its alternative's `inputs`.
   const double* const* const* inputs = nullptr;
 
-  std::size_t bytes = 0;
-  std::span<const std::byte> memory;  ///< Where it lies, if that is one stretch.
+  std::size_t bytes = 0;                     ///< That a pass reads.
+  std::span<const kernels::Stretch> memory;  ///< Where they lie: in the table, and in the packing's storage.
 
   [[nodiscard]] bool is_open(std::size_t slot, std::size_t row) const {
-    return offset == nullptr || offset[slot * rows + row] == 0;
+    return offset == nullptr || offset[cell(slot, row)] == 0;
   }
 };
 
@@ -35,7 +34,7 @@ struct Packing {
   kernels::Buffer<std::uint32_t> situations;
   std::unique_ptr<tbb::enumerable_thread_specific<kernels::Arena>> storage;
   double cells = 0;     ///< Numbers in all columns, shared or not.
-  double bytes = 0;     ///< Stored.
+  double bytes = 0;     ///< That a pass reads.
   double products = 0;  ///< Multiply-adds in a multinomial logit's Hessian.
 
   std::vector<double> appearances;  ///< Columns stored, by coordinate.
@@ -53,10 +52,7 @@ struct Unpackable {};
 
 class Packer {
  public:
-  static constexpr std::size_t most_block_rows = 256;
-
-  /// With `keeps_levels`, generic terms are stored as they are, so that logsums are right. With `has_patterns`, blocks
-  /// are shorter, so that each mixes fewer patterns of zeros.
+  /// With `keeps_levels`, generic terms are stored as they are, so that logsums are right.
   Packer(const Situations& situations, const Terms& terms, const Binding& binding, bool keeps_levels,
          bool has_patterns);
 
@@ -80,15 +76,12 @@ class Packer {
     std::vector<bool> is_generic;      ///< By term.
   };
 
-  [[nodiscard]] bool is_wasteful(std::span<const std::uint32_t> situations) const;
-
   const Situations& situations_;
   const Terms& terms_;
   const Binding& binding_;
   std::vector<Program> programs_;  ///< One for all alternatives of wide data, or one for each.
   std::vector<Recipe> recipes_;
-  std::size_t block_rows_;
-  double cells_per_situation_;
+  Arranger arranger_;
   mutable tbb::enumerable_thread_specific<kernels::Arena> scratch_;
 };
 

@@ -54,43 +54,70 @@ struct Tally {
   }
 };
 
-/// Calls `visit(values, slot, index in the tally)` for each slot of each column, and with ones for the slot itself.
-template <class Visit>
-void for_each_term(const PackedBlock& block, const Terms& terms, std::span<const std::size_t> first_term,
-                   const double* ones, const Visit& visit) {
-  for (const kernels::Group& group : block.groups) {
-    const std::vector<Terms::Term>& own = terms.alternatives[group.alternative].terms;
-    for (std::size_t slot = 0; slot < group.slots; ++slot) {
-      for (std::size_t term = 0; const kernels::Column& column : group.columns) {
-        while (own[term].coordinate != column.coordinate) ++term;
-        visit(column.values + slot * block.rows, group.first_slot + slot, first_term[group.alternative] + term);
+/// A term in one slot of a block.
+struct Sighting {
+  const double* values;
+  const double* chosen;
+  std::size_t slot;
+  std::size_t term;  ///< Its place in the tally.
+};
+
+class Surveyor {
+ public:
+  explicit Surveyor(const Design& design) : design_(design) {
+    for (const Terms::Alternative& alternative : design.terms().alternatives)
+      first_term_.push_back(first_term_.back() + alternative.terms.size() + 1);
+    ones_.fill(1);
+  }
+
+  [[nodiscard]] std::size_t terms() const { return first_term_.back(); }
+
+  /// Visits each slot of each column that may be rare, and with ones the slot itself. Of a large set it looks only at
+  /// the chosen alternative.
+  template <class Visit>
+  void for_each_term(const PackedBlock& block, const Visit& visit) const {
+    const double* chosen = block.is_ragged() ? zeros_.data() : block.chosen;
+    Rowful picked{};
+    for (const kernels::Group& group : block.groups) {
+      const std::vector<Terms::Term>& own = design_.terms().alternatives[group.alternative].terms;
+      const std::size_t first_term = first_term_[group.alternative];
+      for (std::size_t slot = 0; slot < (block.is_ragged() ? 1 : group.slots); ++slot) {
+        for (std::size_t term = 0;
+             const kernels::Column& column : design_.has_patterns() ? group.columns : kernels::Columns()) {
+          while (own[term].coordinate != column.coordinate) ++term;
+          for (std::size_t row = 0; block.is_ragged() && row < block.sets(); ++row)
+            picked[row] = column.values[block.cell(static_cast<std::size_t>(block.chosen[row]), row)];
+          const double* values = block.is_ragged() ? picked.data() : column.values + slot * block.rows;
+          visit(Sighting{values, chosen, group.first_slot + slot, first_term + term});
+        }
+        visit(Sighting{ones_.data(), chosen, group.first_slot + slot, first_term + own.size()});
       }
-      visit(ones, group.first_slot + slot, first_term[group.alternative] + own.size());
     }
   }
-}
+
+ private:
+  using Rowful = std::array<double, Arranger::most_block_rows>;
+
+  const Design& design_;
+  std::vector<std::size_t> first_term_{0};
+  Rowful ones_;
+  Rowful zeros_{};
+};
 
 }  // namespace
 
 RarityPool find_rarity(const Design& design, std::size_t wanted) {
   const std::vector<Pooled> pool = pool_blocks(design.packing(), wanted);
-  const Terms& terms = design.terms();
-  std::vector<std::size_t> first_term{0};
-  for (const Terms::Alternative& alternative : terms.alternatives)
-    first_term.push_back(first_term.back() + alternative.terms.size() + 1);
-  kernels::Arena arena(Packer::most_block_rows * sizeof(double));
-  const double* ones = arena.filled(Packer::most_block_rows, 1.0);
-
+  const Surveyor surveyor(design);
   Tally tally = kernels::reduce(
       pool.size(), std::min<std::size_t>(256, kernels::chunk_count(pool.size(), blocks_per_task)),
-      [&] { return Tally{std::vector<kernels::Occurrences>(first_term.back())}; },
+      [&] { return Tally{std::vector<kernels::Occurrences>(surveyor.terms())}; },
       [&](std::size_t begin, std::size_t end, Tally& sum) {
         for (const Pooled& pooled : std::span(pool).subspan(begin, end - begin)) {
-          for_each_term(
-              *pooled.block, terms, first_term, ones, [&](const double* values, std::size_t slot, std::size_t term) {
-                sum.add(term, kernels::count_occurrences(values, pooled.block->chosen, slot, pooled.block->rows),
-                        pooled.weight);
-              });
+          surveyor.for_each_term(*pooled.block, [&](Sighting seen) {
+            sum.add(seen.term, kernels::count_occurrences(seen.values, seen.chosen, seen.slot, pooled.block->rows),
+                    pooled.weight);
+          });
         }
       });
   for (kernels::Occurrences& count : tally.counts)
@@ -101,9 +128,9 @@ RarityPool find_rarity(const Design& design, std::size_t wanted) {
   kernels::for_each_chunk(pool.size(), blocks_per_task, [&](std::size_t begin, std::size_t end) {
     for (const Pooled& pooled : std::span(pool).subspan(begin, end - begin)) {
       const PackedBlock& block = *pooled.block;
-      alignas(kernels::cache_line) std::array<double, Packer::most_block_rows> score{};
-      for_each_term(block, terms, first_term, ones, [&](const double* values, std::size_t slot, std::size_t term) {
-        kernels::add_rarity(values, block.chosen, slot, tally.counts[term], score.data(), block.rows);
+      alignas(kernels::cache_line) std::array<double, Arranger::most_block_rows> score{};
+      surveyor.for_each_term(block, [&](Sighting seen) {
+        kernels::add_rarity(seen.values, seen.chosen, seen.slot, tally.counts[seen.term], score.data(), block.rows);
       });
       for (std::size_t row = 0; row < block.situations.size(); ++row) {
         result.positions[pooled.first + row] = static_cast<std::uint32_t>(block.position + row);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/design/checks.hpp"
+#include "engine/design/id_column.hpp"
 #include "engine/expression/explain.hpp"
 
 namespace logsum {
@@ -37,11 +38,10 @@ class Finder {
  private:
   [[nodiscard]] Indices kept_rows() const {
     if (table_.rows() == 0) refuse("{} has no rows of data.", table_.source());
-    Indices all = kernels::tabulate(table_.rows(), [](std::size_t row) { return static_cast<std::uint32_t>(row); });
+    Indices all = kernels::sequence(table_.rows());
     if (!formulas_.keep) return all;
     const std::string key = model_.data.keep->key;
-    const auto keep = evaluate_finite(binding_, *formulas_.keep, all, key);
-    Indices kept = kernels::indices_where(all.size(), [&](std::size_t row) { return keep[row] != 0; });
+    Indices kept = where_true(binding_, *formulas_.keep, all, key);
     if (kept.empty()) {
       refuse("{} = {} keeps none of the {} rows of {}. The first has {}.", key, quote(model_.data.keep->text),
              grouped(all.size()), table_.source(), describe_cells(binding_, *formulas_.keep, 0));
@@ -75,11 +75,17 @@ class Finder {
   }
 
   void group_rows(NodeId column) {
-    Grouping grouping = group_by(id_keys(binding_, column, found_.rows, "data.situation"));
-    found_.rows =
-        kernels::tabulate(found_.rows.size(), [&](std::size_t entry) { return found_.rows[grouping.members[entry]]; });
-    found_.count = grouping.size();
-    found_.first = std::move(grouping.first);
+    const IdColumn ids(binding_, column, "data.situation");
+    found_.first = ids.runs(found_.rows);
+    const auto keys =
+        kernels::tabulate(found_.first.size() - 1, [&](std::size_t run) { return ids.key(found_.first_row(run)); });
+    if (find_offenders(keys.size() - 1, [&](std::size_t run) { return keys[run] >= keys[run + 1]; })) {
+      Grouping grouping = group_runs(found_.first, keys);
+      found_.rows = kernels::tabulate(found_.rows.size(),
+                                      [&](std::size_t entry) { return found_.rows[grouping.members[entry]]; });
+      found_.first = std::move(grouping.first);
+    }
+    found_.count = found_.first.size() - 1;
   }
 
   /// Like `find_offenders`, over situations, in tasks of a like number of rows.
@@ -97,10 +103,13 @@ class Finder {
   void order_alternatives(NodeId column) {
     if (model_.is_labelled()) {
       found_.alternative = match_alternatives(column, "data.alternative");
-      sort_within_situations(found_.alternative);
-    } else {
-      sort_within_situations(id_keys(binding_, column, found_.rows, "data.alternative", true));
+      return sort_within_situations(found_.alternative);
     }
+    const IdColumn ids(binding_, column, "data.alternative", true);
+    if (!offending_situations([&](std::size_t situation) { return !ids.ascends(found_.rows_of(situation)); })) return;
+    ids.require(found_.rows);
+    sort_within_situations(
+        kernels::tabulate(found_.rows.size(), [&](std::size_t entry) { return ids.key(found_.rows[entry]); }));
   }
 
   template <class Key>
@@ -136,22 +145,21 @@ class Finder {
   }
 
   void find_chosen_rows(NodeId choice) {
-    const auto flags = evaluate_finite(binding_, choice, found_.rows, "data.choice");
-    const auto flags_of = [&](std::size_t situation) {
-      return std::span(&flags[found_.first[situation]], found_.entries(situation));
-    };
-    const auto is_chosen = [](double flag) { return flag != 0; };
+    const Indices entries = where_true(binding_, choice, found_.rows, "data.choice");
     found_.chosen = Indices(found_.count);
-    const auto unclear = offending_situations([&](std::size_t situation) {
-      const auto own = flags_of(situation);
-      if (std::ranges::count_if(own, is_chosen) != 1) return true;
-      const auto position = static_cast<std::uint32_t>(std::ranges::find_if(own, is_chosen) - own.begin());
-      found_.chosen[situation] =
-          model_.is_labelled() ? found_.alternative[found_.first[situation] + position] : position;
-      return false;
-    });
-    if (!unclear) return;
-    const auto count = std::ranges::count_if(flags_of(unclear.first), is_chosen);
+    const auto take_own = [&](std::size_t situation) {
+      const std::uint32_t entry = entries[situation];
+      found_.chosen[situation] = model_.is_labelled() ? found_.alternative[entry] : entry - found_.first[situation];
+      return entry < found_.first[situation] || entry >= found_.first[situation + 1];
+    };
+    if (entries.size() == found_.count && !find_offenders(found_.count, take_own)) return;
+
+    const auto count_in = [&](std::size_t situation) {
+      return std::ranges::lower_bound(entries, found_.first[situation + 1]) -
+             std::ranges::lower_bound(entries, found_.first[situation]);
+    };
+    const auto unclear = find_offenders(found_.count, [&](std::size_t situation) { return count_in(situation) != 1; });
+    const auto count = count_in(unclear.first);
     refuse_situation(unclear, found_.first_row(unclear.first),
                      count == 0 ? "has no chosen row" : fmt::format("has {} chosen rows", count),
                      fmt::format("data.choice = {} must be true on exactly one of the rows that are kept.",
@@ -160,12 +168,11 @@ class Finder {
 
   /// From a value for each entry to one for each situation.
   template <class Value>
-  [[nodiscard]] kernels::Buffer<Value> by_situation(kernels::Buffer<Value> values, NodeId expression,
-                                                    std::string_view key) const {
-    if (!found_.is_long()) return values;
+  [[nodiscard]] auto by_situation(const Value& value, NodeId expression, std::string_view key) const {
+    if (!found_.is_long()) return kernels::tabulate(found_.count, value);
     const auto first_other = [&](std::size_t situation) {
       std::size_t entry = found_.first[situation];
-      while (entry < found_.first[situation + 1] && values[entry] == values[found_.first[situation]]) ++entry;
+      for (const auto first = value(entry); entry < found_.first[situation + 1] && value(entry) == first;) ++entry;
       return entry;
     };
     if (const auto varying =
@@ -177,7 +184,7 @@ class Finder {
                                    describe_cells(binding_, expression, first), table_.line(first)),
                        fmt::format("{} must not vary within a situation.", key));
     }
-    return kernels::tabulate(found_.count, [&](std::size_t situation) { return values[found_.first[situation]]; });
+    return kernels::tabulate(found_.count, [&](std::size_t situation) { return value(found_.first[situation]); });
   }
 
   [[nodiscard]] kernels::Buffer<double> weights(std::optional<NodeId> expression, std::string_view key) const {
@@ -188,7 +195,7 @@ class Finder {
       refuse("{}: {} is negative, {:g}, with {}{}. Mend such rows, or drop them with data.keep.", table_.place(row),
              key, values[negative.first], describe_cells(binding_, *expression, row), such(negative.count));
     }
-    return by_situation(std::move(values), *expression, key);
+    return by_situation([&](std::size_t entry) { return values[entry]; }, *expression, key);
   }
 
   /// Sampling weights are rescaled to a mean of 1, counting frequencies.
@@ -209,7 +216,9 @@ class Finder {
   }
 
   [[nodiscard]] Grouping group_situations(NodeId column, std::string_view key) const {
-    return group_by(by_situation(id_keys(binding_, column, found_.rows, key), column, key));
+    const IdColumn ids(binding_, column, key);
+    ids.require(found_.rows);
+    return group_by(by_situation([&](std::size_t entry) { return ids.key(found_.rows[entry]); }, column, key));
   }
 
   /// In a mixed model it is the person's whole sequence of choices that has a likelihood.
@@ -227,7 +236,9 @@ class Finder {
     };
     if (formulas_.frequency) require(found_.frequency, "data.frequency");
     if (formulas_.weight) require(found_.weight, "data.weight");
-    if (formulas_.cluster) require(id_keys(binding_, *formulas_.cluster, rows, "data.cluster"), "data.cluster");
+    if (!formulas_.cluster) return;
+    const IdColumn ids(binding_, *formulas_.cluster, "data.cluster");
+    require(kernels::tabulate(rows.size(), [&](std::size_t s) { return ids.key(rows[s]); }), "data.cluster");
   }
 
   const Model& model_;

@@ -35,6 +35,9 @@ struct Situations {
     return std::lower_bound(&alternative[first[situation]], alternative.data() + first[situation + 1], which) -
            alternative.data();
   }
+  [[nodiscard]] Rows rows_of(std::size_t situation) const {
+    return {&rows[first_entry(situation)], entries(situation)};
+  }
   [[nodiscard]] std::uint32_t first_row(std::size_t situation) const { return rows[first_entry(situation)]; }
   [[nodiscard]] double weight_of(std::size_t situation) const { return weight.empty() ? 1 : weight[situation]; }
   [[nodiscard]] double frequency_of(std::size_t situation) const {

@@ -156,9 +156,11 @@ bool Binding::is_declared_missing(const Node& leaf, double cell) const {
          0;
 }
 
-Operand Binding::load(const Node& leaf, Rows rows, kernels::Arena& arena) const {
+Operand Binding::load(const Node& leaf, Rows rows, bool are_consecutive, kernels::Arena& arena) const {
   if (leaf.kind == Kind::text) return uniform(text_codes_[leaf.index], arena);
   const Column& column = columns_[leaf.index];
+  if (are_consecutive && column.missing_numbers.empty() && kernels::are_finite(column.cells + rows[0], rows.size()))
+    return {column.cells + rows[0], false};
   const std::span<double> values(arena.allocate(rows.size()), rows.size());
   if (column.has_labels) {
     const std::span<const Table::Label> labels = table_.labels();
@@ -175,13 +177,15 @@ Operand Binding::load(const Node& leaf, Rows rows, kernels::Arena& arena) const 
 }
 
 std::span<const Operand> Binding::run(const Program& program, Rows rows, kernels::Arena& arena) const {
-  return program.run(rows.size(), arena, [&](const Program::Input& input) { return load(input.node, rows, arena); });
+  const bool are_consecutive = kernels::are_consecutive(rows);
+  return program.run(rows.size(), arena,
+                     [&](const Program::Input& input) { return load(input.node, rows, are_consecutive, arena); });
 }
 
-kernels::Buffer<double> Binding::evaluate(NodeId root, Rows rows) const {
+void Binding::scan(NodeId root, Rows rows, const Visit& visit) const {
   constexpr std::size_t block_rows = 512;
   const Program program(graph_, {&root, 1});
-  kernels::Buffer<double> values(rows.size());
+
   tbb::enumerable_thread_specific<kernels::Arena> arenas;
   kernels::for_each_chunk(rows.size(), kernels::light_grain, [&](std::size_t begin, std::size_t end) {
     kernels::Arena& arena = arenas.local();
@@ -189,9 +193,15 @@ kernels::Buffer<double> Binding::evaluate(NodeId root, Rows rows) const {
       const std::size_t count = std::min(block_rows, end - begin);
       arena.clear();
       const Operand result = run(program, padded(rows.subspan(begin, count), arena), arena)[0];
-      std::copy_n(expand(result, count, arena), count, &values[begin]);
+      visit(begin, {expand(result, count, arena), count});
     }
   });
+}
+
+kernels::Buffer<double> Binding::evaluate(NodeId root, Rows rows) const {
+  kernels::Buffer<double> values(rows.size());
+  scan(root, rows,
+       [&](std::size_t first, std::span<const double> stretch) { std::ranges::copy(stretch, &values[first]); });
   return values;
 }
 

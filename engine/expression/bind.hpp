@@ -19,7 +19,7 @@ using MissingCodes = std::map<std::string, std::vector<std::string>>;
 
 class Binding {
  public:
-  /// Binds the leaves below `roots`, and `ids`: columns that only `cell` will read, and texts that must stay distinct.
+  /// Binds the leaves below `roots`, and `ids`: columns that only `cells` will read, and texts that must stay distinct.
   /// The table must have them all.
   Binding(const Graph& graph, std::span<const NodeId> roots, std::span<const NodeId> ids, const Table& table,
           const MissingCodes& missing);
@@ -27,10 +27,14 @@ class Binding {
   [[nodiscard]] const Graph& graph() const { return graph_; }
   [[nodiscard]] const Table& table() const { return table_; }
 
-  /// Runs a program of data alone.
+  /// Runs a program of data alone. An output is in `arena`, or else is a stretch of the table, and then it is finite.
   std::span<const Operand> run(const Program& program, Rows rows, kernels::Arena& arena) const;
 
-  /// An expression of data alone in each of any number of rows, in parallel.
+  /// Hands `visit` an expression of data alone in any number of rows, in parallel, a stretch at a time. `first` is the
+  /// stretch's position among `rows`, a multiple of 512.
+  using Visit = std::function<void(std::size_t first, std::span<const double> values)>;
+  void scan(NodeId root, Rows rows, const Visit& visit) const;
+  /// The same, into an array.
   [[nodiscard]] kernels::Buffer<double> evaluate(NodeId root, Rows rows) const;
   /// Several in one row.
   [[nodiscard]] std::vector<double> evaluate(std::span<const NodeId> roots, std::uint32_t row) const;
@@ -38,8 +42,8 @@ class Binding {
   /// The number that stands for a constant or a text in an equality test.
   [[nodiscard]] double code(NodeId literal) const;
 
-  /// The cell that a column or label node reads.
-  [[nodiscard]] double cell(const Node& leaf, std::size_t row) const { return columns_[leaf.index].cells[row]; }
+  /// The cells that a column or label node reads.
+  [[nodiscard]] const double* cells(const Node& leaf) const { return columns_[leaf.index].cells; }
   [[nodiscard]] bool has_missing_codes(const Node& leaf) const { return !columns_[leaf.index].missing_texts.empty(); }
   [[nodiscard]] bool is_declared_missing(const Node& leaf, double cell) const;
 
@@ -57,7 +61,7 @@ class Binding {
 
   class Vocabulary;
   void encode_labels(Column& column, const std::string& name, Vocabulary& vocabulary) const;
-  [[nodiscard]] Operand load(const Node& leaf, Rows rows, kernels::Arena& arena) const;
+  [[nodiscard]] Operand load(const Node& leaf, Rows rows, bool are_consecutive, kernels::Arena& arena) const;
 
   const Graph& graph_;
   const Table& table_;

@@ -12,7 +12,7 @@ namespace {
 
 Explanation explain_cell(const Binding& binding, const Node& leaf, std::uint32_t row) {
   const std::string& name = binding.graph().columns()[leaf.index];
-  const double cell = binding.cell(leaf, row);
+  const double cell = binding.cells(leaf)[row];
   const std::string text = binding.table().text(cell);
   const std::string holds = fmt::format("column {} holds {}", quote(name), quote(text));
   const std::string guard = fmt::format(
@@ -75,7 +75,7 @@ std::string describe_cells(const Binding& binding, NodeId root, std::uint32_t ro
   std::vector<std::string> cells;
   for (const NodeId id : graph.reachable({&root, 1})) {
     if (!graph[id].reads_cell() || !seen.insert(graph[id].index).second) continue;
-    const double cell = binding.cell(graph[id], row);
+    const double cell = binding.cells(graph[id])[row];
     const std::string text = binding.table().text(cell);
     cells.push_back(fmt::format("{} = {}", graph.columns()[graph[id].index], std::isnan(cell) ? quote(text) : text));
   }

@@ -118,7 +118,8 @@ class ClosedForm : public Likelihood {
                              for (Frame& frame = frames_.local(); begin < end; ++begin) {
                                const std::size_t index = selection.first + begin * selection.stride;
                                const PackedBlock& block = blocks[index];
-                               if (begin + 1 < end) sums.hessian.read_ahead = blocks[index + selection.stride].memory;
+                               if (begin + 1 < end)
+                                 sums.hessian.read_ahead = kernels::ReadAhead(blocks[index + selection.stride].memory);
                                check_interrupt();
                                if (frame.load(block, point)) {
                                  work(block, frame, sums);

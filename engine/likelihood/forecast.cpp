@@ -52,13 +52,12 @@ class Forecaster {
       Frame& frame = frames.local();
       if (!frame.load(block, point_)) refuse_undefined();
       const kernels::Choices choices = add(frame, block.weight, totals);
-      for (std::size_t row = 0; row < block.situations.size(); ++row)
+      for (std::size_t row = 0; row < block.situations.size(); ++row) {
         result_.logsum[block.situations[row]] = choices.logsum[row];
-      for (std::size_t slot = 0; slot < block.slots; ++slot) {
-        for (std::size_t row = 0; row < block.situations.size(); ++row) {
+        for (std::size_t slot = 0; slot < block.slots_in(row); ++slot) {
           if (block.is_open(slot, row))
             probability(block.situations[row], named_ > 0 ? block.groups[slot].alternative : slot) =
-                choices.probability[slot * block.rows + row];
+                choices.probability[block.cell(slot, row)];
         }
       }
     });

@@ -2,6 +2,7 @@
 
 #include "kernels/packing.hpp"
 #include "kernels/products.hpp"
+#include "kernels/ragged.hpp"
 
 namespace logsum {
 
@@ -17,6 +18,7 @@ bool Frame::load(const PackedBlock& packed, const ChainRule& point) {
   start(packed.rows, packed.slots, packed.groups.size());
   block.chosen = packed.chosen;
   block.weight = packed.weight;
+  block.starts = packed.starts;
   for (std::size_t index = 0; index < groups.size(); ++index) {
     const kernels::Group& group = groups[index] = packed.groups[index];
     const std::size_t first = group.first_slot * block.rows;
@@ -55,8 +57,9 @@ bool Frame::absorb(std::size_t index, const double* offset, const Jet& remainder
 kernels::Choices Frame::choose(const ChainRule& point, Order order, kernels::HalfMatrix& hessian, bool wants_loss) {
   const kernels::ChoiceProblem problem{block, utility, point.coordinates(), order, wants_loss};
   const kernels::Nesting& nesting = terms_->nesting;
-  const kernels::Choices choices = nesting.nests.empty() ? kernels::logit(problem, arena, hessian)
-                                                         : kernels::nested_logit(problem, nesting, arena, hessian);
+  const kernels::Choices choices = block.is_ragged()       ? kernels::ragged_logit(problem, arena, hessian)
+                                   : nesting.nests.empty() ? kernels::logit(problem, arena, hessian)
+                                                           : kernels::nested_logit(problem, nesting, arena, hessian);
   if (order != Order::hessian || bends.empty()) return choices;
   const double* pull = kernels::weighted(block, choices.residual, arena);
   for (const Bend& bend : bends) {
@@ -69,27 +72,25 @@ kernels::Choices Frame::choose(const ChainRule& point, Order order, kernels::Hal
 }
 
 void Frame::add_gradient(const kernels::Choices& choices, double* gradient) {
+  kernels::add_dot_products(choices.slopes, block.weight, block.rows, gradient);
+  if (block.is_ragged()) return;
   const double* pull = kernels::weighted(block, choices.residual, arena);
   for (const kernels::Group& group : groups) {
     kernels::add_dot_products(group.columns, pull + group.first_slot * block.rows, group.slots * block.rows, gradient);
   }
-  kernels::add_dot_products(choices.nest_slopes, block.weight, block.rows, gradient);
 }
 
 void Frame::add_scores(const kernels::Choices& choices, kernels::ColumnSum& scores) {
-  scores.add(block, choices.residual);
-  scores.add_scaled(choices.nest_slopes, 1);
+  if (!block.is_ragged()) scores.add(block, choices.residual);
+  scores.add_scaled(choices.slopes, 1);
 }
 
 kernels::Columns Frame::scores(const kernels::Choices& choices) {
-  kernels::ColumnSum sum(terms_->coordinates, kernels::column_count(block) + choices.nest_slopes.size(), block.rows,
-                         arena);
+  kernels::ColumnSum sum(terms_->coordinates, kernels::column_count(block) + choices.slopes.size(), block.rows, arena);
   add_scores(choices, sum);
   return sum.columns();
 }
 
-void Frame::add_squares(double* squares) const {
-  for (const kernels::Group& group : groups) kernels::add_squares(group, block, squares);
-}
+void Frame::add_squares(double* squares) const { kernels::add_squares(block, squares); }
 
 }  // namespace logsum

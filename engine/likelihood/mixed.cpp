@@ -66,7 +66,7 @@ class Mixed : public Likelihood {
       }
       return sum;
     };
-    return {singletons(units()).members, kernels::tabulate(units(), [](std::size_t /*person*/) { return 1.0; }),
+    return {kernels::sequence(units()), kernels::tabulate(units(), [](std::size_t /*person*/) { return 1.0; }),
             kernels::tabulate(units(), importance)};
   }
 

@@ -141,7 +141,7 @@ bool Person::load_frame(std::uint32_t situation, const ChainRule& point) {
   const auto [index, row] = population_->locate(situation);
   const PackedBlock& packed = design_->packing().blocks[index];
   packed_slots_.clear();
-  for (std::size_t slot = 0; slot < packed.slots; ++slot) {
+  for (std::size_t slot = 0; slot < packed.slots_in(row); ++slot) {
     if (packed.is_open(slot, row)) packed_slots_.push_back(slot);
   }
   frame_.start(lanes_, packed_slots_.size(), packed_slots_.size());
@@ -149,7 +149,7 @@ bool Person::load_frame(std::uint32_t situation, const ChainRule& point) {
   for (std::size_t slot = 0; slot < packed_slots_.size(); ++slot) {
     const std::size_t group_index = std::min(packed_slots_[slot], packed.groups.size() - 1);
     const kernels::Group& group = packed.groups[group_index];
-    const std::size_t cell = (packed_slots_[slot] - group.first_slot) * packed.rows + row;
+    const std::size_t cell = packed.cell(packed_slots_[slot] - group.first_slot, row);
     if (packed.chosen[row] == static_cast<double>(packed_slots_[slot]))
       frame_.block.chosen = frame_.arena.filled(lanes_, static_cast<double>(slot));
     frame_.groups[slot] = {group.alternative, slot, 1, {}};

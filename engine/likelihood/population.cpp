@@ -79,7 +79,7 @@ Population::Population(const Design& design, const Simulation& simulation)
   identities_ = kernels::tabulate(all.people.empty() ? all.count : all.people.size(), [&](std::size_t person) {
     const std::uint32_t situation = situations(person)[0];
     if (!id) return contents[situation];
-    return mix_cell(0, design.binding().table(), design.binding().cell(formulas.graph[*id], all.first_row(situation)));
+    return mix_cell(0, design.binding().table(), design.binding().cells(formulas.graph[*id])[all.first_row(situation)]);
   });
 }
 

@@ -1,0 +1,55 @@
+// Which situations make a block, and which of the table's rows goes in each of its cells.
+#pragma once
+
+#include "engine/design/situations.hpp"
+#include "engine/design/terms.hpp"
+
+namespace logsum {
+
+struct Arrangement {
+  /// A future group. Its cells run over its slots and the block's rows.
+  struct Part {
+    std::size_t alternative = 0;
+    std::size_t slots = 1;
+    Rows rows;                 ///< The table's; any valid one where the data has none.
+    double* offset = nullptr;  ///< Minus infinity where it has none. Null if it has all.
+  };
+
+  std::span<const std::uint32_t> situations;  ///< One for each row, with the last repeated as padding.
+  std::span<Part> parts;
+  std::span<const std::uint32_t> starts;  ///< As in `kernels::Block`.
+};
+
+/// Whether the choice sets are large and unlabelled, so that their blocks are ragged.
+bool has_ragged_blocks(const Situations& situations);
+
+class Arranger {
+ public:
+  static constexpr std::size_t most_block_rows = 256;
+
+  /// With `has_patterns`, blocks are shorter, so that each mixes fewer patterns of zeros.
+  Arranger(const Situations& situations, const Terms& terms, bool has_patterns);
+
+  /// The situations in a full block.
+  [[nodiscard]] std::size_t block_rows() const { return block_rows_; }
+  /// At most, on average.
+  [[nodiscard]] double cells_per_situation() const { return cells_per_situation_; }
+
+  /// How many of these situations make the next block.
+  [[nodiscard]] std::size_t cut(std::span<const std::uint32_t> situations) const;
+  [[nodiscard]] Arrangement arrange(std::span<const std::uint32_t> situations, kernels::Arena& arena) const;
+
+ private:
+  [[nodiscard]] bool is_wasteful(std::span<const std::uint32_t> situations) const;
+  void arrange_wide(Arrangement& block, kernels::Arena& arena) const;
+  void arrange_labelled(Arrangement& block, kernels::Arena& arena) const;
+  void arrange_unlabelled(Arrangement& block, kernels::Arena& arena) const;
+  void arrange_ragged(Arrangement& block, std::span<const std::uint32_t> situations, kernels::Arena& arena) const;
+
+  const Situations& all_;
+  std::size_t alternatives_;
+  double cells_per_situation_ = 0;
+  std::size_t block_rows_;
+};
+
+}  // namespace logsum

@@ -1,0 +1,43 @@
+#include "engine/design/id_column.hpp"
+
+#include "engine/design/checks.hpp"
+#include "engine/table/cells.hpp"
+
+namespace logsum {
+
+IdColumn::IdColumn(const Binding& binding, NodeId column, std::string_view key, bool any_text_is_an_id)
+    : binding_(binding),
+      column_(column),
+      key_(key),
+      any_text_is_an_id_(any_text_is_an_id),
+      cells_(binding.cells(binding.graph()[column])),
+      has_codes_(binding.has_missing_codes(binding.graph()[column])) {}
+
+bool IdColumn::is_missing(std::uint32_t row) const {
+  const Table& table = binding_.table();
+  if (has_codes_ && binding_.is_declared_missing(binding_.graph()[column_], cells_[row])) return true;
+  const auto label = table.label_index(cells_[row]);
+  return label ? !any_text_is_an_id_ && spells_missing(table.labels()[*label].text) : !std::isfinite(cells_[row]);
+}
+
+void IdColumn::require(Rows rows) const {
+  if (const auto missing = find_offenders(rows.size(), [&](std::size_t index) { return is_missing(rows[index]); }))
+    refuse_missing(binding_, column_, rows, missing, key_);
+}
+
+kernels::Buffer<std::uint32_t> IdColumn::runs(Rows rows) const {
+  auto starts = find_runs(rows.size(), [&](std::size_t index) { return bits(rows[index]); });
+  if (find_offenders(starts.size() - 1, [&](std::size_t run) { return is_missing(rows[starts[run]]); })) require(rows);
+  return starts;
+}
+
+bool IdColumn::ascends(Rows rows) const {
+  double last = -HUGE_VAL;
+  for (const std::uint32_t row : rows) {
+    if (!(cells_[row] > last)) return false;
+    last = cells_[row];
+  }
+  return last < HUGE_VAL && !has_codes_;
+}
+
+}  // namespace logsum

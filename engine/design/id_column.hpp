@@ -1,0 +1,44 @@
+// Telling situations, people, clusters and unlabelled alternatives apart by a column.
+#pragma once
+
+#include <bit>
+#include <string_view>
+
+#include "engine/design/grouping.hpp"
+#include "engine/expression/bind.hpp"
+
+namespace logsum {
+
+class IdColumn {
+ public:
+  /// `key` names it in messages. With `any_text_is_an_id`, "none" and the like are not missing values.
+  IdColumn(const Binding& binding, NodeId column, std::string_view key, bool any_text_is_an_id = false);
+
+  /// Equal ids have equal keys, and numbers keep their order.
+  [[nodiscard]] std::uint64_t key(std::uint32_t row) const {
+    constexpr std::uint64_t sign = 1ULL << 63;
+    if (binding_.table().label_index(cells_[row])) return bits(row) | sign;
+    const auto number = std::bit_cast<std::uint64_t>(cells_[row] + 0.0);
+    return (number & sign) == 0 ? number | sign : ~number;
+  }
+
+  /// Refuses a missing id.
+  void require(Rows rows) const;
+  /// Where each run of equal ids starts among `rows`, and where the last ends. Refuses a missing id.
+  [[nodiscard]] kernels::Buffer<std::uint32_t> runs(Rows rows) const;
+  /// A quick test that the ids are numbers, none missing, each above the one before.
+  [[nodiscard]] bool ascends(Rows rows) const;
+
+ private:
+  [[nodiscard]] std::uint64_t bits(std::uint32_t row) const { return std::bit_cast<std::uint64_t>(cells_[row]); }
+  [[nodiscard]] bool is_missing(std::uint32_t row) const;
+
+  const Binding& binding_;
+  NodeId column_;
+  std::string_view key_;
+  bool any_text_is_an_id_;
+  const double* cells_;
+  bool has_codes_;
+};
+
+}  // namespace logsum

@@ -1,0 +1,174 @@
+#include "kernels/ragged.hpp"
+
+#include <cmath>
+
+#include "kernels/packing.hpp"
+#include "kernels/products.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/ragged.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/softmax-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace logsum::kernels::HWY_NAMESPACE {
+namespace {
+
+/// One situation's cells, and the whole cache lines that hold them.
+struct Set {
+  Set(const Block& block, std::size_t row)
+      : begin(block.starts[row]),
+        end(block.starts[row + 1]),
+        first_line(begin / line_lanes * line_lanes),
+        line_cells(round_up(end) - first_line) {}
+
+  /// Calls `work(cell, value)` for each vector of those lines, with `outside` in place of other sets' values.
+  template <class Work>
+  HWY_INLINE void for_each_vector(const double* values, Vec outside, const Work& work) const {
+    const auto at_edge = [&](std::size_t cell) HWY_ATTR {
+      const Vec index = hn::Iota(tag, 0) + splat(static_cast<double>(cell));
+      const Mask inside = hn::And(index >= splat(static_cast<double>(begin)), index < splat(static_cast<double>(end)));
+      work(cell, IfThenElse(inside, load(values + cell), outside));
+    };
+    std::size_t cell = first_line;
+    for (; cell < begin; cell += lanes) at_edge(cell);
+    for (; cell + lanes <= end; cell += lanes) work(cell, load(values + cell));
+    for (; cell < first_line + line_cells; cell += lanes) at_edge(cell);
+  }
+
+  std::size_t begin;
+  std::size_t end;
+  std::size_t first_line;
+  std::size_t line_cells;
+};
+
+struct Total {
+  double top;
+  double sum;  ///< Of e^(utility - top).
+};
+
+/// Writes e^(utility - top) over the set's lines, with zeros outside the set.
+Total exponentiate(const Set& set, const double* utility, double* odds, ReadAhead& ahead) {
+  Vec top = splat(-infinity);
+  set.for_each_vector(utility, top, [&](std::size_t /*cell*/, Vec value) HWY_ATTR { top = hn::Max(top, value); });
+  top = hn::MaxOfLanes(tag, top);
+  Vec sum = zero();
+  const double* first = ahead.take(set.line_cells, odds);
+  const double* second = ahead.take(set.line_cells, odds);
+  set.for_each_vector(utility, splat(-infinity), [&](std::size_t cell, Vec value) HWY_ATTR {
+    prefetch(first + (cell - set.first_line));
+    prefetch(second + (cell - set.first_line));
+    const Vec term = exp_of_negative(value - top);
+    store(odds + (cell - set.first_line), term);
+    sum = sum + term;
+  });
+  return {hn::GetLane(top), sum_lanes(sum)};
+}
+
+/// `sum` += `factor` × `values`.
+HWY_INLINE void add_scaled(double* sum, const double* values, double factor, std::size_t count) {
+  for (std::size_t cell = 0; cell < count; cell += lanes)
+    store(sum + cell, MulAdd(load(values + cell), splat(factor), load(sum + cell)));
+}
+
+}  // namespace
+
+/// The score is x̄ - x(chosen), and the Hessian Σ_j p_j x_j x_jᵀ - x̄ x̄ᵀ, where x̄ = Σ_j p_j x_j.
+Choices ragged_logit(const ChoiceProblem& problem, Arena& arena, HalfMatrix& hessian) {
+  const Block& block = problem.block;
+  const std::size_t rows = block.rows;
+  const std::size_t cells = block.slots * rows;
+  const Columns columns = problem.order >= Order::gradient ? block.groups[0].columns : Columns();
+  const bool wants_hessian = problem.order == Order::hessian;
+
+  double* probability = arena.filled(cells, 0.0);
+  double* mass = arena.filled(wants_hessian ? cells : 0, 0.0);
+  double* odds = arena.allocate(cells);
+  double* loss = arena.filled(rows, 0.0);
+  double* logsum = arena.filled(rows, 0.0);
+  double* means = arena.filled(columns.size() * rows, 0.0);
+  const std::span views(arena.allocate<Column>(columns.size()), columns.size());
+  for (std::size_t row = 0; row < block.sets(); ++row) {
+    const Set set(block, row);
+    const auto [top, sum] = exponentiate(set, problem.utility, odds, hessian.read_ahead);
+    logsum[row] = top + std::log(sum);
+    add_scaled(probability + set.first_line, odds, 1 / sum, set.line_cells);
+    if (wants_hessian) add_scaled(mass + set.first_line, odds, block.weight[row] / sum, set.line_cells);
+    for (std::size_t k = 0; k < columns.size(); ++k) views[k] = {columns[k].values + set.first_line, k * rows + row};
+    kernels::add_dot_products(views, odds, set.line_cells, means);
+    for (const Column& view : views) means[view.coordinate] *= 1 / sum;
+  }
+  for (std::size_t k = 0; k < columns.size(); ++k) views[k] = {means + k * rows, columns[k].coordinate};
+  if (wants_hessian) {
+    kernels::add_cross_product(columns, mass, cells, hessian);
+    kernels::add_cross_product(views, negated(block.weight, rows, arena), rows, hessian);
+  }
+
+  double* residual = arena.copy(std::span(probability, problem.order >= Order::gradient ? cells : 0)).data();
+  for (std::size_t row = 0; row < block.sets(); ++row) {
+    loss[row] = logsum[row];
+    if (block.chosen[row] < 0) continue;
+    const std::size_t chosen = block.cell(static_cast<std::size_t>(block.chosen[row]), row);
+    loss[row] -= problem.utility[chosen];
+    if (problem.order >= Order::gradient) residual[chosen] -= 1;
+    for (std::size_t k = 0; k < columns.size(); ++k) means[k * rows + row] -= columns[k].values[chosen];
+  }
+  return {loss, logsum, probability, residual, views};
+}
+
+void add_ragged_squares(const Block& block, double* vector) {
+  for (std::size_t row = 0; row < block.sets(); ++row) {
+    const Set set(block, row);
+    const double weight = block.weight[row] / static_cast<double>(set.end - set.begin);
+    for (const Column& column : block.groups[0].columns) {
+      const Vec first = splat(column.values[set.begin]);
+      Vec sum = zero();
+      set.for_each_vector(column.values, first,
+                          [&](std::size_t /*cell*/, Vec value) HWY_ATTR { sum = add_square(sum, value - first); });
+      vector[column.coordinate] += weight * sum_lanes(sum);
+    }
+  }
+}
+
+}  // namespace logsum::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace logsum::kernels {
+namespace {
+
+/// The first value if all the others are close to it, and otherwise 0.
+double common_level(const double* begin, const double* end) {
+  constexpr double closeness = 1.0 / 32;  // A level that is further off costs the Hessian three digits at most.
+  const auto is_close = [&](double value) { return std::abs(value - *begin) < closeness * std::abs(*begin); };
+  return std::all_of(begin, end, is_close) ? *begin : 0;
+}
+
+}  // namespace
+
+HWY_EXPORT(ragged_logit);
+Choices ragged_logit(const ChoiceProblem& problem, Arena& arena, HalfMatrix& hessian) {
+  return HWY_DYNAMIC_DISPATCH(ragged_logit)(problem, arena, hessian);
+}
+
+HWY_EXPORT(add_ragged_squares);
+void add_ragged_squares(const Block& block, double* vector) { HWY_DYNAMIC_DISPATCH(add_ragged_squares)(block, vector); }
+
+bool has_common_level(const double* values, std::span<const std::uint32_t> starts) {
+  for (std::size_t row = 0; row + 1 < starts.size(); ++row) {
+    if (common_level(values + starts[row], values + starts[row + 1]) != 0) return true;
+  }
+  return false;
+}
+
+void subtract_common_level(double* values, std::span<const std::uint32_t> starts) {
+  for (std::size_t row = 0; row + 1 < starts.size(); ++row) {
+    const double level = common_level(values + starts[row], values + starts[row + 1]);
+    for (std::size_t cell = starts[row]; level != 0 && cell < starts[row + 1]; ++cell)
+      values[cell] = std::abs(values[cell] - level) > rounding * std::abs(level) ? values[cell] - level : 0;
+  }
+}
+
+}  // namespace logsum::kernels
+#endif

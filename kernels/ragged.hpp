@@ -1,0 +1,20 @@
+// Blocks of large unlabelled choice sets, which lie end to end with the SIMD lanes along their alternatives.
+#pragma once
+
+#include "kernels/logit.hpp"
+
+namespace logsum::kernels {
+
+/// As `logit`. Its `slopes` are whole: the residuals add nothing to them.
+Choices ragged_logit(const ChoiceProblem& problem, Arena& arena, HalfMatrix& hessian);
+
+/// Adds to `vector`, for each column, the weighted sum over the sets of its mean square about the set's first value.
+void add_ragged_squares(const Block& block, double* vector);
+
+/// Whether the values of some set share a level that is large beside their differences, and would cancel the Hessian.
+bool has_common_level(const double* values, std::span<const std::uint32_t> starts);
+
+/// Subtracts any such level, which changes no probability.
+void subtract_common_level(double* values, std::span<const std::uint32_t> starts);
+
+}  // namespace logsum::kernels
