@@ -7,6 +7,8 @@
 #include <filesystem>
 #include <optional>
 
+#include "kernels/memory.hpp"
+
 namespace logsum {
 
 inline constexpr std::size_t max_threads = 4096;
@@ -22,6 +24,9 @@ std::size_t granted_threads(std::size_t requested);
 
 template <class Work>
 auto with_threads(std::size_t requested, const Work& work) {
+  struct Tidy {
+    ~Tidy() { kernels::release_spare_memory(); }
+  } const tidy;
   return tbb::task_arena(static_cast<int>(granted_threads(requested))).execute(work);
 }
 

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "kernels/memory.hpp"
 #include "kernels/read_ahead.hpp"
 
 namespace logsum::kernels {
@@ -38,6 +39,9 @@ struct Block {
   const double* weight = nullptr;         ///< 0 in rows that only pad the block.
   std::span<const std::uint32_t> starts;  ///< If it is ragged: the first cell of each set, and the end of the last.
 
+  bool in_pairs =
+      false;  ///< Whether a logit's Hessian is less work alternative by alternative than through their mean.
+
   [[nodiscard]] bool is_ragged() const { return !starts.empty(); }
   /// Of a ragged block.
   [[nodiscard]] std::size_t sets() const { return starts.size() - 1; }
@@ -56,7 +60,7 @@ enum class Order { value, gradient, hessian };
 /// A square matrix T that stands for the symmetric T + Tᵀ, so that a kernel may add an entry on either side.
 class HalfMatrix {
  public:
-  explicit HalfMatrix(std::size_t size = 0) : size_(size), entries_(size * size) {}
+  explicit HalfMatrix(std::size_t size = 0) : size_(size), entries_(size * size) { std::ranges::fill(entries_, 0.0); }
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] double* row(std::size_t index) { return entries_.data() + index * size_; }
@@ -71,7 +75,7 @@ class HalfMatrix {
 
  private:
   std::size_t size_;
-  std::vector<double> entries_;
+  Buffer<double> entries_;
 };
 
 /// The loss (minus the log likelihood) of some situations, and its derivatives by coordinate.
@@ -79,6 +83,7 @@ struct Sums {
   double loss = 0;
   std::vector<double> gradient;
   HalfMatrix hessian;
+  HalfMatrix score_products;  ///< Empty, unless the caller makes room.
 
   Sums(std::size_t coordinates, Order order)
       : gradient(order >= Order::gradient ? coordinates : 0), hessian(order == Order::hessian ? coordinates : 0) {}
@@ -87,6 +92,7 @@ struct Sums {
     loss += other.loss;
     for (std::size_t index = 0; index < gradient.size(); ++index) gradient[index] += other.gradient[index];
     hessian += other.hessian;
+    score_products += other.score_products;
     return *this;
   }
 };

@@ -1,4 +1,4 @@
-// The cubic parts of dense algebra, on the same SIMD tiles as the likelihood and in parallel when large.
+// The cubic parts of dense algebra, in parallel when large.
 #pragma once
 
 #include <cstddef>
@@ -7,25 +7,33 @@
 
 namespace logsum::kernels {
 
-/// An odd number of cache lines, so that neighbouring columns do not compete for the same cache sets.
-constexpr std::size_t dense_stride(std::size_t rows) { return round_up(rows) | line_lanes; }
-
-/// A column-major matrix whose columns are aligned and padded with zeros to `dense_stride(rows)`.
-struct Dense {
+/// A matrix in bands of `line_lanes` rows. A band holds a cache line of each column in turn, so that products stream
+/// through memory. Both sizes are multiples of `line_lanes`.
+struct Banded {
   double* values;
   std::size_t rows;
   std::size_t columns;
 
-  [[nodiscard]] double* column(std::size_t index) const { return values + index * dense_stride(rows); }
+  /// The line of `column` in the band that starts at `row`.
+  [[nodiscard]] double* line(std::size_t row, std::size_t column) const {
+    return values + row * columns + column * line_lanes;
+  }
 };
 
-/// Overwrites the upper triangle of A with U, where A = UᵀU. Returns false unless A is positive definite.
-bool factor_cholesky(Dense matrix);
+/// Overwrites the lower triangle of A with L, where A = LLᵀ, but with the reciprocals of L's diagonal. Returns false
+/// unless A is positive definite.
+bool factor_cholesky(Banded matrix);
 
-/// Overwrites B with U⁻ᵀB.
-void solve_transposed(Dense upper, Dense right);
+/// Overwrites the identity with L⁻ᵀ.
+void invert_transposed(Banded factor, Banded identity);
 
-/// `result` += AᵀB.
-void multiply_transposed(Dense a, Dense b, Dense result);
+enum class Shape : std::uint8_t {
+  general,
+  symmetric,        ///< Only the lower triangle of the result is needed.
+  upper_by_itself,  ///< Likewise, and A and B are upper triangular.
+};
+
+/// `result` -= ABᵀ.
+void subtract_product(Banded a, Banded b, Shape shape, Banded result);
 
 }  // namespace logsum::kernels

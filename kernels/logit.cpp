@@ -36,7 +36,7 @@ const double* weighted(const Block& block, const double* values, Arena& arena) {
 }
 
 /// Σ_j p_j x_j x_jᵀ - x̄ x̄ᵀ, where x̄ = Σ_j p_j x_j.
-static void add_hessian(const Block& block, const double* probability, Arena& arena, HalfMatrix& hessian) {
+static void add_hessian_by_means(const Block& block, const double* probability, Arena& arena, HalfMatrix& hessian) {
   const double* mass = HWY_NAMESPACE::weighted(block, probability, arena);
   ColumnSum mean(hessian.size(), column_count(block), block.rows, arena);
   for (const Group& group : block.groups) {
@@ -45,6 +45,28 @@ static void add_hessian(const Block& block, const double* probability, Arena& ar
     mean.add(group.columns, probability + first, group.slots);
   }
   kernels::add_cross_product(mean.columns(), negated(block.weight, block.rows, arena), block.rows, hessian);
+}
+
+/// The same as Σ_jk p_j (δ_jk - p_k) x_j x_kᵀ.
+static void add_hessian_by_pairs(const Block& block, const double* probability, Arena& arena, HalfMatrix& hessian) {
+  const std::size_t rows = block.rows;
+  double* weight = arena.allocate(rows);
+  for (std::size_t j = 0; j < block.slots; ++j) {
+    for (std::size_t k = 0; k <= j; ++k) {
+      const Columns own = block.groups[j].columns;
+      const Columns other = block.groups[k].columns;
+      if (own.empty() || other.empty()) continue;
+      for (std::size_t row = 0; row < rows; row += lanes) {
+        const Vec mass = load(block.weight + row) * load(probability + j * rows + row);
+        store(weight + row, mass * (splat(j == k ? 1 : 0) - load(probability + k * rows + row)));
+      }
+      if (j == k) {
+        kernels::add_cross_product(own, weight, rows, hessian);
+      } else {
+        kernels::add_cross_product(own, other, weight, rows, hessian);
+      }
+    }
+  }
 }
 
 Choices logit(const ChoiceProblem& problem, Arena& arena, HalfMatrix& hessian) {
@@ -65,7 +87,8 @@ Choices logit(const ChoiceProblem& problem, Arena& arena, HalfMatrix& hessian) {
     }
     store(loss + row, load(logsum + row) - chosen_utility);
   }
-  if (problem.order == Order::hessian) add_hessian(block, probability, arena, hessian);
+  if (problem.order == Order::hessian)
+    (block.in_pairs ? add_hessian_by_pairs : add_hessian_by_means)(block, probability, arena, hessian);
   return {loss, logsum, probability, residual, {}};
 }
 

@@ -21,12 +21,20 @@ constexpr std::size_t round_up(std::size_t count, std::size_t multiple = line_la
   return (count + multiple - 1) / multiple * multiple;
 }
 
-struct Free {
-  void operator()(void* memory) const { std::free(memory); }
-};
-
 /// Cache-aligned bytes. Large requests get huge pages, because page faults would otherwise cost as much as packing.
 void* allocate_aligned(std::size_t bytes);
+
+/// Some large pieces are kept for the next request of their size, as each step of an optimiser repeats the last one's.
+struct Free {
+  std::size_t bytes = 0;
+  void operator()(void* memory) const;
+};
+
+/// Gives those pieces back to the system.
+void release_spare_memory();
+
+/// For memory that has not been touched yet, and only if it is large.
+void prefer_huge_pages(void* memory, std::size_t bytes);
 
 /// A fixed-size array that starts uninitialised, so that the threads that fill it are the first to touch it.
 template <class T>
@@ -35,9 +43,10 @@ class Buffer {
 
  public:
   Buffer() = default;
-  explicit Buffer(std::size_t size) : data_(static_cast<T*>(allocate_aligned(size * sizeof(T)))), size_(size) {}
+  explicit Buffer(std::size_t size)
+      : data_(size > 0 ? static_cast<T*>(allocate_aligned(size * sizeof(T))) : nullptr, Free{size * sizeof(T)}) {}
 
-  [[nodiscard]] std::size_t size() const { return data_ ? size_ : 0; }
+  [[nodiscard]] std::size_t size() const { return data_ ? data_.get_deleter().bytes / sizeof(T) : 0; }
   [[nodiscard]] bool empty() const { return size() == 0; }
   [[nodiscard]] T* data() const { return data_.get(); }
   [[nodiscard]] T* begin() const { return data(); }
@@ -46,7 +55,6 @@ class Buffer {
 
  private:
   std::unique_ptr<T, Free> data_;
-  std::size_t size_ = 0;
 };
 
 /// Hands out cache-aligned arrays from a few large slabs. They live until `clear`, which keeps the slabs for reuse.

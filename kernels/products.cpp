@@ -1,5 +1,7 @@
 #include "kernels/products.hpp"
 
+#include <array>
+
 #include "kernels/ragged.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -39,91 +41,92 @@ HWY_INLINE void store_totals(const Vec (&sums)[Count], double* totals) {
   if constexpr (First + lanes < Count) store_totals<First + lanes>(sums, totals);
 }
 
-/// Adds the products of `Height` weighted columns with `Width` plain ones. A tile on the diagonal does one triangle.
-template <std::size_t Height, std::size_t Width, bool Diagonal>
-HWY_INLINE void add_tile(const double* weighted, const Column* right, std::size_t first_row, std::size_t rows,
-                         double* const* targets, ReadAhead& ahead, bool is_narrow) {
-  constexpr std::size_t count = Diagonal ? Height * (Height + 1) / 2 : Height * Width;
-  const auto entry = [](std::size_t i, std::size_t j) { return (Diagonal ? i * (i + 1) / 2 : i * Width) + j; };
-  Vec sums[count];
-  HWY_UNROLL(25)
-  for (Vec& sum : sums) sum = zero();
-  const double* first = ahead.take(rows, weighted);
-  const double* second = is_narrow ? ahead.take(rows, weighted) : first;
-  for (std::size_t row = 0; row < rows; row += lanes) {
-    prefetch(first + row);
-    prefetch(second + row);
-    HWY_UNROLL(5)
-    for (std::size_t j = 0; j < Width; ++j) {
-      const Vec value = load(right[j].values + first_row + row);
+/// Some rows of `Height` columns, times their weights. The first tile that it takes part in works them out as it goes,
+/// which costs next to nothing, and leaves them in the first level of cache for the others.
+template <std::size_t Height>
+class Strip {
+ public:
+  Strip(Columns columns, const double* weight, std::size_t first_row, std::size_t rows, HalfMatrix& matrix)
+      : columns_(columns.data()), weight_(weight + first_row), first_row_(first_row), rows_(rows), matrix_(matrix) {}
+
+  /// Adds its products with `Width` plain columns. A tile on the diagonal does one triangle.
+  template <std::size_t Width, bool First, bool Diagonal = false>
+  HWY_INLINE void add_tile(const Column* right) {
+    constexpr std::size_t count = Diagonal ? Height * (Height + 1) / 2 : Height * Width;
+    const auto entry = [](std::size_t i, std::size_t j) { return (Diagonal ? i * (i + 1) / 2 : i * Width) + j; };
+    const auto own = starts<Height>(columns_);
+    const auto other = starts<Width>(right);
+    const double* weight = weight_;
+    const double* next = matrix_.read_ahead.take(rows_, weighted_);
+    Vec sums[count];
+    HWY_UNROLL(25)
+    for (Vec& sum : sums) sum = zero();
+    for (std::size_t row = 0, rows = rows_; row < rows; row += lanes) {
+      prefetch(next + row);
+      Vec left[Height];
       HWY_UNROLL(5)
-      for (std::size_t i = Diagonal ? j : 0; i < Height; ++i) {
-        sums[entry(i, j)] = MulAdd(load(weighted + row * Height + i * lanes), value, sums[entry(i, j)]);
+      for (std::size_t i = 0; i < Height; ++i) {
+        double* kept = weighted_ + row * Height + i * lanes;
+        left[i] = First ? load(own[i] + row) * load(weight + row) : load(kept);
+        if constexpr (First) store(kept, left[i]);
+      }
+      HWY_UNROLL(5)
+      for (std::size_t j = 0; j < Width; ++j) {
+        const Vec value = load((Diagonal ? own[j] : other[j]) + row);
+        HWY_UNROLL(5)
+        for (std::size_t i = Diagonal ? j : 0; i < Height; ++i)
+          sums[entry(i, j)] = MulAdd(left[i], value, sums[entry(i, j)]);
       }
     }
-  }
-  HWY_ALIGN double totals[round_up(count)];
-  store_totals(sums, totals);
-  HWY_UNROLL(5)
-  for (std::size_t j = 0; j < Width; ++j) {
-    const std::size_t coordinate = right[j].coordinate;
+    HWY_ALIGN double totals[round_up(count)];
+    store_totals(sums, totals);
     HWY_UNROLL(5)
-    for (std::size_t i = Diagonal ? j : 0; i < Height; ++i) {
-      targets[i][coordinate] += (Diagonal && i == j ? 0.5 : 1.0) * totals[entry(i, j)];
+    for (std::size_t i = 0; i < Height; ++i) {
+      double* target = matrix_.row(columns_[i].coordinate);
+      HWY_UNROLL(5)
+      for (std::size_t j = 0; j < (Diagonal ? i + 1 : Width); ++j)
+        target[right[j].coordinate] += (Diagonal && i == j ? 0.5 : 1.0) * totals[entry(i, j)];
     }
   }
-}
 
-/// Weights `Height` columns from `first` on, and multiplies them with themselves and with all the columns before.
-template <std::size_t Height>
-void add_strip(Columns columns, std::size_t first, const double* weight, std::size_t first_row, std::size_t rows,
-               HalfMatrix& matrix) {
-  if constexpr (Height > 1) {
-    if (columns.size() - first < Height) return add_strip<Height - 1>(columns, first, weight, first_row, rows, matrix);
+  /// With as many of `right` as the widest tile that fits holds. Returns the rest.
+  template <bool First>
+  HWY_INLINE Columns add_widest_tile(Columns right) {
+    if (right.size() >= tile) return add_tile<tile, First>(right.data()), right.subspan(tile);
+    if (right.size() >= 2) return add_tile<2, First>(right.data()), right.subspan(2);
+    return add_tile<1, First>(right.data()), Columns();
   }
-  HWY_ALIGN double weighted[strip_rows * Height];
-  double* targets[Height];
-  for (std::size_t i = 0; i < Height; ++i) {
-    targets[i] = matrix.row(columns[first + i].coordinate);
-    const double* values = columns[first + i].values + first_row;
-    for (std::size_t row = 0; row < rows; row += lanes) {
-      store(weighted + row * Height + i * lanes, load(values + row) * load(weight + first_row + row));
-    }
-  }
-  const bool is_narrow = columns.size() < 30;
-  for (std::size_t j = 0; j < first; j += tile) {
-    add_tile<Height, tile, false>(weighted, &columns[j], first_row, rows, targets, matrix.read_ahead, is_narrow);
-  }
-  add_tile<Height, Height, true>(weighted, &columns[first], first_row, rows, targets, matrix.read_ahead, is_narrow);
-}
 
-/// Multiplies `Height` columns of B from `first` on with all of A.
+ private:
+  template <std::size_t Count>
+  HWY_INLINE std::array<const double*, Count> starts(const Column* columns) const {
+    std::array<const double*, Count> values;
+    for (std::size_t i = 0; i < Count; ++i) values[i] = columns[i].values + first_row_;
+    return values;
+  }
+
+  HWY_ALIGN double weighted_[strip_rows * Height];
+  const Column* columns_;
+  const double* weight_;
+  std::size_t first_row_;
+  std::size_t rows_;
+  HalfMatrix& matrix_;
+};
+
+/// Multiplies the first `Height` columns of `left` with `right` and, if `with_itself`, with themselves.
 template <std::size_t Height>
-void add_panel_strip(Panel a, Panel b, std::size_t first, std::size_t first_row, std::size_t rows, double factor,
-                     double* result, std::size_t stride) {
+void add_strip(Columns left, Columns right, bool with_itself, const double* weight, std::size_t first_row,
+               std::size_t rows, HalfMatrix& matrix) {
   if constexpr (Height > 1) {
-    if (b.columns - first < Height)
-      return add_panel_strip<Height - 1>(a, b, first, first_row, rows, factor, result, stride);
+    if (left.size() < Height) return add_strip<Height - 1>(left, right, with_itself, weight, first_row, rows, matrix);
   }
-  HWY_ALIGN double scaled[strip_rows * Height];
-  double* targets[Height];
-  for (std::size_t i = 0; i < Height; ++i) {
-    targets[i] = result + (first + i) * stride;
-    const double* values = b.values + (first + i) * b.stride + first_row;
-    for (std::size_t row = 0; row < rows; row += lanes)
-      store(scaled + row * Height + i * lanes, load(values + row) * splat(factor));
+  Strip<Height> strip(left, weight, first_row, std::min(strip_rows, rows - first_row), matrix);
+  if (with_itself) {
+    strip.template add_tile<Height, true, true>(left.data());
+  } else {
+    right = strip.template add_widest_tile<true>(right);
   }
-  Column columns[tile];
-  ReadAhead nothing;
-  std::size_t j = 0;
-  for (; j + tile <= a.columns; j += tile) {
-    for (std::size_t k = 0; k < tile; ++k) columns[k] = {a.values + (j + k) * a.stride, j + k};
-    add_tile<Height, tile, false>(scaled, columns, first_row, rows, targets, nothing, false);
-  }
-  for (; j < a.columns; ++j) {
-    columns[0] = {a.values + j * a.stride, j};
-    add_tile<Height, 1, false>(scaled, columns, first_row, rows, targets, nothing, false);
-  }
+  while (!right.empty()) right = strip.template add_widest_tile<false>(right);
 }
 
 template <std::size_t Width>
@@ -147,22 +150,15 @@ HWY_INLINE void add_dots(Columns columns, const double* weight, std::size_t rows
 
 void add_cross_product(Columns columns, const double* weight, std::size_t rows, HalfMatrix& matrix) {
   for (std::size_t first_row = 0; first_row < rows; first_row += strip_rows) {
-    for (std::size_t first = 0; first < columns.size(); first += tile) {
-      add_strip<tile>(columns, first, weight, first_row, std::min(strip_rows, rows - first_row), matrix);
-    }
+    for (std::size_t first = 0; first < columns.size(); first += tile)
+      add_strip<tile>(columns.subspan(first), columns.first(first), true, weight, first_row, rows, matrix);
   }
 }
 
-void add_panel_product(Panel a, Panel b, std::size_t rows, double factor, double* result, std::size_t stride) {
-  constexpr std::size_t cached_columns = 64;
+void add_mixed_product(Columns left, Columns right, const double* weight, std::size_t rows, HalfMatrix& matrix) {
   for (std::size_t first_row = 0; first_row < rows; first_row += strip_rows) {
-    for (std::size_t j = 0; j < a.columns; j += cached_columns) {
-      const Panel part{a.values + j * a.stride, std::min(cached_columns, a.columns - j), a.stride};
-      for (std::size_t first = 0; first < b.columns; first += tile) {
-        add_panel_strip<tile>(part, b, first, first_row, std::min(strip_rows, rows - first_row), factor, result + j,
-                              stride);
-      }
-    }
+    for (std::size_t first = 0; first < left.size(); first += tile)
+      add_strip<tile>(left.subspan(first), right, false, weight, first_row, rows, matrix);
   }
 }
 
@@ -206,9 +202,9 @@ void add_squares(const Block& block, double* vector) {
   HWY_DYNAMIC_DISPATCH(add_squares)(block, vector);
 }
 
-HWY_EXPORT(add_panel_product);
-void add_panel_product(Panel a, Panel b, std::size_t rows, double factor, double* result, std::size_t stride) {
-  HWY_DYNAMIC_DISPATCH(add_panel_product)(a, b, rows, factor, result, stride);
+HWY_EXPORT(add_mixed_product);
+void add_cross_product(Columns left, Columns right, const double* weight, std::size_t rows, HalfMatrix& matrix) {
+  HWY_DYNAMIC_DISPATCH(add_mixed_product)(left, right, weight, rows, matrix);
 }
 
 double dot(const double* a, const double* b, std::size_t rows) {

@@ -54,11 +54,9 @@ Total exponentiate(const Set& set, const double* utility, double* odds, ReadAhea
   set.for_each_vector(utility, top, [&](std::size_t /*cell*/, Vec value) HWY_ATTR { top = hn::Max(top, value); });
   top = hn::MaxOfLanes(tag, top);
   Vec sum = zero();
-  const double* first = ahead.take(set.line_cells, odds);
-  const double* second = ahead.take(set.line_cells, odds);
+  const double* next = ahead.take(set.line_cells, odds);
   set.for_each_vector(utility, splat(-infinity), [&](std::size_t cell, Vec value) HWY_ATTR {
-    prefetch(first + (cell - set.first_line));
-    prefetch(second + (cell - set.first_line));
+    prefetch(next + (cell - set.first_line));
     const Vec term = exp_of_negative(value - top);
     store(odds + (cell - set.first_line), term);
     sum = sum + term;

@@ -47,6 +47,7 @@ PackedBlock Packer::Builder::build(std::span<const double> weights) {
   block.situations = own_;
   block.starts = storage_.copy(arrangement_.starts);
   store_groups(block);
+  plan_hessian(block);
   store_rows(block, weights);
   block.bytes = storage_.used() - used;
   for (const kernels::Stretch column : borrowed_) block.bytes += column.size();
@@ -191,6 +192,25 @@ void Packer::Builder::store_groups(PackedBlock& block) {
     if (part.offset != nullptr) std::copy_n(part.offset, part.slots * rows_, offset + groups[index].first_slot * rows_);
   }
   block.offset = offset;
+}
+
+/// Pairs of alternatives spare the products within each, but repeat those of coordinates that several share.
+void Packer::Builder::plan_hessian(PackedBlock& block) {
+  constexpr double cost_of_pair = 12;
+  const auto triangle = [](std::size_t side) { return static_cast<double>(side) * static_cast<double>(side + 1) / 2; };
+  bool* is_seen = scratch_.filled(packer_.terms_.coordinates, false);
+  std::size_t columns = 0;
+  std::size_t coordinates = 0;
+  for (const kernels::Group& group : block.groups) {
+    block.products += static_cast<double>(group.slots) * triangle(group.columns.size());
+    columns += group.columns.size();
+    for (const kernels::Column& column : group.columns)
+      coordinates += std::exchange(is_seen[column.coordinate], true) ? 0 : 1;
+  }
+  block.products += triangle(coordinates);
+  block.in_pairs = block.slots == block.groups.size() && triangle(columns) + cost_of_pair * triangle(block.slots) <
+                                                             block.products + 4 * static_cast<double>(columns);
+  if (block.in_pairs) block.products = triangle(columns);
 }
 
 void Packer::Builder::store_rows(PackedBlock& block, std::span<const double> weights) {

@@ -46,6 +46,7 @@ class Packer::Builder {
   void subtract_common_levels();
 
   void store_groups(PackedBlock& block);
+  void plan_hessian(PackedBlock& block);
   void store_rows(PackedBlock& block, std::span<const double> weights);
 
   const Packer& packer_;

@@ -36,15 +36,12 @@ class Outputs {
 
 /// While the block is still in cache.
 void take_stock(const PackedBlock& block, Packing& packing) {
-  const std::size_t coordinates = packing.squares.size();
-  const auto triangle = [](std::size_t side) { return static_cast<double>(side) * static_cast<double>(side + 1) / 2; };
   const auto rows = static_cast<double>(block.rows);
   packing.bytes += static_cast<double>(block.bytes);
   packing.cells += rows * static_cast<double>(2 + (block.offset != nullptr ? block.slots : 0));
-  packing.products += rows * triangle(std::min(coordinates, kernels::column_count(block)));
+  packing.products += rows * block.products;
   for (const kernels::Group& group : block.groups) {
     packing.cells += rows * static_cast<double>(group.slots * group.columns.size());
-    packing.products += rows * static_cast<double>(group.slots) * triangle(group.columns.size());
     for (const kernels::Column& column : group.columns) ++packing.appearances[column.coordinate];
   }
   kernels::add_squares(block, packing.squares.data());

@@ -20,6 +20,7 @@ struct PackedBlock : kernels::Block {
   /// For each group, a column for each of its alternative's `inputs`.
   const double* const* const* inputs = nullptr;
 
+  double products = 0;                       ///< Multiply-adds in each row's part of a multinomial logit's Hessian.
   std::size_t bytes = 0;                     ///< That a pass reads.
   std::span<const kernels::Stretch> memory;  ///< Where they lie: in the table, and in the packing's storage.
 

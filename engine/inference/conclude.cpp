@@ -5,6 +5,7 @@
 #include "engine/inference/errors.hpp"
 #include "engine/inference/findings.hpp"
 #include "engine/inference/symmetry.hpp"
+#include "kernels/parallel.hpp"
 
 namespace logsum {
 namespace {
@@ -102,15 +103,18 @@ class Conclusion {
     results_.robust_covariance = publish(covariances_.robust);
   }
 
-  [[nodiscard]] Covariance publish(Matrix covariance) const {
-    for (Index k = 0; k < x_.size(); ++k) {
+  [[nodiscard]] Covariance publish(const Matrix& covariance) const {
+    Covariance rows(results_.parameters.size());
+    kernels::for_each_chunk(rows.size(), 128, [&](std::size_t row, std::size_t end) {
+      for (; row < end; ++row)
+        rows[row].assign(covariance.col(static_cast<Index>(row)).begin(),
+                         covariance.col(static_cast<Index>(row)).end());
+    });
+    for (std::size_t k = 0; k < rows.size(); ++k) {
       const Status status = results_.parameters[k].status;
       if (status != Status::not_identified && status != Status::infinite) continue;
-      covariance.row(k).fill(NAN);
-      covariance.col(k).fill(NAN);
+      for (std::size_t other = 0; other < rows.size(); ++other) rows[k][other] = rows[other][k] = NAN;
     }
-    Covariance rows;
-    for (const auto& column : covariance.colwise()) rows.emplace_back(column.begin(), column.end());
     return rows;
   }
 

@@ -13,7 +13,8 @@ constexpr double negligible_part = 1e-5;
 }  // namespace
 
 Curvature::Curvature(const Matrix& hessian, Indices free, Vector unit)
-    : free_(std::move(free)), unit_(std::move(unit)), inverse_(Matrix::Zero(hessian.rows(), hessian.cols())) {
+    : free_(std::move(free)), unit_(std::move(unit)), inverse_(optimize::make_square(hessian.rows())) {
+  inverse_.setZero();
   if (free_.empty()) return;
   const Matrix scaled = optimize::scaled_part(hessian, free_, unit_);
   const auto factor = optimize::Cholesky::of(scaled);
@@ -22,15 +23,16 @@ Curvature::Curvature(const Matrix& hessian, Indices free, Vector unit)
   if (!factor || !(inverse.trace() < 1 / flat)) {
     const auto [values, vectors] = optimize::spectrum(scaled);
     const Index weak = (values.array() < flat).count();
-    const Matrix rest = (vectors.rightCols(values.size() - weak) *
-                         values.tail(values.size() - weak).cwiseSqrt().cwiseInverse().asDiagonal())
-                            .transpose();
-    inverse = optimize::transposed_product(rest, rest);
+    const Index strong = values.size() - weak;
+    inverse =
+        optimize::outer_square(vectors.rightCols(strong) * values.tail(strong).cwiseSqrt().cwiseInverse().asDiagonal());
     flat_ = vectors.leftCols(weak);
     curves_down_ = values[0] < negative;
   }
   const Vector scale = unit_(free_).cwiseInverse();
-  inverse_(free_, free_) = scale.asDiagonal() * inverse * scale.asDiagonal();
+  for (Index j = 0; j < scale.size(); ++j) {
+    for (Index i = 0; i < scale.size(); ++i) inverse_(free_[i], free_[j]) = inverse(i, j) * (scale[i] * scale[j]);
+  }
 }
 
 std::vector<Indices> Curvature::flat_sets() const {

@@ -5,9 +5,9 @@ namespace logsum {
 Covariances Covariances::at(const Likelihood& likelihood, const Diagnosis& diagnosis) {
   const Matrix& bread = diagnosis.curvature.inverse();
   if (bread.size() == 0) return {};
-  const Matrix filling = likelihood.score_products(diagnosis.point.x, true);
-  const Matrix sandwich = optimize::transposed_product(bread, optimize::transposed_product(filling, bread));
-  return {bread, (sandwich + sandwich.transpose()) / 2};
+  const optimize::Point& point = diagnosis.point;
+  if (point.score_products.size() > 0) return {bread, optimize::sandwich(bread, point.score_products)};
+  return {bread, optimize::sandwich(bread, likelihood.score_products(point.x, true))};
 }
 
 Covariances Covariances::of(const Results& results) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/optimize/algebra.hpp"
+
 namespace logsum {
 
 using optimize::Index;
@@ -49,9 +51,7 @@ Vector ChainRule::gradient(std::span<const double> by_coordinate) const {
 }
 
 Matrix ChainRule::congruent(const kernels::HalfMatrix& by_coordinate) const {
-  const auto size = static_cast<Index>(by_coordinate.size());
-  const Eigen::Map<const Matrix> half(by_coordinate.data(), size, size);
-  Matrix result = half + half.transpose();
+  Matrix result = optimize::symmetric_sum(by_coordinate);
   const auto fold_into_parameters = [&] {
     for_each_slope([&](std::size_t coordinate, Index parameter, double slope) {
       if (!is_vanished_share(coordinate)) result.col(parameter) += slope * result.col(static_cast<Index>(coordinate));
@@ -80,7 +80,8 @@ optimize::Evaluation ChainRule::evaluation(const kernels::Sums& sums) const {
       result.hessian(second, first) = result.hessian(first, second) += value;
     }
   }
-  if (!std::isfinite(result.gradient.sum() + result.hessian.sum())) result.loss = NAN;
+  if (sums.score_products.size() > 0) result.score_products = congruent(sums.score_products);
+  if (!std::isfinite(result.gradient.sum() + result.hessian.trace())) result.loss = NAN;
   return result;
 }
 

@@ -46,26 +46,18 @@ class ClosedForm : public Likelihood {
     if (!terms_.has_remainder())
       return point.sums_of_squares(design().packing().squares, design().situations().total_weight);
     Sums sums = sum_frames(
-        {design().packing()}, point, Order::gradient,
+        {design().packing()}, point, Order::gradient, false,
         [](const PackedBlock& /*block*/, Frame& frame, Sums& sum) { frame.add_squares(sum.gradient.data()); });
     return point.sums_of_squares(std::move(sums.gradient), design().situations().total_weight);
   }
 
   [[nodiscard]] Matrix score_products(const Vector& x, bool clustered) const override {
     const ChainRule point(terms_, x, Order::gradient);
-    const Situations& situations = design().situations();
-    const Grouping& clusters = situations.clusters.empty() ? situations.people : situations.clusters;
-    if (clustered && !clusters.empty()) return point.congruent(products_within(clusters, point));
-    // A row that counts f times is f independent copies, each with 1 / f of its weight.
+    if (clustered && !clusters().empty()) return point.congruent(products_within(clusters(), point));
     const auto add_products = [&](const PackedBlock& block, Frame& frame, Sums& sum) {
-      double* weight = kernels::multiply(block.weight, block.weight, block.rows, frame.arena);
-      for (std::size_t row = 0; !situations.frequency.empty() && row < block.situations.size(); ++row) {
-        if (weight[row] > 0) weight[row] /= situations.frequency[block.situations[row]];
-      }
-      kernels::add_cross_product(frame.scores(frame.choose(point, Order::gradient, sum.hessian, false)), weight,
-                                 block.rows, sum.hessian);
+      add_score_products(block, frame, frame.choose(point, Order::gradient, sum.hessian, false), sum.hessian);
     };
-    return point.congruent(sum_frames({design().packing()}, point, Order::hessian, add_products).hessian);
+    return point.congruent(sum_frames({design().packing()}, point, Order::hessian, false, add_products).hessian);
   }
 
  private:
@@ -86,14 +78,11 @@ class ClosedForm : public Likelihood {
     }
 
     [[nodiscard]] optimize::Evaluation evaluate(const Vector& x, Order order) const override {
-      const ChainRule point(owner_.terms_, x, order);
-      if (!point.is_defined()) return {};
-      return point.evaluation(
-          owner_.sum_frames(selection_, point, order, [&](const PackedBlock& block, Frame& frame, Sums& sum) {
-            const kernels::Choices choices = frame.choose(point, order, sum.hessian);
-            sum.loss += kernels::dot(choices.loss, block.weight, block.rows);
-            if (order >= Order::gradient) frame.add_gradient(choices, sum.gradient.data());
-          }));
+      return owner_.evaluate(selection_, x, order, false);
+    }
+
+    [[nodiscard]] optimize::Evaluation evaluate_at_end(const Vector& x) const override {
+      return owner_.evaluate(selection_, x, Order::hessian, owner_.clusters().empty());
     }
 
    private:
@@ -102,6 +91,35 @@ class ClosedForm : public Likelihood {
     std::shared_ptr<const Packing> own_;
   };
 
+  [[nodiscard]] const Grouping& clusters() const {
+    const Situations& situations = design().situations();
+    return situations.clusters.empty() ? situations.people : situations.clusters;
+  }
+
+  [[nodiscard]] optimize::Evaluation evaluate(Selection selection, const Vector& x, Order order,
+                                              bool with_scores) const {
+    const ChainRule point(terms_, x, order);
+    if (!point.is_defined()) return {};
+    return point.evaluation(
+        sum_frames(selection, point, order, with_scores, [&](const PackedBlock& block, Frame& frame, Sums& sum) {
+          const kernels::Choices choices = frame.choose(point, order, sum.hessian);
+          sum.loss += kernels::dot(choices.loss, block.weight, block.rows);
+          if (order >= Order::gradient) frame.add_gradient(choices, sum.gradient.data());
+          if (with_scores) add_score_products(block, frame, choices, sum.score_products);
+        }));
+  }
+
+  /// A row that counts f times is f independent copies, each with 1 / f of its weight.
+  void add_score_products(const PackedBlock& block, Frame& frame, const kernels::Choices& choices,
+                          kernels::HalfMatrix& products) const {
+    const Situations& situations = design().situations();
+    double* weight = kernels::multiply(block.weight, block.weight, block.rows, frame.arena);
+    for (std::size_t row = 0; !situations.frequency.empty() && row < block.situations.size(); ++row) {
+      if (weight[row] > 0) weight[row] /= situations.frequency[block.situations[row]];
+    }
+    kernels::add_cross_product(frame.scores(choices), weight, block.rows, products);
+  }
+
   [[nodiscard]] double cost_of(const Packing& packing, Order order) const {
     return (10 * packing.cells + (order == Order::hessian ? packing.products : 0)) *
            (terms_.nesting.nests.empty() ? 1 : 2);
@@ -109,25 +127,30 @@ class ClosedForm : public Likelihood {
 
   /// `work(block, frame, sums)` for each block, into sums with room for `order`.
   template <class Work>
-  Sums sum_frames(Selection selection, const ChainRule& point, Order order, const Work& work) const {
+  Sums sum_frames(Selection selection, const ChainRule& point, Order order, bool with_scores, const Work& work) const {
     const std::vector<PackedBlock>& blocks = selection.packing.blocks;
+    const auto nothing = [&] {
+      Sums sums(terms_.coordinates, order);
+      if (with_scores) sums.score_products = kernels::HalfMatrix(terms_.coordinates);
+      return sums;
+    };
+    const auto add_blocks = [&](std::size_t begin, std::size_t end, Sums& sums) {
+      for (Frame& frame = frames_.local(); begin < end; ++begin) {
+        const std::size_t index = selection.first + begin * selection.stride;
+        if (index + selection.stride < blocks.size())
+          sums.hessian.read_ahead = kernels::ReadAhead(blocks[index + selection.stride].memory);
+        check_interrupt();
+        if (frame.load(blocks[index], point)) {
+          work(blocks[index], frame, sums);
+        } else {
+          sums.loss = NAN;
+        }
+      }
+    };
     const double cost = cost_of(selection.packing, order) / static_cast<double>(selection.stride);
-    return kernels::reduce((blocks.size() + selection.stride - 1 - selection.first) / selection.stride,
-                           leaves_for(cost, terms_.coordinates, order), [&] { return Sums(terms_.coordinates, order); },
-                           [&](std::size_t begin, std::size_t end, Sums& sums) {
-                             for (Frame& frame = frames_.local(); begin < end; ++begin) {
-                               const std::size_t index = selection.first + begin * selection.stride;
-                               const PackedBlock& block = blocks[index];
-                               if (begin + 1 < end)
-                                 sums.hessian.read_ahead = kernels::ReadAhead(blocks[index + selection.stride].memory);
-                               check_interrupt();
-                               if (frame.load(block, point)) {
-                                 work(block, frame, sums);
-                               } else {
-                                 sums.loss = NAN;
-                               }
-                             }
-                           });
+    return kernels::reduce(
+        kernels::chunk_count(blocks.size() - std::min(blocks.size(), selection.first), selection.stride),
+        leaves_for(cost, terms_.coordinates, order), nothing, add_blocks);
   }
 
   /// A cluster's situations lie in many blocks, so they are packed again, side by side.

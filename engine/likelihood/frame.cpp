@@ -19,6 +19,7 @@ bool Frame::load(const PackedBlock& packed, const ChainRule& point) {
   block.chosen = packed.chosen;
   block.weight = packed.weight;
   block.starts = packed.starts;
+  block.in_pairs = packed.in_pairs;
   for (std::size_t index = 0; index < groups.size(); ++index) {
     const kernels::Group& group = groups[index] = packed.groups[index];
     const std::size_t first = group.first_slot * block.rows;

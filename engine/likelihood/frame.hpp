@@ -54,6 +54,7 @@ class Frame {
   /// Adds the gradient of each row's loss.
   void add_scores(const kernels::Choices& choices, kernels::ColumnSum& scores);
   [[nodiscard]] kernels::Columns scores(const kernels::Choices& choices);
+
   /// Adds the weighted sum of squares of each column.
   void add_squares(double* squares) const;
 

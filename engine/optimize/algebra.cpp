@@ -3,65 +3,167 @@
 #include <Eigen/Eigenvalues>
 
 #include "kernels/dense.hpp"
+#include "kernels/parallel.hpp"
 
 namespace logsum::optimize {
 namespace {
 
-using View = Eigen::Map<Matrix, Eigen::Unaligned, Eigen::OuterStride<>>;
+using kernels::Shape;
 
-/// Zeroed storage for the kernels, with each column on cache lines of its own.
-struct Padded {
-  Padded(Index row_count, Index column_count)
-      : rows(row_count),
-        columns(column_count),
-        stride(kernels::dense_stride(row_count)),
-        values(stride * column_count) {
-    std::fill(values.begin(), values.end(), 0.0);
-  }
-  explicit Padded(const Matrix& matrix) : Padded(matrix.rows(), matrix.cols()) { view() = matrix; }
+constexpr Index band = kernels::line_lanes;
 
-  [[nodiscard]] View view() const {
-    return {values.data(), rows, columns, Eigen::OuterStride<>(static_cast<Index>(stride))};
-  }
-  [[nodiscard]] kernels::Dense dense() const {
-    return {values.data(), static_cast<std::size_t>(rows), static_cast<std::size_t>(columns)};
-  }
+Index padded(Index size) { return static_cast<Index>(kernels::round_up(static_cast<std::size_t>(size))); }
 
-  Index rows;
-  Index columns;
-  std::size_t stride;
-  kernels::Buffer<double> values;
-};
+/// Calls `work(first, count)` for each `band` of `size` rows or columns.
+template <class Work>
+void for_each_band(Index size, const Work& work) {
+  constexpr std::size_t least_parallel_size = 200;
+  const auto count = static_cast<std::size_t>(size);
+  kernels::for_each_chunk(count, count < least_parallel_size ? count : 4 * band,
+                          [&](std::size_t begin, std::size_t end) {
+                            for (auto first = static_cast<Index>(begin); first < static_cast<Index>(end); first += band)
+                              work(first, std::min(band, size - first));
+                          });
+}
+
+/// `to` = `from`, with the speed of fixed sizes for all but the last blocks of a matrix.
+template <class To, class From>
+void copy_block(To&& to, const From& from) {
+  if (to.rows() == band && to.cols() == band) {
+    to.template topLeftCorner<band, band>() = from.template topLeftCorner<band, band>();
+  } else {
+    to = from;
+  }
+}
 
 }  // namespace
 
+/// A matrix as the kernels want it, padded with zeros.
+class Bands {
+ public:
+  /// `fill(first row, rows, band)` fills in a band that starts as zeros. With `Shape::symmetric` bands end at the
+  /// diagonal.
+  template <class Fill>
+  Bands(Index rows, Index columns, Shape shape, const Fill& fill)
+      : rows_(rows), columns_(padded(columns)), values_(static_cast<std::size_t>(padded(rows) * columns_)) {
+    for_each_band(rows, [&](Index first, Index count) {
+      fill(first, count, at(first, shape == Shape::general ? columns_ : first + band).setZero());
+    });
+  }
+
+  Bands(Index size, Shape shape) : Bands(size, size, shape, [](Index, Index, const View&) {}) {}
+
+  Bands(const Matrix& matrix, Shape shape)
+      : Bands(matrix.rows(), matrix.cols(), shape, [&](Index first, Index count, View view) {
+          for (Index column = 0; column < std::min(view.cols(), matrix.cols()); column += band) {
+            const Index width = std::min(band, matrix.cols() - column);
+            copy_block(view.block(0, column, count, width), matrix.block(first, column, count, width));
+          }
+        }) {}
+
+  using View = Eigen::Map<Eigen::Matrix<double, band, Eigen::Dynamic>, Eigen::Aligned64>;
+
+  [[nodiscard]] Index rows() const { return rows_; }
+  [[nodiscard]] View at(Index first_row, Index columns) const {
+    return {values_.data() + first_row * columns_, band, columns};
+  }
+  [[nodiscard]] double& diagonal(Index index) const { return at(index / band * band, columns_)(index % band, index); }
+  [[nodiscard]] kernels::Banded banded() const {
+    return {values_.data(), static_cast<std::size_t>(padded(rows_)), static_cast<std::size_t>(columns_)};
+  }
+
+  /// The symmetric matrix that has `factor` times this lower triangle.
+  [[nodiscard]] Matrix mirrored(double factor) const {
+    Matrix matrix = make_square(rows_);
+    for_each_band(rows_, [&](Index first, Index count) {
+      const View view = at(first, columns_);
+      for (Index column = 0; column < first; column += band) {
+        copy_block(matrix.block(first, column, count, band), factor * view.block(0, column, count, band));
+        copy_block(matrix.block(column, first, band, count), factor * view.block(0, column, count, band).transpose());
+      }
+      for (Index j = 0; j < count; ++j) {
+        for (Index i = j; i < count; ++i)
+          matrix(first + i, first + j) = matrix(first + j, first + i) = factor * view(i, first + j);
+      }
+    });
+    return matrix;
+  }
+
+ private:
+  Index rows_;
+  Index columns_;
+  kernels::Buffer<double> values_;
+};
+
+namespace {
+
+/// `factor` ABᵀ, which must be symmetric.
+Matrix symmetric_product(const Bands& a, const Bands& b, Shape shape, double factor = 1) {
+  const Bands result(a.rows(), Shape::symmetric);
+  kernels::subtract_product(a.banded(), b.banded(), shape, result.banded());
+  return result.mirrored(-factor);
+}
+
+}  // namespace
+
+Matrix make_square(Index size) {
+  Matrix matrix(size, size);
+  kernels::prefer_huge_pages(matrix.data(), static_cast<std::size_t>(matrix.size()) * sizeof(double));
+  return matrix;
+}
+
+Matrix symmetric_sum(const kernels::HalfMatrix& half) {
+  const auto size = static_cast<Index>(half.size());
+  const Eigen::Map<const Matrix> entries(half.data(), size, size);
+  Matrix sum = make_square(size);
+  for_each_band(size, [&](Index column, Index width) {
+    for (Index row = 0; row < size; row += band) {
+      const Index height = std::min(band, size - row);
+      copy_block(sum.block(row, column, height, width),
+                 entries.block(row, column, height, width) + entries.block(column, row, width, height).transpose());
+    }
+  });
+  return sum;
+}
+
 std::optional<Cholesky> Cholesky::of(const Matrix& matrix, double shift) {
-  Padded work(matrix);
-  work.view().diagonal().array() += shift;
-  if (!kernels::factor_cholesky(work.dense())) return std::nullopt;
   Cholesky factor;
-  factor.size_ = matrix.rows();
-  factor.upper_ = std::make_shared<kernels::Buffer<double>>(std::move(work.values));
-  return factor;
+  factor.lower_ = std::make_shared<Bands>(matrix, Shape::symmetric);
+  for (Index k = 0; k < padded(matrix.rows()); ++k) factor.lower_->diagonal(k) += k < matrix.rows() ? shift : 1;
+  return kernels::factor_cholesky(factor.lower_->banded()) ? std::optional(factor) : std::nullopt;
 }
 
 Vector Cholesky::solve(const Vector& b) const {
-  const View upper(upper_->data(), size_, size_,
-                   Eigen::OuterStride<>(static_cast<Index>(kernels::dense_stride(size_))));
-  Vector x = b;
-  for (Index i = 0; i < size_; ++i) x[i] = (x[i] - upper.col(i).head(i).dot(x.head(i))) / upper(i, i);
-  for (Index i = size_; i-- > 0;) x.head(i) -= (x[i] /= upper(i, i)) * upper.col(i).head(i);
-  return x;
+  Vector x = Vector::Zero(padded(b.size()));
+  x.head(b.size()) = b;
+  for (Index first = 0; first < x.size(); first += band) {
+    const Bands::View rows = lower_->at(first, first + band);
+    Eigen::Vector<double, band> own = x.segment<band>(first);
+    for (Index k = 0; k < first; ++k) own -= x[k] * rows.col(k);
+    for (Index i = 0; i < band; ++i) {
+      for (Index k = 0; k < i; ++k) own[i] -= rows(i, first + k) * own[k];
+      own[i] *= rows(i, first + i);
+    }
+    x.segment<band>(first) = own;
+  }
+  for (Index first = x.size() - band; first >= 0; first -= band) {
+    const Bands::View rows = lower_->at(first, first + band);
+    Eigen::Vector<double, band> own = x.segment<band>(first);
+    for (Index i = band; i-- > 0;) {
+      for (Index k = i + 1; k < band; ++k) own[i] -= rows(k, first + i) * own[k];
+      own[i] *= rows(i, first + i);
+    }
+    for (Index k = 0; k < first; ++k) x[k] -= rows.col(k).dot(own);
+    x.segment<band>(first) = own;
+  }
+  return x.head(b.size());
 }
 
 Matrix Cholesky::inverse() const {
-  const auto size = static_cast<std::size_t>(size_);
-  const Padded half(size_, size_);
-  half.view().setIdentity();
-  kernels::solve_transposed({upper_->data(), size, size}, half.dense());
-  const Padded result(size_, size_);
-  kernels::multiply_transposed(half.dense(), half.dense(), result.dense());
-  return result.view();
+  const Bands half(lower_->rows(), Shape::general);
+  for (Index k = 0; k < half.rows(); ++k) half.diagonal(k) = 1;
+  kernels::invert_transposed(lower_->banded(), half.banded());
+  return symmetric_product(half, half, Shape::upper_by_itself);
 }
 
 Spectrum spectrum(const Matrix& symmetric) {
@@ -70,19 +172,28 @@ Spectrum spectrum(const Matrix& symmetric) {
   return {solver.eigenvalues(), solver.eigenvectors()};
 }
 
-Matrix transposed_product(const Matrix& a, const Matrix& b) {
-  const Padded result(a.cols(), b.cols());
-  kernels::multiply_transposed(Padded(a).dense(), Padded(b).dense(), result.dense());
-  return result.view();
+Matrix outer_square(const Matrix& a) {
+  const Bands bands(a, Shape::general);
+  return symmetric_product(bands, bands, Shape::symmetric);
+}
+
+Matrix sandwich(const Matrix& bread, const Matrix& filling) {
+  const Bands slice(bread, Shape::general);
+  const Bands negated_half(bread.rows(), Shape::general);
+  kernels::subtract_product(slice.banded(), Bands(filling, Shape::general).banded(), Shape::general,
+                            negated_half.banded());
+  return symmetric_product(negated_half, slice, Shape::symmetric, -1);
 }
 
 Matrix scaled_part(const Matrix& matrix, const Indices& indices, const Vector& unit) {
   const Vector inverse = unit(indices).cwiseInverse();
-  Matrix part(inverse.size(), inverse.size());
-  for (Index j = 0; j < part.cols(); ++j) {
-    const double* column = matrix.col(indices[j]).data();
-    for (Index i = 0; i < part.rows(); ++i) part(i, j) = column[indices[i]] * inverse[i] * inverse[j];
-  }
+  Matrix part = make_square(inverse.size());
+  for_each_band(part.cols(), [&](Index first, Index count) {
+    for (Index j = first; j < first + count; ++j) {
+      const double* column = matrix.col(indices[j]).data();
+      for (Index i = 0; i < part.rows(); ++i) part(i, j) = column[indices[i]] * inverse[i] * inverse[j];
+    }
+  });
   return part;
 }
 

@@ -10,7 +10,15 @@ namespace logsum::optimize {
 
 using Indices = std::vector<Index>;
 
-/// A = UᵀU.
+/// Uninitialised, and on huge pages if it is large.
+Matrix make_square(Index size);
+
+/// T + Tᵀ.
+Matrix symmetric_sum(const kernels::HalfMatrix& half);
+
+class Bands;
+
+/// A = LLᵀ.
 class Cholesky {
  public:
   /// Of `matrix` + `shift` I, or nothing unless that is positive definite.
@@ -20,8 +28,7 @@ class Cholesky {
   [[nodiscard]] Matrix inverse() const;
 
  private:
-  Index size_ = 0;
-  std::shared_ptr<kernels::Buffer<double>> upper_;
+  std::shared_ptr<const Bands> lower_;
 };
 
 /// Eigenvalues ascending, with their vectors as columns.
@@ -32,8 +39,11 @@ struct Spectrum {
 
 Spectrum spectrum(const Matrix& symmetric);
 
-/// AᵀB.
-Matrix transposed_product(const Matrix& a, const Matrix& b);
+/// AAᵀ.
+Matrix outer_square(const Matrix& a);
+
+/// BFB, for symmetric B and F.
+Matrix sandwich(const Matrix& bread, const Matrix& filling);
 
 /// The rows and columns `indices` of `matrix`, each divided by its `unit`.
 Matrix scaled_part(const Matrix& matrix, const Indices& indices, const Vector& unit);

@@ -23,6 +23,7 @@ struct Evaluation {
   double loss = NAN;
   Vector gradient;
   Matrix hessian;
+  Matrix score_products;  ///< See `Batch::evaluate_at_end`.
 
   [[nodiscard]] bool has(Order order) const {
     return std::isfinite(loss) &&
@@ -35,6 +36,8 @@ class Batch {
  public:
   virtual ~Batch() = default;
   [[nodiscard]] virtual Evaluation evaluate(const Vector& x, Order order) const = 0;
+  /// With the Hessian, where the run is likely to end. The whole may then save the robust errors a pass of their own.
+  [[nodiscard]] virtual Evaluation evaluate_at_end(const Vector& x) const { return evaluate(x, Order::hessian); }
   /// Its part of the work of the whole sum.
   [[nodiscard]] virtual double share() const = 0;
 };

@@ -1,5 +1,7 @@
 #include "engine/optimize/minimize.hpp"
 
+#include <utility>
+
 #include "engine/error.hpp"
 #include "engine/optimize/quadratic.hpp"
 #include "engine/optimize/schedule.hpp"
@@ -50,6 +52,7 @@ class Run {
       const Outlook outlook = rule_->examine(here_, objective_);
       Schedule::Plan plan = stage.is_whole ? Schedule::Plan{} : schedule_->plan({here_, outlook, failures > 0});
       report(plan.improvement);
+      foresee_end(outlook.decrement);
       if (stage.is_whole && (outlook.decrement < own_tolerance_ || failures > 0)) {
         if (rule_->is_second_order() && !outlook.curves_down) outcome_.decrement = outlook.decrement;
         if ((outcome_.decrement < tolerance || confirm(outlook)) && !leave_bound()) return Stop::converged;
@@ -78,6 +81,12 @@ class Run {
     if (stage.is_whole) outcome_.minibatch_seconds = stopwatch_.seconds();
     objective_.enter(std::move(stage), here_.x);
     here_.loss = NAN;
+  }
+
+  /// Near an optimum Newton's method squares the decrement, times a factor that the last two give away.
+  void foresee_end(double decrement) {
+    const double fall = decrement / std::exchange(last_decrement_, decrement);
+    objective_.expect_end(decrement * std::min(1.0, fall * fall) < tolerance || decrement * decrement < tolerance);
   }
 
   /// Evaluates what the rule still needs. An unchecked step may have left the function's domain; then it backs up.
@@ -165,6 +174,7 @@ class Run {
   Point here_;
   Vector last_defined_;
   double own_tolerance_ = tolerance;  ///< For the rule's own estimate of the decrement.
+  double last_decrement_ = 0;
   Outcome outcome_;
 };
 

@@ -35,8 +35,12 @@ class Objective {
     if (stage_.pull > 0) stiffness_.array() += (width > 0).select(16 / (width.square() * stage_.batch->share()), 0);
   }
 
+  /// Whether the next step is likely to be the last.
+  void expect_end(bool is_likely) { expects_end_ = is_likely; }
+
   Point at(Vector x, Order order) {
-    Point point{stage_.batch->evaluate(x, order), std::move(x)};
+    const bool is_at_end = expects_end_ && stage_.is_whole && order == Order::hessian;
+    Point point{is_at_end ? stage_.batch->evaluate_at_end(x) : stage_.batch->evaluate(x, order), std::move(x)};
     passes_ += stage_.batch->share();
     if (stage_.pull == 0 || !point.has(order)) return point;
     const Vector force = stiffness_.cwiseProduct(point.x - anchor_);
@@ -56,6 +60,7 @@ class Objective {
   Vector anchor_;
   Vector stiffness_;
   double passes_ = 0;
+  bool expects_end_ = false;
 };
 
 }  // namespace logsum::optimize

@@ -50,7 +50,7 @@ void Quadratic::convexify() {
   lowest_curvature_ = values[0];
   if (values[0] < -least_negative_curvature) downhill_ = vectors.col(0) * (vectors.col(0).dot(slope_) > 0 ? -1 : 1);
   const Vector magnitudes = values.cwiseAbs().cwiseMax(ridge * values.cwiseAbs().maxCoeff());
-  convex_ = transposed_product(vectors.transpose(), magnitudes.asDiagonal() * vectors.transpose());
+  convex_ = outer_square(vectors * magnitudes.cwiseSqrt().asDiagonal());
   factor_ = Cholesky::of(convex_, ridge);
 }
 

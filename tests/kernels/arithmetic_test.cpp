@@ -98,18 +98,20 @@ TEST_CASE("the weighted cross product matches plain loops for every shape of til
 TEST_CASE("Cholesky solves and inverts, and refuses what is not positive definite") {
   const auto check = [](optimize::Index size) {
     const Matrix root = random_matrix(size + 30, size);
-    const Matrix matrix = optimize::transposed_product(root, root);
+    const Matrix matrix = optimize::outer_square(root.transpose());
     const optimize::Vector b = root.row(0);
     const auto factor = optimize::Cholesky::of(matrix);
     REQUIRE(factor);
     CHECK((root.transpose() * (root * factor->solve(b)) - b).norm() < 1e-9);
     CHECK((matrix * (factor->inverse() * b) - b).norm() < 1e-9);
-    CHECK(!optimize::Cholesky::of(matrix, -matrix(0, 0)));
+    CHECK(!optimize::Cholesky::of(matrix, -matrix(size - 1, size - 1)));
+    const Matrix filling = optimize::outer_square(random_matrix(size, 3));
+    CHECK((optimize::sandwich(matrix, filling) * b).isApprox(matrix * (filling * (matrix * b)), 1e-10));
   };
   for_each_simd_target([&] {
-    for (const optimize::Index size : {1, 7, 9, 70}) check(size);
+    for (const optimize::Index size : {1, 7, 9, 70, 131}) check(size);
   });
-  check(261);
+  check(341);
 }
 
 TEST_CASE("draws are their distributions' quantiles") {
