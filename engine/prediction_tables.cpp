@@ -9,7 +9,7 @@ namespace logsum {
 namespace {
 
 /// The id columns of the rows, with the row's number in the data if there is no id of the situation.
-Table identify(const Design& design, Rows rows, std::vector<std::string> names,
+Table identify(const Design& design, std::span<const std::uint32_t> rows, std::vector<std::string> names,
                std::span<const std::optional<NodeId>> ids, bool with_number) {
   const Table& data = design.binding().table();
   const Graph& graph = design.formulas().graph;

@@ -21,16 +21,15 @@ constexpr std::size_t round_up(std::size_t count, std::size_t multiple = line_la
   return (count + multiple - 1) / multiple * multiple;
 }
 
-/// Cache-aligned bytes. Large requests get huge pages, because page faults would otherwise cost as much as packing.
+/// Cache-aligned bytes, on huge pages unless they are few.
 void* allocate_aligned(std::size_t bytes);
 
-/// Some large pieces are kept for the next request of their size, as each step of an optimiser repeats the last one's.
 struct Free {
   std::size_t bytes = 0;
   void operator()(void* memory) const;
 };
 
-/// Gives those pieces back to the system.
+/// Freed memory is kept for the next step of an optimiser. This gives back all but 16 MB at most.
 void release_spare_memory();
 
 /// For memory that has not been touched yet, and only if it is large.

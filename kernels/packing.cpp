@@ -2,8 +2,6 @@
 
 #include <hwy/contrib/sort/vqsort.h>
 
-#include "kernels/read_ahead.hpp"
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/packing.cpp"
 #include <hwy/foreach_target.h>
@@ -138,14 +136,28 @@ void narrow_by_pattern(const double* values, double share, double* low, double* 
 }
 
 Occurrences count_occurrences(const double* values, const double* chosen, std::size_t slot, std::size_t rows) {
-  std::size_t all = 0;
-  std::size_t when_chosen = 0;
+  Vec all = zero();
+  Vec when_chosen = zero();
   for (std::size_t row = 0; row < rows; row += lanes) {
-    const Mask occurs = load(values + row) != zero();
-    all += hn::CountTrue(tag, occurs);
-    when_chosen += hn::CountTrue(tag, hn::And(occurs, load(chosen + row) == splat(static_cast<double>(slot))));
+    const Vec occurs = hn::IfThenZeroElse(load(values + row) == zero(), splat(1));
+    all = all + occurs;
+    when_chosen = when_chosen + IfThenElseZero(load(chosen + row) == splat(static_cast<double>(slot)), occurs);
   }
-  return {static_cast<double>(when_chosen), static_cast<double>(all - when_chosen)};
+  return {sum_lanes(when_chosen), sum_lanes(all - when_chosen)};
+}
+
+SlotCount count_slot(const Block& block, const double* offset, std::size_t slot, std::size_t situations) {
+  Vec available = zero();
+  Vec chosen = zero();
+  Vec chosen_weight = zero();
+  for (std::size_t row = 0; row < situations; row += lanes) {
+    const Vec one = IfThenElseZero(hn::FirstN(tag, std::min(lanes, situations - row)), splat(1));
+    const Mask is_chosen = load(block.chosen + row) == splat(static_cast<double>(slot));
+    available = available + IfThenElseZero(is_open(offset, slot * block.rows + row), one);
+    chosen = chosen + IfThenElseZero(is_chosen, one);
+    chosen_weight = chosen_weight + IfThenElseZero(is_chosen, load(block.weight + row));
+  }
+  return {sum_lanes(available), sum_lanes(chosen), sum_lanes(chosen_weight)};
 }
 
 void add_rarity(const double* values, const double* chosen, std::size_t slot, Occurrences rarity, double* score,
@@ -204,6 +216,11 @@ void sort_keys(std::span<std::uint64_t> keys) { hwy::Sorter()(keys.data(), keys.
 HWY_EXPORT(count_occurrences);
 Occurrences count_occurrences(const double* values, const double* chosen, std::size_t slot, std::size_t rows) {
   return HWY_DYNAMIC_DISPATCH(count_occurrences)(values, chosen, slot, rows);
+}
+
+HWY_EXPORT(count_slot);
+SlotCount count_slot(const Block& block, const double* offset, std::size_t slot, std::size_t situations) {
+  return HWY_DYNAMIC_DISPATCH(count_slot)(block, offset, slot, situations);
 }
 
 HWY_EXPORT(add_rarity);

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <span>
 
+#include "kernels/block.hpp"
+
 namespace logsum::kernels {
 
 /// `result` = the `rows` of `source`, which need not be aligned, with NaN for every value that is not finite.
@@ -46,6 +48,22 @@ void narrow_by_pattern(const double* values, double share, double* low, double* 
 
 /// Sorts ascending.
 void sort_keys(std::span<std::uint64_t> keys);
+
+struct SlotCount {
+  double available = 0;  ///< Situations.
+  double chosen = 0;
+  double chosen_weight = 0;
+
+  SlotCount& operator+=(const SlotCount& other) {
+    available += other.available;
+    chosen += other.chosen;
+    chosen_weight += other.chosen_weight;
+    return *this;
+  }
+};
+
+/// Over the block's first rows. `offset` is minus infinity where a slot is unavailable, and may be null.
+SlotCount count_slot(const Block& block, const double* offset, std::size_t slot, std::size_t situations);
 
 /// Counts of rows where a column is not zero.
 struct Occurrences {

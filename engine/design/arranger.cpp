@@ -21,10 +21,8 @@ bool has_ragged_blocks(const Situations& situations) {
   return situations.alternative.empty() && situations.rows.size() >= least_ragged_set * situations.count;
 }
 
-Arranger::Arranger(const Situations& situations, const Terms& terms, bool has_patterns)
-    : all_(situations),
-      alternatives_(terms.alternatives.size()),
-      block_rows_(most_block_rows / (has_patterns ? 2 : 1)) {
+Arranger::Arranger(const Situations& situations, const Terms& terms, bool is_sorted)
+    : all_(situations), alternatives_(terms.alternatives.size()), block_rows_(most_block_rows / (is_sorted ? 2 : 1)) {
   for (const Terms::Alternative& alternative : terms.alternatives)
     cells_per_situation_ += static_cast<double>(alternative.terms.size() + alternative.inputs.size() + 1);
   if (all_.is_long())
@@ -66,7 +64,7 @@ std::size_t Arranger::cut(std::span<const std::uint32_t> situations) const {
 }
 
 Arrangement Arranger::arrange(std::span<const std::uint32_t> situations, kernels::Arena& arena) const {
-  Arrangement block{padded(situations, arena)};
+  Arrangement block{Rows(situations).padded(arena).listed(arena)};
   if (!all_.is_long()) {
     arrange_wide(block, arena);
   } else if (!all_.alternative.empty()) {
@@ -140,15 +138,17 @@ void Arranger::arrange_ragged(Arrangement& block, std::span<const std::uint32_t>
     starts[row + 1] = starts[row] + static_cast<std::uint32_t>(all_.entries(situations[row]));
   const std::size_t cells = kernels::round_up(starts.back(), block.situations.size());
 
-  const std::uint32_t* rows = &all_.rows[first - lead];
-  if (first - lead + cells > all_.rows.size() ||
-      std::ranges::adjacent_find(situations, std::not_fn(are_neighbours)) != situations.end()) {
+  Part part{0, cells / block.situations.size()};
+  if (first - lead + cells <= all_.rows.size() &&
+      std::ranges::adjacent_find(situations, std::not_fn(are_neighbours)) == situations.end()) {
+    part.rows = all_.rows.subspan(first - lead, cells);
+  } else {
     auto* joined = arena.filled(cells, all_.rows[first]);
     for (std::size_t row = 0; row < situations.size(); ++row)
-      std::ranges::copy(all_.rows_of(situations[row]), joined + starts[row]);
-    rows = joined;
+      std::ranges::copy(all_.rows_of(situations[row]).listed(arena), joined + starts[row]);
+    part.rows = {joined, cells};
   }
-  block.parts = {arena.filled(1, Part{0, cells / block.situations.size(), {rows, cells}}), 1};
+  block.parts = {arena.filled(1, part), 1};
   block.starts = starts;
 }
 

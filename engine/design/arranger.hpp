@@ -27,8 +27,8 @@ class Arranger {
  public:
   static constexpr std::size_t most_block_rows = 256;
 
-  /// With `has_patterns`, blocks are shorter, so that each mixes fewer patterns of zeros.
-  Arranger(const Situations& situations, const Terms& terms, bool has_patterns);
+  /// If `is_sorted` by their zeros, blocks are shorter, so that each mixes fewer patterns of zeros.
+  Arranger(const Situations& situations, const Terms& terms, bool is_sorted);
 
   /// The situations in a full block.
   [[nodiscard]] std::size_t block_rows() const { return block_rows_; }

@@ -5,15 +5,12 @@
 #include <vector>
 
 #include "engine/design/design.hpp"
+#include "kernels/packing.hpp"
 
 namespace logsum {
 
 struct Census {
-  struct Alternative {
-    double available = 0;  ///< Situations.
-    double chosen = 0;
-    double chosen_weight = 0;
-  };
+  using Alternative = kernels::SlotCount;
 
   std::vector<Alternative> alternatives;              ///< Empty if they are unlabelled.
   std::map<std::vector<std::uint32_t>, double> sets;  ///< The weight of each set of available alternatives.

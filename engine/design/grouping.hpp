@@ -23,8 +23,10 @@ struct Grouping {
 /// Where each run of items with equal `value(item)` starts, and where the last ends.
 template <class Value>
 kernels::Buffer<std::uint32_t> find_runs(std::size_t count, const Value& value) {
-  return kernels::indices_where(
-      count + 1, [&](std::size_t item) { return item == 0 || item == count || value(item) != value(item - 1); });
+  const auto differs = [value, count](std::size_t item) {
+    return item == 0 || item == count || value(item) != value(item - 1);
+  };
+  return kernels::indices_where(count + 1, differs);
 }
 
 /// Gathers the runs that begin at `starts` by their keys.

@@ -26,16 +26,18 @@ void IdColumn::require(Rows rows) const {
 }
 
 kernels::Buffer<std::uint32_t> IdColumn::runs(Rows rows) const {
-  auto starts = find_runs(rows.size(), [&](std::size_t index) { return bits(rows[index]); });
+  auto starts = find_runs(rows.size(), [cells = cells_, rows](std::size_t index) {
+    return std::bit_cast<std::uint64_t>(cells[rows[index]]);
+  });
   if (find_offenders(starts.size() - 1, [&](std::size_t run) { return is_missing(rows[starts[run]]); })) require(rows);
   return starts;
 }
 
 bool IdColumn::ascends(Rows rows) const {
   double last = -HUGE_VAL;
-  for (const std::uint32_t row : rows) {
-    if (!(cells_[row] > last)) return false;
-    last = cells_[row];
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    if (!(cells_[rows[index]] > last)) return false;
+    last = cells_[rows[index]];
   }
   return last < HUGE_VAL && !has_codes_;
 }

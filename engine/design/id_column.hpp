@@ -17,7 +17,7 @@ class IdColumn {
   /// Equal ids have equal keys, and numbers keep their order.
   [[nodiscard]] std::uint64_t key(std::uint32_t row) const {
     constexpr std::uint64_t sign = 1ULL << 63;
-    if (binding_.table().label_index(cells_[row])) return bits(row) | sign;
+    if (binding_.table().label_index(cells_[row])) return std::bit_cast<std::uint64_t>(cells_[row]) | sign;
     const auto number = std::bit_cast<std::uint64_t>(cells_[row] + 0.0);
     return (number & sign) == 0 ? number | sign : ~number;
   }
@@ -30,7 +30,6 @@ class IdColumn {
   [[nodiscard]] bool ascends(Rows rows) const;
 
  private:
-  [[nodiscard]] std::uint64_t bits(std::uint32_t row) const { return std::bit_cast<std::uint64_t>(cells_[row]); }
   [[nodiscard]] bool is_missing(std::uint32_t row) const;
 
   const Binding& binding_;

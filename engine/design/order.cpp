@@ -17,6 +17,7 @@ namespace {
 
 constexpr std::size_t sample_size = 512;
 constexpr std::size_t chunk_size = 256;
+constexpr double least_saving = 6;  // Columns that sorting must save a block, to pay for itself.
 constexpr int index_bits = std::countr_zero(sort_window);
 
 /// Long data sorts first by the rows present: their number, which alternatives they are, or failing that the first.
@@ -55,6 +56,7 @@ Pattern find_pattern(const Situations& situations, const Terms& terms, const Bin
     double share;
   };
   std::vector<Candidate> candidates;
+  double saving = 0;
   for (std::size_t index = 0; index < factors.size(); ++index) {
     if (values[index].uniform) continue;
     const auto zeros = static_cast<double>(std::count(values[index].values, values[index].values + sample_size, 0.0));
@@ -62,10 +64,11 @@ Pattern find_pattern(const Situations& situations, const Terms& terms, const Bin
     const double share = (sample_size - zeros + 0.5) / (sample_size + 1);
     const double needlessly_stored = 1 - std::pow(1 - share, 64) - share;
     const double entropy = -share * std::log2(share) - (1 - share) * std::log2(1 - share);
+    saving += uses[factors[index]] * needlessly_stored;
     candidates.push_back({uses[factors[index]] * needlessly_stored / entropy, factors[index], share});
   }
   std::ranges::stable_sort(candidates, std::greater<>(), &Candidate::worth);
-  Pattern pattern;
+  Pattern pattern{.is_worth_sorting = saving >= least_saving};
   factors.clear();
   for (const Candidate& candidate : candidates) {
     factors.push_back(candidate.factor);
@@ -78,7 +81,7 @@ Pattern find_pattern(const Situations& situations, const Terms& terms, const Bin
 kernels::Buffer<std::uint32_t> order_by(const Pattern& pattern, const Situations& situations, const Terms& terms,
                                         const Binding& binding) {
   const bool sorts_by_set = situations.is_long() && !has_ragged_blocks(situations);
-  if (pattern.shares.empty() && !sorts_by_set) return kernels::sequence(situations.count);
+  if (!pattern.is_worth_sorting && !sorts_by_set) return kernels::sequence(situations.count);
   const kernels::Buffer<std::uint64_t> keys(situations.count);
   tbb::enumerable_thread_specific<kernels::Arena> arenas;
   kernels::for_each_chunk(situations.count, chunk_size, [&](std::size_t begin, std::size_t end) {
@@ -87,7 +90,7 @@ kernels::Buffer<std::uint32_t> order_by(const Pattern& pattern, const Situations
     const std::size_t count = end - begin;
     auto* first_rows = arena.allocate<std::uint32_t>(count);
     for (std::size_t index = 0; index < count; ++index) first_rows[index] = situations.first_row(begin + index);
-    const Rows rows = padded({first_rows, count}, arena);
+    const Rows rows = Rows(first_rows, count).padded(arena);
     double* low = arena.filled(rows.size(), 0.0);
     double* width = arena.filled(rows.size(), sorts_by_set ? 0x1p-16 : 1.0);
     for (std::size_t index = 0; sorts_by_set && index < count; ++index) {

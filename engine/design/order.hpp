@@ -13,6 +13,7 @@ inline constexpr std::size_t sort_window = std::size_t{1} << 16;
 struct Pattern {
   Program program;
   std::vector<double> shares;  ///< Of rows in which each output is not zero.
+  bool is_worth_sorting = false;
 };
 
 Pattern find_pattern(const Situations& situations, const Terms& terms, const Binding& binding);

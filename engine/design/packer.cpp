@@ -60,8 +60,8 @@ Packing& Packing::operator+=(const Packing& later) {
 }
 
 Packer::Packer(const Situations& situations, const Terms& terms, const Binding& binding, bool keeps_levels,
-               bool has_patterns)
-    : situations_(situations), terms_(terms), binding_(binding), arranger_(situations, terms, has_patterns) {
+               bool is_sorted)
+    : situations_(situations), terms_(terms), binding_(binding), arranger_(situations, terms, is_sorted) {
   Outputs outputs;
   for (const Terms::Alternative& alternative : terms.alternatives) {
     Recipe& recipe =

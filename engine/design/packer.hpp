@@ -54,8 +54,7 @@ struct Unpackable {};
 class Packer {
  public:
   /// With `keeps_levels`, generic terms are stored as they are, so that logsums are right.
-  Packer(const Situations& situations, const Terms& terms, const Binding& binding, bool keeps_levels,
-         bool has_patterns);
+  Packer(const Situations& situations, const Terms& terms, const Binding& binding, bool keeps_levels, bool is_sorted);
 
   /// In parallel. `weights`, if given, multiply the situations' own.
   [[nodiscard]] Packing pack(kernels::Buffer<std::uint32_t> situations, std::span<const double> weights = {}) const;

@@ -3,6 +3,7 @@
 #include <tbb/enumerable_thread_specific.h>
 
 #include <algorithm>
+#include <atomic>
 
 #include "engine/design/checks.hpp"
 #include "engine/design/id_column.hpp"
@@ -19,7 +20,7 @@ class Finder {
       : model_(model), formulas_(formulas), binding_(binding), table_(binding.table()) {}
 
   Situations find() {
-    found_.rows = kept_rows();
+    keep_rows();
     found_.count = found_.rows.size();
     if (formulas_.situation) {
       group_rows(*formulas_.situation);
@@ -36,17 +37,21 @@ class Finder {
   }
 
  private:
-  [[nodiscard]] Indices kept_rows() const {
+  void list_rows(Indices rows) {
+    found_.row_list = std::move(rows);
+    found_.rows = found_.row_list;
+  }
+
+  void keep_rows() {
     if (table_.rows() == 0) refuse("{} has no rows of data.", table_.source());
-    Indices all = kernels::sequence(table_.rows());
-    if (!formulas_.keep) return all;
+    found_.rows = Rows::range(0, table_.rows());
+    if (!formulas_.keep) return;
     const std::string key = model_.data.keep->key;
-    Indices kept = where_true(binding_, *formulas_.keep, all, key);
-    if (kept.empty()) {
+    list_rows(where_true(binding_, *formulas_.keep, found_.rows, key));
+    if (found_.row_list.empty()) {
       refuse("{} = {} keeps none of the {} rows of {}. The first has {}.", key, quote(model_.data.keep->text),
-             grouped(all.size()), table_.source(), describe_cells(binding_, *formulas_.keep, 0));
+             grouped(table_.rows()), table_.source(), describe_cells(binding_, *formulas_.keep, 0));
     }
-    return kept;
   }
 
   /// The alternative whose id the expression gives, by entry.
@@ -54,17 +59,21 @@ class Finder {
     std::vector<std::pair<double, std::uint32_t>> ids;
     for (const auto& alternative : formulas_.alternatives) ids.emplace_back(binding_.code(alternative.id), ids.size());
     std::ranges::sort(ids);
-    const auto values = evaluate_finite(binding_, expression, found_.rows, key);
-    Indices matches(values.size());
-    const auto unknown = find_offenders(values.size(), [&](std::size_t entry) {
-      std::size_t low = 0;  // A binary search without branches, which choices would defeat.
-      for (std::size_t length = ids.size(); length > 1; length -= length / 2) {
-        low += ids[low + length / 2].first <= values[entry] ? length / 2 : 0;
+    constexpr std::uint32_t none = UINT32_MAX;
+    Indices matches(found_.rows.size());
+    std::atomic<bool> are_all_known = true;
+    binding_.scan(expression, found_.rows, [&](std::size_t entry, std::span<const double> values) {
+      for (const double value : values) {
+        std::size_t low = 0;  // A binary search without branches, which choices would defeat.
+        for (std::size_t length = ids.size(); length > 1; length -= length / 2)
+          low += ids[low + length / 2].first <= value ? length / 2 : 0;
+        matches[entry++] = ids[low].first == value ? ids[low].second : none;
+        if (ids[low].first != value) are_all_known.store(false, std::memory_order_relaxed);
       }
-      matches[entry] = ids[low].second;
-      return ids[low].first != values[entry];
     });
-    if (!unknown) return matches;
+    if (are_all_known) return matches;
+    evaluate_finite(binding_, expression, found_.rows, key);
+    const auto unknown = find_offenders(matches.size(), [&](std::size_t entry) { return matches[entry] == none; });
     const std::uint32_t row = found_.rows[unknown.first];
     std::vector<std::string> known;
     for (const auto& alternative : model_.alternatives) known.push_back(alternative.id.text);
@@ -81,8 +90,8 @@ class Finder {
         kernels::tabulate(found_.first.size() - 1, [&](std::size_t run) { return ids.key(found_.first_row(run)); });
     if (find_offenders(keys.size() - 1, [&](std::size_t run) { return keys[run] >= keys[run + 1]; })) {
       Grouping grouping = group_runs(found_.first, keys);
-      found_.rows = kernels::tabulate(found_.rows.size(),
-                                      [&](std::size_t entry) { return found_.rows[grouping.members[entry]]; });
+      list_rows(kernels::tabulate(found_.rows.size(),
+                                  [&](std::size_t entry) { return found_.rows[grouping.members[entry]]; }));
       found_.first = std::move(grouping.first);
     }
     found_.count = found_.first.size() - 1;
@@ -119,6 +128,8 @@ class Finder {
       const auto at = std::ranges::adjacent_find(own, std::greater_equal<>());
       return at == own.end() ? std::nullopt : std::optional<std::size_t>(&*at - keys.data());
     };
+    if (!offending_situations([&](std::size_t situation) { return first_disorder(situation).has_value(); })) return;
+    if (found_.rows.is_range()) list_rows(kernels::sequence(found_.rows.size()));
     tbb::enumerable_thread_specific<std::vector<std::pair<Key, std::uint32_t>>> scratch;
     const auto repeated = offending_situations([&](std::size_t situation) {
       if (!first_disorder(situation)) return false;
@@ -129,7 +140,7 @@ class Finder {
         pairs.emplace_back(keys[entry], found_.rows[entry]);
       std::ranges::sort(pairs);
       for (std::size_t entry = first; const auto& pair : pairs) {
-        std::tie(keys[entry], found_.rows[entry]) = pair;
+        std::tie(keys[entry], found_.row_list[entry]) = pair;
         ++entry;
       }
       return first_disorder(situation).has_value();

@@ -10,8 +10,9 @@ namespace logsum {
 /// An entry is a kept row. Wide data has one for each situation; long data has a run of them.
 struct Situations {
   std::size_t count = 0;
-  kernels::Buffer<std::uint32_t> rows;   ///< The table's row, by entry.
-  kernels::Buffer<std::uint32_t> first;  ///< Long data: the first entry of each situation, and the end.
+  Rows rows;                                ///< The table's row, by entry.
+  kernels::Buffer<std::uint32_t> row_list;  ///< What `rows` points into, unless they are all the table's, in its order.
+  kernels::Buffer<std::uint32_t> first;     ///< Long data: the first entry of each situation, and the end.
   kernels::Buffer<std::uint32_t>
       alternative;  ///< Long data with named alternatives: by entry, ascending in a situation.
   /// The chosen alternative or, if they are unlabelled, its position in the situation. Empty without choices.
@@ -36,7 +37,7 @@ struct Situations {
            alternative.data();
   }
   [[nodiscard]] Rows rows_of(std::size_t situation) const {
-    return {&rows[first_entry(situation)], entries(situation)};
+    return rows.subspan(first_entry(situation), entries(situation));
   }
   [[nodiscard]] std::uint32_t first_row(std::size_t situation) const { return rows[first_entry(situation)]; }
   [[nodiscard]] double weight_of(std::size_t situation) const { return weight.empty() ? 1 : weight[situation]; }

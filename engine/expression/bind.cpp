@@ -164,20 +164,21 @@ Operand Binding::load(const Node& leaf, Rows rows, bool are_consecutive, kernels
   const std::span<double> values(arena.allocate(rows.size()), rows.size());
   if (column.has_labels) {
     const std::span<const Table::Label> labels = table_.labels();
-    std::ranges::transform(rows, values.begin(), [&, as_text = leaf.kind == Kind::label](std::uint32_t row) {
-      const double cell = column.cells[row];
-      const auto index = Table::index_below(labels.size(), cell);
-      return !index ? cell : as_text ? column.label_codes[*index] : labels[*index].number;
-    });
+    std::ranges::transform(rows.listed(arena), values.begin(),
+                           [&, as_text = leaf.kind == Kind::label](std::uint32_t row) {
+                             const double cell = column.cells[row];
+                             const auto index = Table::index_below(labels.size(), cell);
+                             return !index ? cell : as_text ? column.label_codes[*index] : labels[*index].number;
+                           });
   } else {
-    kernels::gather_finite(column.cells, rows, values.data());
+    kernels::gather_finite(column.cells, rows.listed(arena), values.data());
   }
   for (const double code : column.missing_numbers) std::ranges::replace(values, code, NAN);
   return {values.data(), false};
 }
 
 std::span<const Operand> Binding::run(const Program& program, Rows rows, kernels::Arena& arena) const {
-  const bool are_consecutive = kernels::are_consecutive(rows);
+  const bool are_consecutive = rows.is_range() || kernels::are_consecutive(rows.listed(arena));
   return program.run(rows.size(), arena,
                      [&](const Program::Input& input) { return load(input.node, rows, are_consecutive, arena); });
 }
@@ -192,7 +193,7 @@ void Binding::scan(NodeId root, Rows rows, const Visit& visit) const {
     for (; begin < end; begin += block_rows) {
       const std::size_t count = std::min(block_rows, end - begin);
       arena.clear();
-      const Operand result = run(program, padded(rows.subspan(begin, count), arena), arena)[0];
+      const Operand result = run(program, rows.subspan(begin, count).padded(arena), arena)[0];
       visit(begin, {expand(result, count, arena), count});
     }
   });
@@ -208,17 +209,9 @@ kernels::Buffer<double> Binding::evaluate(NodeId root, Rows rows) const {
 std::vector<double> Binding::evaluate(std::span<const NodeId> roots, std::uint32_t row) const {
   kernels::Arena arena;
   std::vector<double> values;
-  for (const Operand& result : run(Program(graph_, roots), padded({&row, 1}, arena), arena))
+  for (const Operand& result : run(Program(graph_, roots), Rows(&row, 1).padded(arena), arena))
     values.push_back(result.values[0]);
   return values;
-}
-
-Rows padded(Rows rows, kernels::Arena& arena) {
-  const std::size_t size = kernels::round_up(rows.size());
-  if (size == rows.size()) return rows;
-  auto* copy = arena.filled(size, rows.back());
-  std::ranges::copy(rows, copy);
-  return {copy, size};
 }
 
 }  // namespace logsum

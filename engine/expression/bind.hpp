@@ -7,12 +7,10 @@
 #include <vector>
 
 #include "engine/expression/program.hpp"
+#include "engine/expression/rows.hpp"
 #include "engine/table/table.hpp"
 
 namespace logsum {
-
-/// Rows of a table. For a kernel there must be a multiple of `kernels::line_lanes`.
-using Rows = std::span<const std::uint32_t>;
 
 /// A survey's own codes for a missing value, by column.
 using MissingCodes = std::map<std::string, std::vector<std::string>>;
@@ -27,7 +25,8 @@ class Binding {
   [[nodiscard]] const Graph& graph() const { return graph_; }
   [[nodiscard]] const Table& table() const { return table_; }
 
-  /// Runs a program of data alone. An output is in `arena`, or else is a stretch of the table, and then it is finite.
+  /// Runs a program of data alone on padded rows. An output is in `arena`, or else is a stretch of the table, and then
+  /// it is finite.
   std::span<const Operand> run(const Program& program, Rows rows, kernels::Arena& arena) const;
 
   /// Hands `visit` an expression of data alone in any number of rows, in parallel, a stretch at a time. `first` is the
@@ -69,8 +68,5 @@ class Binding {
   std::vector<double> text_codes_;
   std::vector<std::string> absent_texts_;
 };
-
-/// A copy of `rows` in `arena`, with the last repeated up to a multiple of `kernels::line_lanes`.
-Rows padded(Rows rows, kernels::Arena& arena);
 
 }  // namespace logsum

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <boost/container_hash/hash.hpp>
-#include <queue>
 
 #include "engine/text.hpp"
 #include "kernels/memory.hpp"
@@ -123,15 +122,18 @@ NodeId Graph::as_label(NodeId id) {
 }
 
 std::vector<NodeId> Graph::reachable(std::span<const NodeId> roots, const std::function<bool(NodeId)>& is_leaf) const {
-  std::priority_queue<NodeId> waiting(roots.begin(), roots.end());
+  constexpr std::size_t bits = 64;
+  std::vector<std::uint64_t> waiting(roots.empty() ? 0 : std::ranges::max(roots) / bits + 1);
+  const auto flag = [](NodeId id) { return std::uint64_t{1} << id % bits; };
+  for (const NodeId root : roots) waiting[root / bits] |= flag(root);
   std::vector<NodeId> found;
-  while (!waiting.empty()) {
-    const NodeId id = waiting.top();
-    waiting.pop();
-    if (!found.empty() && found.back() == id) continue;
-    found.push_back(id);
-    if (is_leaf && is_leaf(id)) continue;
-    for (const NodeId input : nodes_[id].inputs()) waiting.push(input);
+  for (std::size_t word = waiting.size(); word-- > 0;) {
+    while (waiting[word] != 0) {
+      const NodeId id = found.emplace_back(static_cast<NodeId>(word * bits + std::bit_width(waiting[word]) - 1));
+      waiting[word] ^= flag(id);
+      if (is_leaf && is_leaf(id)) continue;
+      for (const NodeId input : nodes_[id].inputs()) waiting[input / bits] |= flag(input);
+    }
   }
   std::ranges::reverse(found);
   return found;

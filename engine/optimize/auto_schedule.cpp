@@ -18,6 +18,7 @@ namespace {
 constexpr double growth = 8;
 constexpr double pull = 0.3;
 constexpr double least_units = 30;
+constexpr double least_cost_of_row = 200;  // Below it, choosing among all rows costs more than Newton's few passes.
 constexpr double most_units_per_variable = 200;  // In a tier that sweeps follow.
 constexpr std::size_t most_steps_in_tier = 25;
 constexpr double tier_worth = 3;  // For favouring rare terms, a tier counts as this many times its share.
@@ -37,6 +38,9 @@ class AutoSchedule : public Schedule {
     // Where the loss is not convex, many short steps save more, but only large parts can be trusted with them.
     const double parts = std::min({most_parts, sum.cost() / ((is_convex_ ? 16 : 8) * step_cost), units / least_units});
     if (has_hessian && parts >= 8) parts_ = std::bit_floor(static_cast<std::size_t>(parts));
+
+    if (has_hessian && is_convex_ && parts_ == 0 && sum.cost() < least_cost_of_row * static_cast<double>(sum.rows()))
+      return;
 
     // A simulated loss first gives up draws, which costs far less accuracy than giving up people.
     double precision = 1;
