@@ -18,14 +18,7 @@ const double* weighted(const Block& block, const double* values, Arena& arena) {
   const std::size_t rows = block.rows;
   const std::size_t cells = block.slots * rows;
   const double* weight = block.weight;
-  if (block.is_ragged()) {
-    double* result = arena.filled(cells, 0.0);
-    for (std::size_t row = 0; row < block.sets(); ++row) {
-      for (std::size_t cell = block.starts[row]; cell < block.starts[row + 1]; ++cell)
-        result[cell] = values[cell] * weight[row];
-    }
-    return result;
-  }
+
   double* result = arena.allocate(cells);
   for (std::size_t first = 0; first < cells; first += rows) {
     for (std::size_t row = 0; row < rows; row += lanes) {

@@ -16,7 +16,7 @@ namespace {
 
 // A tile of the result stays in registers while the rows stream past: 5 × 5 with 32 registers, 3 × 3 with 16.
 constexpr std::size_t tile = HWY_ARCH_X86 && lanes < 8 ? 3 : 5;
-constexpr std::size_t strip_rows = 512;
+constexpr std::size_t strip_rows = 256;
 
 /// Lane i of the result is the sum of the lanes of `sums[First + i]`. Adding neighbours while transposing takes a
 /// third of the instructions of summing each vector alone.

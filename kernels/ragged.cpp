@@ -64,10 +64,21 @@ Total exponentiate(const Set& set, const double* utility, double* odds, ReadAhea
   return {hn::GetLane(top), sum_lanes(sum)};
 }
 
-/// `sum` += `factor` × `values`.
-HWY_INLINE void add_scaled(double* sum, const double* values, double factor, std::size_t count) {
-  for (std::size_t cell = 0; cell < count; cell += lanes)
-    store(sum + cell, MulAdd(load(values + cell), splat(factor), load(sum + cell)));
+/// Writes `factor` × `odds` over the set's lines in `column`. The first may already hold the end of the set before.
+HWY_INLINE void spread(const Set& set, const double* odds, double factor, double* column) {
+  double* lines = column + set.first_line;
+  for (std::size_t cell = 0; cell < set.line_cells; cell += lanes) {
+    const Vec before = set.first_line + cell < set.begin ? load(lines + cell) : zero();
+    store(lines + cell, MulAdd(load(odds + cell), splat(factor), before));
+  }
+}
+
+/// Uninitialised, but for zeros in the padding.
+double* padded_column(const Block& block, Arena& arena) {
+  double* column = arena.allocate(block.slots * block.rows);
+  std::fill_n(column, line_lanes, 0.0);
+  std::fill(column + block.starts.back(), column + block.slots * block.rows, 0.0);
+  return column;
 }
 
 }  // namespace
@@ -80,8 +91,8 @@ Choices ragged_logit(const ChoiceProblem& problem, Arena& arena, HalfMatrix& hes
   const Columns columns = problem.order >= Order::gradient ? block.groups[0].columns : Columns();
   const bool wants_hessian = problem.order == Order::hessian;
 
-  double* probability = arena.filled(cells, 0.0);
-  double* mass = arena.filled(wants_hessian ? cells : 0, 0.0);
+  double* probability = padded_column(block, arena);
+  double* mass = padded_column(block, arena);
   double* odds = arena.allocate(cells);
   double* loss = arena.filled(rows, 0.0);
   double* logsum = arena.filled(rows, 0.0);
@@ -91,8 +102,8 @@ Choices ragged_logit(const ChoiceProblem& problem, Arena& arena, HalfMatrix& hes
     const Set set(block, row);
     const auto [top, sum] = exponentiate(set, problem.utility, odds, hessian.read_ahead);
     logsum[row] = top + std::log(sum);
-    add_scaled(probability + set.first_line, odds, 1 / sum, set.line_cells);
-    if (wants_hessian) add_scaled(mass + set.first_line, odds, block.weight[row] / sum, set.line_cells);
+    spread(set, odds, 1 / sum, probability);
+    if (wants_hessian) spread(set, odds, block.weight[row] / sum, mass);
     for (std::size_t k = 0; k < columns.size(); ++k) views[k] = {columns[k].values + set.first_line, k * rows + row};
     kernels::add_dot_products(views, odds, set.line_cells, means);
     for (const Column& view : views) means[view.coordinate] *= 1 / sum;
@@ -103,16 +114,15 @@ Choices ragged_logit(const ChoiceProblem& problem, Arena& arena, HalfMatrix& hes
     kernels::add_cross_product(views, negated(block.weight, rows, arena), rows, hessian);
   }
 
-  double* residual = arena.copy(std::span(probability, problem.order >= Order::gradient ? cells : 0)).data();
   for (std::size_t row = 0; row < block.sets(); ++row) {
     loss[row] = logsum[row];
     if (block.chosen[row] < 0) continue;
     const std::size_t chosen = block.cell(static_cast<std::size_t>(block.chosen[row]), row);
     loss[row] -= problem.utility[chosen];
-    if (problem.order >= Order::gradient) residual[chosen] -= 1;
+
     for (std::size_t k = 0; k < columns.size(); ++k) means[k * rows + row] -= columns[k].values[chosen];
   }
-  return {loss, logsum, probability, residual, views};
+  return {loss, logsum, probability, nullptr, views};
 }
 
 void add_ragged_squares(const Block& block, double* vector) {
@@ -152,6 +162,16 @@ Choices ragged_logit(const ChoiceProblem& problem, Arena& arena, HalfMatrix& hes
 
 HWY_EXPORT(add_ragged_squares);
 void add_ragged_squares(const Block& block, double* vector) { HWY_DYNAMIC_DISPATCH(add_ragged_squares)(block, vector); }
+
+const double* weighted_ragged_residuals(const Block& block, const Choices& choices, Arena& arena) {
+  double* residuals = arena.filled(block.slots * block.rows, 0.0);
+  for (std::size_t row = 0; row < block.sets(); ++row) {
+    for (std::size_t cell = block.starts[row]; cell < block.starts[row + 1]; ++cell)
+      residuals[cell] = block.weight[row] * choices.probability[cell];
+    residuals[block.cell(static_cast<std::size_t>(block.chosen[row]), row)] -= block.weight[row];
+  }
+  return residuals;
+}
 
 bool has_common_level(const double* values, std::span<const std::uint32_t> starts) {
   for (std::size_t row = 0; row + 1 < starts.size(); ++row) {

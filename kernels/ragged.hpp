@@ -5,8 +5,11 @@
 
 namespace logsum::kernels {
 
-/// As `logit`. Its `slopes` are whole: the residuals add nothing to them.
+/// As `logit`, but the whole gradient of each row is in `slopes`, and there is no `residual`.
 Choices ragged_logit(const ChoiceProblem& problem, Arena& arena, HalfMatrix& hessian);
+
+/// ∂loss / ∂utility in each cell, times the weights.
+const double* weighted_ragged_residuals(const Block& block, const Choices& choices, Arena& arena);
 
 /// Adds to `vector`, for each column, the weighted sum over the sets of its mean square about the set's first value.
 void add_ragged_squares(const Block& block, double* vector);

@@ -62,7 +62,8 @@ kernels::Choices Frame::choose(const ChainRule& point, Order order, kernels::Hal
                                    : nesting.nests.empty() ? kernels::logit(problem, arena, hessian)
                                                            : kernels::nested_logit(problem, nesting, arena, hessian);
   if (order != Order::hessian || bends.empty()) return choices;
-  const double* pull = kernels::weighted(block, choices.residual, arena);
+  const double* pull = block.is_ragged() ? kernels::weighted_ragged_residuals(block, choices, arena)
+                                         : kernels::weighted(block, choices.residual, arena);
   for (const Bend& bend : bends) {
     const kernels::Group& group = groups[bend.group];
     const double sum =
