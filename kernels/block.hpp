@@ -6,8 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/memory.hpp"
-#include "kernels/read_ahead.hpp"
+#include "kernels/half_matrix.hpp"
 
 namespace logsum::kernels {
 
@@ -56,27 +55,6 @@ struct Block {
 
 /// How many derivatives are wanted.
 enum class Order { value, gradient, hessian };
-
-/// A square matrix T that stands for the symmetric T + Tᵀ, so that a kernel may add an entry on either side.
-class HalfMatrix {
- public:
-  explicit HalfMatrix(std::size_t size = 0) : size_(size), entries_(size * size) { std::ranges::fill(entries_, 0.0); }
-
-  [[nodiscard]] std::size_t size() const { return size_; }
-  [[nodiscard]] double* row(std::size_t index) { return entries_.data() + index * size_; }
-  [[nodiscard]] const double* data() const { return entries_.data(); }
-
-  HalfMatrix& operator+=(const HalfMatrix& other) {
-    for (std::size_t index = 0; index < entries_.size(); ++index) entries_[index] += other.entries_[index];
-    return *this;
-  }
-
-  ReadAhead read_ahead;  ///< For the products into this matrix to fetch.
-
- private:
-  std::size_t size_;
-  Buffer<double> entries_;
-};
 
 /// The loss (minus the log likelihood) of some situations, and its derivatives by coordinate.
 struct Sums {

@@ -87,9 +87,8 @@ constexpr std::size_t depth = 120;  // Terms at a time, which keeps a task's row
 
 template <class Work>
 void for_each_task(std::size_t first, std::size_t end, const Work& work) {
-  constexpr std::size_t least_parallel_rows = 200;
   const auto shifted = [&](std::size_t begin, std::size_t stop) { work(first + begin, first + stop); };
-  if (end - first >= least_parallel_rows) return for_each_chunk(end - first, task_rows, shifted);
+  if (end - first >= least_parallel_side) return for_each_chunk(end - first, task_rows, shifted);
   for (std::size_t row = first; row < end; row += task_rows) work(row, std::min(end, row + task_rows));
 }
 
@@ -100,7 +99,7 @@ void subtract_rows(Banded a, Banded b, Shape shape, Banded result, std::size_t r
   for (; first < end; first += depth) {
     for (std::size_t next = column; next < (is_general ? result.columns : end_row); next += line_lanes)
       HWY_DYNAMIC_DISPATCH(subtract_terms)
-      (a, b, result, is_general ? row : std::max(row, next), end_row, next, first, std::min(end, first + depth));
+    (a, b, result, is_general ? row : std::max(row, next), end_row, next, first, std::min(end, first + depth));
   }
 }
 

@@ -20,6 +20,9 @@ namespace logsum::kernels {
 /// Items in one task of a loop that spends nanoseconds on each.
 inline constexpr std::size_t light_grain = 8192;
 
+/// Work on a smaller square matrix is not worth sharing.
+inline constexpr std::size_t least_parallel_side = 200;
+
 constexpr std::size_t chunk_count(std::size_t count, std::size_t grain) { return (count + grain - 1) / grain; }
 
 /// Calls `work(begin, end)` on consecutive chunks of `grain` items.
@@ -31,8 +34,8 @@ void for_each_chunk(std::size_t count, std::size_t grain, const Work& work) {
 }
 
 template <class Work>
-void for_each_index(std::size_t count, const Work& work) {
-  for_each_chunk(count, light_grain, [&](std::size_t begin, std::size_t end) {
+void for_each_index(std::size_t count, const Work& work, std::size_t grain = light_grain) {
+  for_each_chunk(count, grain, [&](std::size_t begin, std::size_t end) {
     for (std::size_t index = begin; index < end; ++index) work(index);
   });
 }
@@ -95,9 +98,10 @@ Buffer<std::uint32_t> indices_where(std::size_t count, const Test& test) {
 
 /// The array of `value(index)`.
 template <class Value>
-auto tabulate(std::size_t count, const Value& value) {
+auto tabulate(std::size_t count, const Value& value, std::size_t grain = light_grain) {
   Buffer<decltype(value(count))> values(count);
-  for_each_index(count, [&](std::size_t index) { values[index] = value(index); });
+  for_each_index(
+      count, [&](std::size_t index) { values[index] = value(index); }, grain);
   return values;
 }
 

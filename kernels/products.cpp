@@ -47,7 +47,13 @@ template <std::size_t Height>
 class Strip {
  public:
   Strip(Columns columns, const double* weight, std::size_t first_row, std::size_t rows, HalfMatrix& matrix)
-      : columns_(columns.data()), weight_(weight + first_row), first_row_(first_row), rows_(rows), matrix_(matrix) {}
+      : columns_(columns.data()),
+        weight_(weight + first_row),
+        first_row_(first_row),
+        rows_(rows),
+        read_ahead_(matrix.read_ahead) {
+    for (std::size_t i = 0; i < Height; ++i) targets_[i] = matrix.row(columns[i].coordinate);
+  }
 
   /// Adds its products with `Width` plain columns. A tile on the diagonal does one triangle.
   template <std::size_t Width, bool First, bool Diagonal = false>
@@ -57,7 +63,7 @@ class Strip {
     const auto own = starts<Height>(columns_);
     const auto other = starts<Width>(right);
     const double* weight = weight_;
-    const double* next = matrix_.read_ahead.take(rows_, weighted_);
+    const double* next = read_ahead_.take(rows_, weighted_);
     Vec sums[count];
     HWY_UNROLL(25)
     for (Vec& sum : sums) sum = zero();
@@ -82,7 +88,7 @@ class Strip {
     store_totals(sums, totals);
     HWY_UNROLL(5)
     for (std::size_t i = 0; i < Height; ++i) {
-      double* target = matrix_.row(columns_[i].coordinate);
+      double* target = targets_[i];
       HWY_UNROLL(5)
       for (std::size_t j = 0; j < (Diagonal ? i + 1 : Width); ++j)
         target[right[j].coordinate] += (Diagonal && i == j ? 0.5 : 1.0) * totals[entry(i, j)];
@@ -110,7 +116,8 @@ class Strip {
   const double* weight_;
   std::size_t first_row_;
   std::size_t rows_;
-  HalfMatrix& matrix_;
+  ReadAhead& read_ahead_;
+  double* targets_[Height];
 };
 
 /// Multiplies the first `Height` columns of `left` with `right` and, if `with_itself`, with themselves.

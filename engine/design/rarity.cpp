@@ -23,14 +23,15 @@ std::vector<Pooled> pool_blocks(const Packing& packing, std::size_t wanted) {
   const double share = static_cast<double>(wanted) / static_cast<double>(packing.situations.size());
   std::vector<Pooled> pool;
   std::size_t size = 0;
-  const auto chances = kernels::tabulate(packing.blocks.size(), [&](std::size_t index) {
+  const auto chance_of = [&](std::size_t index) {
     double chance = share;
     for (const kernels::Group& group : packing.blocks[index].groups) {
       for (const kernels::Column& column : group.columns)
         chance = std::max(chance, blocks_per_column / packing.appearances[column.coordinate]);
     }
     return std::min(chance, 1.0);
-  });
+  };
+  const auto chances = kernels::tabulate(packing.blocks.size(), chance_of, 8 * blocks_per_task);
   for (std::size_t index = 0; index < chances.size(); ++index) {
     if (unit_fraction(mix(0, index)) > chances[index] && index > 0) continue;
     pool.push_back({&packing.blocks[index], 1 / chances[index], size});

@@ -51,7 +51,8 @@ Vector ChainRule::gradient(std::span<const double> by_coordinate) const {
 }
 
 Matrix ChainRule::congruent(const kernels::HalfMatrix& by_coordinate) const {
-  Matrix result = optimize::symmetric_sum(by_coordinate);
+  Matrix result = optimize::make_square(static_cast<Index>(by_coordinate.size()));
+  by_coordinate.write_sum(result.data());
   const auto fold_into_parameters = [&] {
     for_each_slope([&](std::size_t coordinate, Index parameter, double slope) {
       if (!is_vanished_share(coordinate)) result.col(parameter) += slope * result.col(static_cast<Index>(coordinate));

@@ -148,9 +148,12 @@ class ClosedForm : public Likelihood {
       }
     };
     const double cost = cost_of(selection.packing, order) / static_cast<double>(selection.stride);
+    // Neighbouring blocks have much the same columns, and only those open a row of the Hessian.
+    const auto columns = static_cast<std::size_t>(selection.packing.cells) / selection.packing.situations.size();
+    const std::size_t open_rows = order == Order::hessian ? std::min(terms_.coordinates, 4 * columns) : 1;
     return kernels::reduce(
         kernels::chunk_count(blocks.size() - std::min(blocks.size(), selection.first), selection.stride),
-        leaves_for(cost, terms_.coordinates, order), nothing, add_blocks);
+        leaves_for(cost, open_rows * terms_.coordinates), nothing, add_blocks);
   }
 
   /// A cluster's situations lie in many blocks, so they are packed again, side by side.
@@ -182,7 +185,7 @@ class ClosedForm : public Likelihood {
       }
     };
     return cluster_products(clusters.size(), terms_.coordinates,
-                            leaves_for(100 * whole.cells, terms_.coordinates, Order::hessian), add_scores);
+                            leaves_for(100 * whole.cells, terms_.coordinates * terms_.coordinates), add_scores);
   }
 
   const Terms& terms_;

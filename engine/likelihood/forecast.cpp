@@ -119,7 +119,7 @@ class Forecaster {
   Forecast finish(std::size_t count, double cost, const Work& work) {
     const auto rows = static_cast<Index>(point_.order() == Order::gradient ? design_.terms().coordinates : 0);
     const Totals totals = kernels::reduce(
-        count, leaves_for(cost, static_cast<std::size_t>(rows * named_), Order::gradient),
+        count, leaves_for(cost, static_cast<std::size_t>(rows * named_)),
         [&] {
           return Totals{Vector::Zero(named_ + 1), Matrix::Zero(rows, named_ + 1)};
         },

@@ -32,12 +32,10 @@ optimize::Space make_space(const Likelihood& likelihood, const Vector& x) {
   return space;
 }
 
-std::size_t leaves_for(double work, std::size_t coordinates, Order order) {
+std::size_t leaves_for(double work, std::size_t sums) {
   constexpr double least_work = 3e5;
   constexpr double most_leaves = 256;
-  const auto size = static_cast<double>(coordinates);
-  const double joining = order == Order::hessian ? size * size : size;
-  const double affordable = work / std::max(least_work, 150 * joining);
+  const double affordable = work / std::max(least_work, 150 * static_cast<double>(sums));
   // Past sixteen, more parts only balance the load better, so their number grows more slowly than the work.
   const double leaves = std::min(affordable, std::sqrt(16 * affordable));
   return std::bit_floor(static_cast<std::size_t>(std::clamp(leaves, 1.0, most_leaves)));

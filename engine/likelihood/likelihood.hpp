@@ -55,7 +55,7 @@ std::unique_ptr<Likelihood> make_mixed(const Design& design, const Simulation& s
 /// The parameters' bounds, and their scales near `x`.
 optimize::Space make_space(const Likelihood& likelihood, const Vector& x);
 
-/// How many ways to split `work` multiply-adds, given that each part fills and joins its own sums.
-std::size_t leaves_for(double work, std::size_t coordinates, Order order);
+/// How many ways to split `work` multiply-adds, given that each part fills and joins `sums` numbers of its own.
+std::size_t leaves_for(double work, std::size_t sums);
 
 }  // namespace logsum

@@ -106,7 +106,7 @@ class Mixed : public Likelihood {
         }
       }
     };
-    const std::size_t leaves = leaves_for(static_cast<double>(units() * size * (size + 20)), size, Order::hessian);
+    const std::size_t leaves = leaves_for(static_cast<double>(units() * size * (size + 20)), size * size);
     return ChainRule(terms_, x, Order::gradient).congruent(cluster_products(clusters.size(), size, leaves, add_scores));
   }
 
@@ -168,7 +168,8 @@ class Mixed : public Likelihood {
   template <class Work>
   Sums sum_people(std::size_t count, std::size_t draws, Order order, const Work& work) const {
     return kernels::reduce(
-        count, leaves_for(cost_of(count, draws), terms_.coordinates, order),
+        count,
+        leaves_for(cost_of(count, draws), terms_.coordinates * (order == Order::hessian ? terms_.coordinates : 1)),
         [&] { return Sums(terms_.coordinates, order); },
         [&](std::size_t begin, std::size_t end, Sums& sums) {
           for (Person& workspace = workspaces_.local(); begin < end; ++begin) {

@@ -17,9 +17,8 @@ Index padded(Index size) { return static_cast<Index>(kernels::round_up(static_ca
 /// Calls `work(first, count)` for each `band` of `size` rows or columns.
 template <class Work>
 void for_each_band(Index size, const Work& work) {
-  constexpr std::size_t least_parallel_size = 200;
   const auto count = static_cast<std::size_t>(size);
-  kernels::for_each_chunk(count, count < least_parallel_size ? count : 4 * band,
+  kernels::for_each_chunk(count, count < kernels::least_parallel_side ? count : 4 * band,
                           [&](std::size_t begin, std::size_t end) {
                             for (auto first = static_cast<Index>(begin); first < static_cast<Index>(end); first += band)
                               work(first, std::min(band, size - first));
@@ -110,20 +109,6 @@ Matrix make_square(Index size) {
   Matrix matrix(size, size);
   kernels::prefer_huge_pages(matrix.data(), static_cast<std::size_t>(matrix.size()) * sizeof(double));
   return matrix;
-}
-
-Matrix symmetric_sum(const kernels::HalfMatrix& half) {
-  const auto size = static_cast<Index>(half.size());
-  const Eigen::Map<const Matrix> entries(half.data(), size, size);
-  Matrix sum = make_square(size);
-  for_each_band(size, [&](Index column, Index width) {
-    for (Index row = 0; row < size; row += band) {
-      const Index height = std::min(band, size - row);
-      copy_block(sum.block(row, column, height, width),
-                 entries.block(row, column, height, width) + entries.block(column, row, width, height).transpose());
-    }
-  });
-  return sum;
 }
 
 std::optional<Cholesky> Cholesky::of(const Matrix& matrix, double shift) {

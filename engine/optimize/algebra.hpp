@@ -13,9 +13,6 @@ using Indices = std::vector<Index>;
 /// Uninitialised, and on huge pages if it is large.
 Matrix make_square(Index size);
 
-/// T + Tᵀ.
-Matrix symmetric_sum(const kernels::HalfMatrix& half);
-
 class Bands;
 
 /// A = LLᵀ.

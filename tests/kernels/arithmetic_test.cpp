@@ -87,8 +87,9 @@ TEST_CASE("the weighted cross product matches plain loops for every shape of til
         kernels::add_dot_products(columns, values, rows, dots.data());
 
         const Matrix reversed = x.rightCols(x.cols() - 1).rowwise().reverse();
-        const Eigen::Map<const Matrix> half(product.data(), reversed.cols(), reversed.cols());
-        CHECK((half + half.transpose() - reversed.transpose() * x.col(0).asDiagonal() * reversed).norm() < 1e-10);
+        Matrix sum(reversed.cols(), reversed.cols());
+        product.write_sum(sum.data());
+        CHECK((sum - reversed.transpose() * x.col(0).asDiagonal() * reversed).norm() < 1e-10);
         CHECK((dots - reversed.transpose() * x.col(0)).norm() < 1e-10);
       }
     }
