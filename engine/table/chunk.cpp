@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "engine/table/records.hpp"
 #include "engine/text.hpp"
+#include "kernels/decimals.hpp"
 
 namespace logsum {
 namespace {
@@ -34,26 +36,36 @@ class Converter {
   Converter(Layout::Field field, Decimal decimal, Dictionary& labels)
       : field_(field),
         decimal_(decimal),
-        // An unknown mark is one that no cell holds, so that only whole numbers take the quick way.
+
         options_(fast_float::chars_format::general, decimal == Decimal::comma     ? ','
-                                                    : decimal == Decimal::unknown ? '\n'
+                                                    : decimal == Decimal::unknown ? no_mark
                                                                                   : '.'),
         labels_(&labels) {}
 
-  double operator()(std::span<const std::string_view> cells) {
-    const std::string_view cell = cells[field_.position];
-    if (cell.size() == 1 && cell[0] >= '0' && cell[0] <= '9') return cell[0] - '0';
-    if (!field_.is_id || is_plain_integer(cell)) {
+  /// Up to `kernels::most_decimals` at a time.
+  void operator()(std::span<const std::string_view> cells, double* numbers) {
+    kernels::read_decimals(cells, field_.is_id ? no_mark : options_.decimal_point, numbers);
+    for (std::size_t row = 0; row < cells.size(); ++row) {
+      const bool may_lose_zeros = field_.is_id && cells[row].size() > 1 && cells[row][0] <= '0';
+      if (std::isnan(numbers[row]) || may_lose_zeros) numbers[row] = convert(cells[row]);
+    }
+  }
+
+  [[nodiscard]] bool has_labels() const { return has_labels_; }
+
+ private:
+  static constexpr char no_mark =
+      '\n';  // No cell that is a number holds it, so only whole numbers take the quick ways.
+
+  double convert(std::string_view cell) {
+    const bool may_be_number = !cell.empty() && cell[0] <= '9';
+    if (may_be_number && (!field_.is_id || is_plain_integer(cell))) {
       double value = 0;
       const auto [end, error] = fast_float::from_chars_advanced(cell.begin(), cell.end(), value, options_);
       if (error == std::errc() && end == cell.end() && std::isfinite(value)) return value;
     }
     return recall(cell);
   }
-
-  [[nodiscard]] bool has_labels() const { return has_labels_; }
-
- private:
   /// Most text columns repeat a few words, which this small cache converts once.
   double recall(std::string_view cell) {
     if (cell.empty()) return NAN;
@@ -94,6 +106,13 @@ ParsedChunk parse_chunk(std::string_view text, const Layout& layout, kernels::Ar
     chunk.columns.push_back(arena.allocate(records.cell_bound() / width + 1));
     converters.emplace_back(field, layout.decimal, chunk.labels);
   }
+  constexpr std::size_t batch = kernels::most_decimals;
+  constexpr std::size_t stride = batch + 4;  // So that the fields do not compete for the same cache sets.
+  auto* waiting = arena.allocate<std::string_view>(converters.size() * stride);
+  const auto convert_last = [&](std::size_t rows) {
+    for (std::size_t field = 0; field < converters.size(); ++field)
+      converters[field]({waiting + field * stride, rows}, chunk.columns[field] + chunk.rows - rows);
+  };
   for (std::size_t next_line = SIZE_MAX; records.next();) {
     if (records.cells().size() != width || records.has_stray_quote()) {
       if (std::string problem = misfit(records, width); !problem.empty()) {
@@ -103,10 +122,12 @@ ParsedChunk parse_chunk(std::string_view text, const Layout& layout, kernels::Ar
     }
     if (records.line() != next_line) chunk.line_jumps.emplace_back(chunk.rows, records.line());
     next_line = records.line() + 1;
-    const std::size_t row = chunk.rows++;
     const auto cells = records.cells();
-    for (std::size_t field = 0; Converter & convert : converters) chunk.columns[field++][row] = convert(cells);
+    for (auto* cell = waiting + chunk.rows % batch; const Layout::Field& field : layout.fields)
+      *std::exchange(cell, cell + stride) = cells[field.position];
+    if (++chunk.rows % batch == 0) convert_last(batch);
   }
+  convert_last(chunk.rows % batch);
   chunk.lines = records.lines_done();
   for (const Converter& converter : converters) chunk.has_labels.push_back(converter.has_labels());
   return chunk;

@@ -2,12 +2,14 @@
 #include <boost/math/distributions/normal.hpp>
 
 #include "engine/optimize/algebra.hpp"
+#include "kernels/decimals.hpp"
 #include "kernels/draws.hpp"
 #include "kernels/elementwise.hpp"
 #include "kernels/logit.hpp"
 #include "kernels/parallel.hpp"
 #include "kernels/products.hpp"
 #include "kernels/scan.hpp"
+#include "kernels/targets.hpp"
 #include "tests/support.hpp"
 
 namespace logsum::testing {
@@ -132,6 +134,32 @@ TEST_CASE("draws are their distributions' quantiles") {
     }
     CHECK(worst < 1e-8);
     CHECK(std::abs(kernels::sum_of(4096, [&](std::size_t index) { return uniform[index]; })) < 150);
+  });
+}
+
+TEST_CASE("a short decimal gets the bits that strtod gives it, and anything else NaN, whatever follows the cell") {
+  const std::string_view alphabet = "01234567890123456789012345678999900--..../:e \xB0\xFF";
+  std::string text;
+  for (std::size_t index = 0; index < 30'000; ++index) text += alphabet[mix(5, index) % alphabet.size()];
+  for_each_simd_target([&] {
+    std::size_t numbers = 0;
+    for (std::size_t start = 0; start + 64 < text.size(); start += 29) {
+      std::vector<std::string_view> cells;
+      for (std::size_t index = 0; index < 29; ++index) cells.emplace_back(&text[start + index], (start + index) % 19);
+      alignas(kernels::cache_line) std::array<double, kernels::most_decimals> found{};
+      kernels::read_decimals(cells, '.', found.data());
+      for (std::size_t index = 0; index < cells.size(); ++index) {
+        if (std::isnan(found[index])) continue;
+        const std::string cell(cells[index]);
+        char* end = nullptr;
+        const double expected = std::strtod(cell.c_str(), &end);
+        if (cell.empty() || *end != 0 ||
+            std::bit_cast<std::uint64_t>(expected) != std::bit_cast<std::uint64_t>(found[index]))
+          FAIL(cell);
+        ++numbers;
+      }
+    }
+    CHECK((numbers > 5'000 || kernels::simd_targets()[0] == "SCALAR"));
   });
 }
 
