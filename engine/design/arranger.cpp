@@ -10,7 +10,7 @@ using Part = Arrangement::Part;
 
 constexpr double closed = -HUGE_VAL;
 constexpr double most_block_cells = 1 << 16;  // Half a megabyte, which a core's own cache holds.
-constexpr std::size_t least_ragged_set = 24;
+constexpr std::size_t least_ragged_set = 12;
 constexpr std::size_t least_lone_entries = 256;  // Fewer are copied to join others, not left in place as a block.
 
 bool are_neighbours(std::uint32_t situation, std::uint32_t next) { return situation + 1 == next; }

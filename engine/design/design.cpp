@@ -31,7 +31,7 @@ Design::Design(const Model& model, Formulas formulas, const Table& table, Use us
       binding_(bind(model, formulas_, table)),
       situations_(find_situations(model, formulas_, binding_)),
       pattern_(find_pattern(situations_, terms_, binding_)),
-      packer_(situations_, terms_, binding_, use == Use::prediction, pattern_.is_worth_sorting) {
+      packer_(situations_, terms_, binding_, use == Use::prediction, !pattern_.shares.empty()) {
   try {
     packing_ = packer_.pack(order_by(pattern_, situations_, terms_, binding_));
   } catch (const Unpackable&) {

@@ -23,7 +23,7 @@ class Design {
   [[nodiscard]] const Situations& situations() const { return situations_; }
   [[nodiscard]] const Packer& packer() const { return packer_; }
   /// Whether any term is often zero.
-  [[nodiscard]] bool has_patterns() const { return !pattern_.shares.empty(); }
+  [[nodiscard]] bool has_zeros() const { return pattern_.has_zeros; }
   /// All situations.
   [[nodiscard]] const Packing& packing() const { return packing_; }
 

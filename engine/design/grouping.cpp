@@ -7,6 +7,13 @@
 
 namespace logsum {
 
+bool has_repeats(std::span<const std::uint64_t> keys) {
+  const auto sorted = kernels::tabulate(keys.size(), [&](std::size_t item) { return keys[item]; });
+  tbb::parallel_sort(sorted.begin(), sorted.end());
+  return kernels::sum_of(keys.size() - 1, [&](std::size_t item) { return sorted[item] == sorted[item + 1] ? 1 : 0; }) >
+         0;
+}
+
 Grouping group_runs(std::span<const std::uint32_t> starts, std::span<const std::uint64_t> keys) {
   struct Run {
     std::uint64_t key;

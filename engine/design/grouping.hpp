@@ -29,6 +29,8 @@ kernels::Buffer<std::uint32_t> find_runs(std::size_t count, const Value& value) 
   return kernels::indices_where(count + 1, differs);
 }
 
+bool has_repeats(std::span<const std::uint64_t> keys);
+
 /// Gathers the runs that begin at `starts` by their keys.
 Grouping group_runs(std::span<const std::uint32_t> starts, std::span<const std::uint64_t> keys);
 

@@ -1,6 +1,7 @@
 #include "engine/design/id_column.hpp"
 
 #include "engine/design/checks.hpp"
+#include "engine/hash.hpp"
 #include "engine/table/cells.hpp"
 
 namespace logsum {
@@ -40,6 +41,19 @@ bool IdColumn::ascends(Rows rows) const {
     last = cells_[rows[index]];
   }
   return last < HUGE_VAL && !has_codes_;
+}
+
+bool IdColumn::repeats(Rows rows, Seen& seen) const {
+  seen.assign(std::bit_ceil(4 * rows.size()), 0);  // No key is 0.
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    const std::uint64_t own = key(rows[index]);
+    std::size_t place = mix(0, own) & (seen.size() - 1);
+    for (; seen[place] != 0; place = (place + 1) & (seen.size() - 1)) {
+      if (seen[place] == own) return true;
+    }
+    seen[place] = own;
+  }
+  return false;
 }
 
 }  // namespace logsum

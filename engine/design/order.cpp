@@ -44,9 +44,12 @@ Pattern find_pattern(const Situations& situations, const Terms& terms, const Bin
   std::vector<NodeId> factors;
   factors.reserve(uses.size());
   for (const auto& use : uses) factors.push_back(use.first);
-  std::vector<std::uint32_t> sample(sample_size);
-  for (std::size_t index = 0; index < sample_size; ++index)
-    sample[index] = situations.first_row(index * situations.count / sample_size);
+  // Situations' first rows, and in long data their last too.
+  std::vector<std::uint32_t> sample(situations.is_long() ? 2 * sample_size : sample_size);
+  for (std::size_t index = 0; index < sample.size(); ++index) {
+    const Rows rows = situations.rows_of(index % sample_size * situations.count / sample_size);
+    sample[index] = rows[index < sample_size ? 0 : rows.size() - 1];
+  }
   kernels::Arena arena;
   const auto values = binding.run(Program(binding.graph(), factors), sample, arena);
 
@@ -55,20 +58,27 @@ Pattern find_pattern(const Situations& situations, const Terms& terms, const Bin
     NodeId factor;
     double share;
   };
+  Pattern pattern;
   std::vector<Candidate> candidates;
   double saving = 0;
   for (std::size_t index = 0; index < factors.size(); ++index) {
     if (values[index].uniform) continue;
-    const auto zeros = static_cast<double>(std::count(values[index].values, values[index].values + sample_size, 0.0));
+    const std::span firsts(values[index].values, sample_size);
+    const std::span lasts(values[index].values + sample.size() - sample_size, sample_size);
+    const auto zeros = static_cast<double>(std::ranges::count(firsts, 0.0));
     if (zeros < 0.05 * sample_size) continue;
+    pattern.has_zeros = true;
+    if (situations.is_long() &&
+        !std::ranges::equal(firsts, lasts, [](double a, double b) { return (a == 0) == (b == 0); }))
+      continue;
     const double share = (sample_size - zeros + 0.5) / (sample_size + 1);
-    const double needlessly_stored = 1 - std::pow(1 - share, 64) - share;
+    const double needlessly_stored = uses[factors[index]] * (1 - std::pow(1 - share, 64) - share);
     const double entropy = -share * std::log2(share) - (1 - share) * std::log2(1 - share);
-    saving += uses[factors[index]] * needlessly_stored;
-    candidates.push_back({uses[factors[index]] * needlessly_stored / entropy, factors[index], share});
+    saving += needlessly_stored;
+    candidates.push_back({needlessly_stored / entropy, factors[index], share});
   }
+  if (saving < least_saving) return pattern;
   std::ranges::stable_sort(candidates, std::greater<>(), &Candidate::worth);
-  Pattern pattern{.is_worth_sorting = saving >= least_saving};
   factors.clear();
   for (const Candidate& candidate : candidates) {
     factors.push_back(candidate.factor);
@@ -81,7 +91,7 @@ Pattern find_pattern(const Situations& situations, const Terms& terms, const Bin
 kernels::Buffer<std::uint32_t> order_by(const Pattern& pattern, const Situations& situations, const Terms& terms,
                                         const Binding& binding) {
   const bool sorts_by_set = situations.is_long() && !has_ragged_blocks(situations);
-  if (!pattern.is_worth_sorting && !sorts_by_set) return kernels::sequence(situations.count);
+  if (pattern.shares.empty() && !sorts_by_set) return kernels::sequence(situations.count);
   const kernels::Buffer<std::uint64_t> keys(situations.count);
   tbb::enumerable_thread_specific<kernels::Arena> arenas;
   kernels::for_each_chunk(situations.count, chunk_size, [&](std::size_t begin, std::size_t end) {

@@ -9,11 +9,11 @@ namespace logsum {
 /// Situations are sorted within windows of this many, so that packing reads the table from cache.
 inline constexpr std::size_t sort_window = std::size_t{1} << 16;
 
-/// The factors that are sometimes zero, those first that save the most columns for each bit of a sort key.
+/// The factors worth sorting by, those first that save the most columns for each bit of a sort key.
 struct Pattern {
   Program program;
   std::vector<double> shares;  ///< Of rows in which each output is not zero.
-  bool is_worth_sorting = false;
+  bool has_zeros = false;      ///< Whether any factor is often zero, worth sorting by or not.
 };
 
 Pattern find_pattern(const Situations& situations, const Terms& terms, const Binding& binding);

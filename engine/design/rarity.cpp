@@ -84,7 +84,7 @@ class Surveyor {
       const std::size_t first_term = first_term_[group.alternative];
       for (std::size_t slot = 0; slot < (block.is_ragged() ? 1 : group.slots); ++slot) {
         for (std::size_t term = 0;
-             const kernels::Column& column : design_.has_patterns() ? group.columns : kernels::Columns()) {
+             const kernels::Column& column : design_.has_zeros() ? group.columns : kernels::Columns()) {
           while (own[term].coordinate != column.coordinate) ++term;
           for (std::size_t row = 0; block.is_ragged() && row < block.sets(); ++row)
             picked[row] = column.values[block.cell(static_cast<std::size_t>(block.chosen[row]), row)];

@@ -88,7 +88,8 @@ class Finder {
     found_.first = ids.runs(found_.rows);
     const auto keys =
         kernels::tabulate(found_.first.size() - 1, [&](std::size_t run) { return ids.key(found_.first_row(run)); });
-    if (find_offenders(keys.size() - 1, [&](std::size_t run) { return keys[run] >= keys[run + 1]; })) {
+    // Situations that lie together stay in the file's order, which lets blocks borrow the table's columns.
+    if (has_repeats(keys)) {
       Grouping grouping = group_runs(found_.first, keys);
       list_rows(kernels::tabulate(found_.rows.size(),
                                   [&](std::size_t entry) { return found_.rows[grouping.members[entry]]; }));
@@ -117,8 +118,13 @@ class Finder {
     const IdColumn ids(binding_, column, "data.alternative", true);
     if (!offending_situations([&](std::size_t situation) { return !ids.ascends(found_.rows_of(situation)); })) return;
     ids.require(found_.rows);
-    sort_within_situations(
-        kernels::tabulate(found_.rows.size(), [&](std::size_t entry) { return ids.key(found_.rows[entry]); }));
+    tbb::enumerable_thread_specific<IdColumn::Seen> seen;
+    if (offending_situations(
+            [&](std::size_t situation) { return ids.repeats(found_.rows_of(situation), seen.local()); })) {
+      // Sorting brings the two together, to refuse them.
+      sort_within_situations(
+          kernels::tabulate(found_.rows.size(), [&](std::size_t entry) { return ids.key(found_.rows[entry]); }));
+    }
   }
 
   template <class Key>

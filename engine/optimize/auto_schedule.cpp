@@ -93,7 +93,9 @@ class AutoSchedule : public Schedule {
     if (!is_settling) first_round_ += decrement;
     if (standing.outlook.curves_down || (is_settling && decrement > first_round_))
       return {sampler_.whole(), Step::none};
-    calm_steps_ = is_settling && decrement < tolerance * 0.5 ? calm_steps_ + 1 : 0;
+    // The parts that are left from the first round all err the same way, so their errors add up.
+    const double stale = std::max(0.0, 2 * static_cast<double>(parts_) - static_cast<double>(steps_));
+    calm_steps_ = is_settling && decrement * std::max(2.0, stale * stale / 3) < tolerance ? calm_steps_ + 1 : 0;
     const bool is_done = calm_steps_ >= 2 || steps_ >= most_rounds * parts_;
     return {is_done ? sampler_.whole() : Stage{sweep_}, Step::trusted};
   }
