@@ -47,7 +47,7 @@ class AutoSchedule : public Schedule {
     while (precision / growth >= sum.least_precision()) tiers_.push_back({1, precision /= growth});
     // A tier trades passes over the next one for steps of its own, so those passes must cost more than the steps.
     const double least_share =
-        std::max({std::max(2 * variables_, 100.0) / static_cast<double>(sum.rows()), least_units / units,
+        std::max({std::max(5 * variables_, 100.0) / static_cast<double>(sum.rows()), least_units / units,
                   has_hessian ? 4 * factorisation / (growth * sum.cost() * precision) : 0});
     const double most_share =
         parts_ > 0 && precision == 1 ? most_units_per_variable * std::max(variables_, 10.0) / units : 1;
