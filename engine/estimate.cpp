@@ -52,7 +52,6 @@ Table read_data(const Model& model, const std::vector<ColumnRequest>& columns, c
 Table read_data(const Model& model, const Options& options) { return read_data(model, columns_used(model), options); }
 
 Results estimate(const Model& model, const Table& table, const Options& options) {
-  if (model.parameters.empty()) refuse("{} has no [parameters] to estimate.", model.source);
   return with_threads(options.threads, [&] { return run(model, table, options); });
 }
 

@@ -55,8 +55,7 @@ class Predictor {
     const Situations& situations = design.situations();
     answer_.observations = situations.count;
     answer_.total_weight = situations.total_weight;
-    for (const std::string& text : design.binding().absent_texts())
-      answer_.notes.push_back(fmt::format("No cell of the data matches the text {}.", quote(text)));
+    std::ranges::copy(design.binding().notes(), std::back_inserter(answer_.notes));
     const std::size_t set_size =
         situations.is_long() ? situations.rows.size() / situations.count : model.alternatives.size();
     has_intervals_ = set_size <= largest_set_with_intervals || !model.is_labelled();

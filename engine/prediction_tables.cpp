@@ -18,9 +18,7 @@ Table identify(const Design& design, std::span<const std::uint32_t> rows, std::v
   }
   std::vector<const Table::Column*> columns;
   for (const std::string& name : names) {
-    const Table::Column* column = data.find(name);
-    if (column == nullptr)
-      refuse("{} is not a column of {}.{}", quote(name), data.source(), suggestion(name, data.names()));
+    const Table::Column* column = &data.require(name);
     if (std::ranges::count(columns, column) == 0) columns.push_back(column);
   }
   Table table = data.select(rows, columns);

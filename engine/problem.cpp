@@ -31,6 +31,7 @@ optimize::WmaAbs resolve_wma_abs(const Options::Batches& given, std::size_t para
 }  // namespace
 
 optimize::Settings resolve(const Options& options, const Model& model) {
+  if (model.parameters.empty()) refuse("{} has no [parameters] to estimate.", model.source);
   require_one_of("method", options.method, optimize::method_names());
   require_one_of("batch schedule", options.batch, optimize::batch_names());
   const Options::Batches& batches = options.batches;

@@ -159,7 +159,7 @@ double Spread::median() const {
 Study study(const Model& model, const Table& table, const StudyPlan& plan, const Options& options) {
   if (plan.seeds == 0 || plan.methods.empty() || plan.batches.empty())
     refuse("A study needs at least one method, one schedule and one seed.");
-  if (model.parameters.empty()) refuse("{} has no [parameters] to estimate.", model.source);
+
   for (const std::string& method : plan.methods) {
     for (const std::string& batch : plan.batches) settings_for(model, options, method, batch);
   }

@@ -72,7 +72,7 @@ std::string quote(std::string_view text) {
   std::string shown = "'";
   for (const char c : text) {
     const auto byte = static_cast<unsigned char>(c);
-    if (shown.size() > longest && (!is_text || (byte & 0xC0) != 0x80)) return shown + "...'";
+    if (shown.size() > longest && (!is_text || starts_letter(c))) return shown + "...'";
     shown += byte < ' ' || (byte > '~' && !is_text) ? fmt::format("\\x{:02x}", byte) : std::string(1, c);
   }
   return shown + "'";

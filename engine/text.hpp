@@ -32,6 +32,9 @@ constexpr std::string_view without_backquotes(std::string_view name) {
   return name.size() > 2 && name.starts_with('`') && name.ends_with('`') ? name.substr(1, name.size() - 2) : name;
 }
 
+/// Whether a byte of UTF-8 is the first of its character.
+constexpr bool starts_letter(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) != 0x80; }
+
 /// The characters of UTF-8 text, or nothing if it is not UTF-8.
 std::optional<std::wstring> decode_utf8(std::string_view text);
 

@@ -62,10 +62,7 @@ ExitCode run_simulate(Invocation& invocation) {
   std::vector<ColumnRequest> columns = columns_used(model);
   for (const std::string& id : ids) columns.push_back({id, true});
   const Table table = read_data(model, columns, invocation.options);
-  for (const std::string& id : ids) {
-    if (table.find(id) == nullptr)
-      refuse("{} is not a column of {}.{}", quote(id), table.source(), suggestion(id, table.names()));
-  }
+  for (const std::string& id : ids) table.require(id);
   const Table simulated = simulate(model, table, invocation.options);
   write_csv(simulated, *out, invocation.options, model.data.dialect);
   const char* advice = simulated.find("simulated_choice") != nullptr

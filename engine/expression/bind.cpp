@@ -127,8 +127,10 @@ Binding::Binding(const Graph& graph, std::span<const NodeId> roots, std::span<co
     if (graph[id].kind == Kind::label && column.has_labels)
       encode_labels(column, graph.columns()[graph[id].index], vocabulary);
   }
-  absent_texts_ = vocabulary.absent_literals();
-  std::erase_if(absent_texts_, [&](const std::string& text) { return !used_texts.contains(text); });
+  for (const std::string& text : vocabulary.absent_literals()) {
+    if (used_texts.contains(text))
+      notes_.push_back(fmt::format("No cell of the data matches the text {}.", quote(text)));
+  }
 }
 
 void Binding::encode_labels(Column& column, const std::string& name, Vocabulary& vocabulary) const {

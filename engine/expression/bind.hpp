@@ -46,8 +46,8 @@ class Binding {
   [[nodiscard]] bool has_missing_codes(const Node& leaf) const { return !columns_[leaf.index].missing_texts.empty(); }
   [[nodiscard]] bool is_declared_missing(const Node& leaf, double cell) const;
 
-  /// The model's texts that no cell matches.
-  [[nodiscard]] const std::vector<std::string>& absent_texts() const { return absent_texts_; }
+  /// One for each of the model's texts that no cell matches.
+  [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
 
  private:
   struct Column {
@@ -66,7 +66,7 @@ class Binding {
   const Table& table_;
   std::vector<Column> columns_;
   std::vector<double> text_codes_;
-  std::vector<std::string> absent_texts_;
+  std::vector<std::string> notes_;
 };
 
 }  // namespace logsum

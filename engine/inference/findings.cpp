@@ -162,8 +162,7 @@ void describe_faults(const Design& design, const Diagnosis& diagnosis, Results& 
 }
 
 void add_notes(const Design& design, Results& results) {
-  for (const std::string& text : design.binding().absent_texts())
-    results.notes.push_back(fmt::format("No cell of the data matches the text {}.", quote(text)));
+  std::ranges::copy(design.binding().notes(), std::back_inserter(results.notes));
   if (!results.converged) return;
   Indices at_bound;
   for (std::size_t k = 0; k < results.parameters.size(); ++k) {

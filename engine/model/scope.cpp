@@ -11,7 +11,7 @@ void refuse_at(const Model& model, Spot spot, std::string_view problem) {
   constexpr std::size_t context = 50;
   const std::string_view text = spot.formula->text;
   const std::size_t offset = std::min(spot.offset, text.size());
-  const auto starts_letter = [](char c) { return (static_cast<unsigned char>(c) & 0xC0) != 0x80; };
+
   std::size_t begin = std::max(text.substr(0, offset).rfind('\n') + 1, offset - std::min(offset, context));
   std::size_t end = std::min({text.find_first_of("\r\n", offset), text.size(), offset + context});
   while (begin < offset && !starts_letter(text[begin])) ++begin;

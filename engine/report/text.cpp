@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "engine/report/document.hpp"
+#include "engine/text.hpp"
 
 namespace logsum::report {
 namespace {
@@ -13,8 +14,7 @@ namespace {
 constexpr std::size_t line_width = 100;
 
 std::size_t width_of(std::string_view text) {
-  return static_cast<std::size_t>(
-      std::ranges::count_if(text, [](char c) { return (static_cast<unsigned char>(c) & 0xC0) != 0x80; }));
+  return static_cast<std::size_t>(std::ranges::count_if(text, starts_letter));
 }
 
 std::string lay_out(const Heading& heading) {

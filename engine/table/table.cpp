@@ -53,6 +53,12 @@ const Table::Column* Table::find(std::string_view name) const {
   return column == columns_.end() ? nullptr : &*column;
 }
 
+const Table::Column& Table::require(std::string_view name) const {
+  const Column* column = find(name);
+  if (column == nullptr) refuse("{} is not a column of {}.{}", quote(name), source_, suggestion(name, names_));
+  return *column;
+}
+
 Table Table::select(std::span<const std::uint32_t> rows, std::span<const Column* const> columns) const {
   Table selection(rows.size(), source_);
   for (const Column* column : columns) {

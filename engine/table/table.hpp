@@ -58,6 +58,9 @@ class Table {
   /// The column of that name, or else the one that differs only in letter case or surrounding spaces, or else null.
   [[nodiscard]] const Column* find(std::string_view name) const;
 
+  /// The same, but it throws `InputError` in place of null.
+  const Column& require(std::string_view name) const;  // NOLINT(modernize-use-nodiscard)
+
   /// A copy of some rows of some of the columns.
   [[nodiscard]] Table select(std::span<const std::uint32_t> rows, std::span<const Column* const> columns) const;
 
