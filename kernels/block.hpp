@@ -38,8 +38,7 @@ struct Block {
   const double* weight = nullptr;         ///< 0 in rows that only pad the block.
   std::span<const std::uint32_t> starts;  ///< If it is ragged: the first cell of each set, and the end of the last.
 
-  bool in_pairs =
-      false;  ///< Whether a logit's Hessian is less work alternative by alternative than through their mean.
+  bool in_pairs = false;  ///< Whether the Hessian is least work a pair of alternatives at a time.
 
   [[nodiscard]] bool is_ragged() const { return !starts.empty(); }
   /// Of a ragged block.

@@ -87,19 +87,19 @@ constexpr std::size_t depth = 120;  // Terms at a time, which keeps a task's row
 
 template <class Work>
 void for_each_task(std::size_t first, std::size_t end, const Work& work) {
-  const auto shifted = [&](std::size_t begin, std::size_t stop) { work(first + begin, first + stop); };
-  if (end - first >= least_parallel_side) return for_each_chunk(end - first, task_rows, shifted);
-  for (std::size_t row = first; row < end; row += task_rows) work(row, std::min(end, row + task_rows));
+  for_each_strip(end - first, task_rows,
+                 [&](std::size_t begin, std::size_t stop) { work(first + begin, first + stop); });
 }
 
 /// Takes the terms from `first` to `end` of ABᵀ from some rows of the result, in the columns from `column` on.
 void subtract_rows(Banded a, Banded b, Shape shape, Banded result, std::size_t row, std::size_t end_row,
                    std::size_t column, std::size_t first, std::size_t end) {
   const bool is_general = shape == Shape::general;
+  const auto subtract = HWY_DYNAMIC_DISPATCH(subtract_terms);
   for (; first < end; first += depth) {
     for (std::size_t next = column; next < (is_general ? result.columns : end_row); next += line_lanes)
-      HWY_DYNAMIC_DISPATCH(subtract_terms)
-    (a, b, result, is_general ? row : std::max(row, next), end_row, next, first, std::min(end, first + depth));
+      subtract(a, b, result, is_general ? row : std::max(row, next), end_row, next, first,
+               std::min(end, first + depth));
   }
 }
 
@@ -154,7 +154,7 @@ void invert_transposed(Banded factor, Banded identity) {
 
 void subtract_product(Banded a, Banded b, Shape shape, Banded result) {
   for_each_task(0, result.rows, [&](std::size_t row, std::size_t end_row) {
-    subtract_rows(a, b, shape, result, row, end_row, 0, shape == Shape::upper_by_itself ? row : 0, a.columns);
+    subtract_rows(a, b, shape, result, row, end_row, 0, shape == Shape::symmetric_of_upper ? row : 0, a.columns);
   });
 }
 

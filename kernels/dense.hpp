@@ -29,8 +29,8 @@ void invert_transposed(Banded factor, Banded identity);
 
 enum class Shape : std::uint8_t {
   general,
-  symmetric,        ///< Only the lower triangle of the result is needed.
-  upper_by_itself,  ///< Likewise, and A and B are upper triangular.
+  symmetric,           ///< Only the lower triangle of the result is needed.
+  symmetric_of_upper,  ///< Likewise, and A and B are upper triangular.
 };
 
 /// `result` -= ABᵀ.

@@ -37,6 +37,7 @@ enum class Operation : std::uint8_t {
 struct Operand {
   const double* values = nullptr;
   bool uniform = false;
+  bool is_borrowed = false;  ///< It is a stretch of a table, all finite, and lasts as long as the table does.
 };
 
 /// Operands that the operation does not use must still be readable. `result` may be one of the operands.

@@ -24,7 +24,7 @@ void HalfMatrix::write_sum(double* matrix) const {
   const std::vector<double> zeros(side);
   std::vector<const double*> rows(rows_.begin(), rows_.end());
   std::ranges::replace(rows, nullptr, zeros.data());
-  for_each_chunk(side, side < least_parallel_side ? side : 4 * line_lanes, [&](std::size_t begin, std::size_t end) {
+  for_each_strip(side, 4 * line_lanes, [&](std::size_t begin, std::size_t end) {
     for (std::size_t first = 0; first < side; first += 8 * line_lanes) {  // So that what is read across stays in cache.
       for (std::size_t j = begin; j < end; ++j) {
         for (std::size_t i = first, last = std::min(side, first + 8 * line_lanes); i < last; ++i)

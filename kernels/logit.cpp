@@ -18,7 +18,6 @@ const double* weighted(const Block& block, const double* values, Arena& arena) {
   const std::size_t rows = block.rows;
   const std::size_t cells = block.slots * rows;
   const double* weight = block.weight;
-
   double* result = arena.allocate(cells);
   for (std::size_t first = 0; first < cells; first += rows) {
     for (std::size_t row = 0; row < rows; row += lanes) {

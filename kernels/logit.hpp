@@ -40,8 +40,8 @@ struct Choices {
   const double* loss = nullptr;
   const double* logsum = nullptr;
   const double* probability = nullptr;  ///< By slot and row.
-  const double* residual = nullptr;     ///< ∂loss / ∂utility, by slot and row.
-  Columns slopes;                       ///< Of the loss, beyond what the residuals give: with respect to λ and ln α.
+  const double* residual = nullptr;     ///< ∂loss / ∂utility, by slot and row. A ragged block has none.
+  Columns slopes;  ///< What the residuals leave out of each row's gradient: that for λ and ln α, or all of it.
 };
 
 /// With `Order::hessian`, these add to `hessian` the weighted second derivatives of the loss, taking the block's

@@ -2,6 +2,7 @@
 // over the data. So large arrays get huge pages of their own, middling ones share one, and a few are kept for reuse.
 #include "kernels/memory.hpp"
 
+#include <hwy/base.h>
 #include <sys/mman.h>
 
 #include <array>
@@ -14,7 +15,7 @@ namespace logsum::kernels {
 namespace {
 
 constexpr std::size_t huge_page = std::size_t{2} << 20;
-constexpr std::size_t least_shared = std::size_t{8} << 10;
+constexpr std::size_t least_shared = HWY_IS_ASAN ? SIZE_MAX : 8192;  // The sanitizer must see each array alone.
 constexpr std::size_t least_alone = huge_page / 2;
 constexpr std::size_t largest_slab = 16 * huge_page;
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdlib>
-#include <functional>
+
 #include <memory>
 #include <span>
 #include <type_traits>
@@ -84,12 +84,6 @@ class Arena {
     const std::span<T> stored(allocate<T>(values.size()), values.size());
     std::copy(values.begin(), values.end(), stored.begin());
     return stored;
-  }
-
-  [[nodiscard]] bool owns(const void* address) const {
-    return std::ranges::any_of(slabs_, [&](const Buffer<std::byte>& slab) {
-      return !std::less<const void*>()(address, slab.begin()) && std::less<const void*>()(address, slab.end());
-    });
   }
 
   /// Bytes handed out, ever.

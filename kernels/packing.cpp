@@ -30,10 +30,6 @@ class ContentTracker {
   hn::Vec<Bits> top_;
 };
 
-HWY_INLINE Mask is_open(const double* offset, std::size_t row) {
-  return (offset != nullptr ? load(offset + row) : zero()) == zero();
-}
-
 }  // namespace
 
 void gather_finite(const double* source, std::span<const std::uint32_t> rows, double* result) {
@@ -102,27 +98,6 @@ Content masked_product(std::span<const double* const> factors, const double* off
     store(result + row, product);
   }
   return tracker.content();
-}
-
-void subtract_common_level(std::span<const GenericSlot> slots, std::size_t rows) {
-  for (std::size_t row = 0; row < rows; row += lanes) {
-    Vec level = zero();
-    Mask has_zero = hn::FirstN(tag, 0);
-    for (std::size_t index = slots.size(); index-- > 0;) {
-      const Mask open = is_open(slots[index].offset, row);
-      const Vec value = load(slots[index].values + row);
-      level = IfThenElse(open, value, level);
-      has_zero = hn::Or(has_zero, hn::And(open, value == zero()));
-    }
-    level = hn::IfThenZeroElse(has_zero, level);
-
-    const Vec noise = hn::Abs(level) * splat(rounding);
-    for (const GenericSlot& slot : slots) {
-      const Vec difference = load(slot.values + row) - level;
-      store(slot.values + row,
-            IfThenElseZero(hn::And(is_open(slot.offset, row), hn::Abs(difference) > noise), difference));
-    }
-  }
 }
 
 void narrow_by_pattern(const double* values, double share, double* low, double* width, std::size_t rows) {
@@ -199,11 +174,6 @@ bool are_finite(const double* values, std::size_t rows) { return HWY_DYNAMIC_DIS
 HWY_EXPORT(masked_product);
 Content masked_product(std::span<const double* const> factors, const double* offset, double* result, std::size_t rows) {
   return HWY_DYNAMIC_DISPATCH(masked_product)(factors, offset, result, rows);
-}
-
-HWY_EXPORT(subtract_common_level);
-void subtract_common_level(std::span<const GenericSlot> slots, std::size_t rows) {
-  HWY_DYNAMIC_DISPATCH(subtract_common_level)(slots, rows);
 }
 
 HWY_EXPORT(narrow_by_pattern);

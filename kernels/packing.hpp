@@ -23,25 +23,12 @@ bool mark_nonzero(std::span<const double> values, std::uint64_t* marks);
 
 enum class Content : std::uint8_t { zeros, ones, numbers, not_finite };
 
-/// With `known_finite`, it stops at the first value that is neither 0 nor 1.
+/// With `known_finite`, the first few values usually settle it.
 Content classify(const double* values, std::size_t rows, bool known_finite = false);
 
 /// `result` = the product of `factors` (1 without any), and 0 where `offset` is minus infinity. `offset` may be null.
 /// It reports ones as numbers.
 Content masked_product(std::span<const double* const> factors, const double* offset, double* result, std::size_t rows);
-
-/// Values that differ by this share of their size, as x / 100 and 0.01 * x may, must not identify a parameter.
-inline constexpr double rounding = 0x1p-50;
-
-/// One slot of a term that every slot has.
-struct GenericSlot {
-  double* values;
-  const double* offset;  ///< Minus infinity where the alternative is unavailable; null if it never is.
-};
-
-/// Subtracts the first available slot's value from all slots, which changes no probability and keeps a large common
-/// level from cancelling the Hessian. A row with a zero has no such level, and keeps its zeros.
-void subtract_common_level(std::span<const GenericSlot> slots, std::size_t rows);
 
 /// One step of arithmetic coding: narrows [low, low + width) to its upper `share` in rows where the value is not 0.
 void narrow_by_pattern(const double* values, double share, double* low, double* width, std::size_t rows);

@@ -20,9 +20,6 @@ namespace logsum::kernels {
 /// Items in one task of a loop that spends nanoseconds on each.
 inline constexpr std::size_t light_grain = 8192;
 
-/// Work on a smaller square matrix is not worth sharing.
-inline constexpr std::size_t least_parallel_side = 200;
-
 constexpr std::size_t chunk_count(std::size_t count, std::size_t grain) { return (count + grain - 1) / grain; }
 
 /// Calls `work(begin, end)` on consecutive chunks of `grain` items.
@@ -31,6 +28,13 @@ void for_each_chunk(std::size_t count, std::size_t grain, const Work& work) {
   if (count > 0 && count <= grain) return work(std::size_t{0}, count);
   tbb::parallel_for(std::size_t{0}, chunk_count(count, grain),
                     [&](std::size_t chunk) { work(chunk * grain, std::min(count, (chunk + 1) * grain)); });
+}
+
+/// The same for the rows or columns of a square matrix, but on this thread if it is too small to be worth sharing.
+template <class Work>
+void for_each_strip(std::size_t side, std::size_t grain, const Work& work) {
+  if (side >= 200) return for_each_chunk(side, grain, work);
+  for (std::size_t begin = 0; begin < side; begin += grain) work(begin, std::min(side, begin + grain));
 }
 
 template <class Work>

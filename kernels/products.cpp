@@ -180,7 +180,7 @@ void add_squares(const Block& block, double* vector) {
       for (const double* values = column.values; values < column.values + group.slots * block.rows;
            values += block.rows) {
         for (std::size_t row = 0; row < block.rows; row += lanes)
-          sum = sum + hn::Abs(load(values + row) * load(values + row) * load(block.weight + row));
+          sum = add_unfused(sum, load(values + row) * load(values + row) * load(block.weight + row));
       }
       vector[column.coordinate] += sum_lanes(sum);
     }

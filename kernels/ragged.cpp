@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "kernels/packing.hpp"
 #include "kernels/products.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -119,7 +118,6 @@ Choices ragged_logit(const ChoiceProblem& problem, Arena& arena, HalfMatrix& hes
     if (block.chosen[row] < 0) continue;
     const std::size_t chosen = block.cell(static_cast<std::size_t>(block.chosen[row]), row);
     loss[row] -= problem.utility[chosen];
-
     for (std::size_t k = 0; k < columns.size(); ++k) means[k * rows + row] -= columns[k].values[chosen];
   }
   return {loss, logsum, probability, nullptr, views};
@@ -132,8 +130,9 @@ void add_ragged_squares(const Block& block, double* vector) {
     for (const Column& column : block.groups[0].columns) {
       const Vec first = splat(column.values[set.begin]);
       Vec sum = zero();
-      set.for_each_vector(column.values, first,
-                          [&](std::size_t /*cell*/, Vec value) HWY_ATTR { sum = add_square(sum, value - first); });
+      set.for_each_vector(column.values, first, [&](std::size_t /*cell*/, Vec value) HWY_ATTR {
+        sum = add_unfused(sum, (value - first) * (value - first));
+      });
       vector[column.coordinate] += weight * sum_lanes(sum);
     }
   }
@@ -144,17 +143,6 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace logsum::kernels {
-namespace {
-
-/// The first value if all the others are close to it, and otherwise 0.
-double common_level(const double* begin, const double* end) {
-  constexpr double closeness = 1.0 / 32;  // A level that is further off costs the Hessian three digits at most.
-  const auto is_close = [&](double value) { return std::abs(value - *begin) < closeness * std::abs(*begin); };
-  return std::all_of(begin, end, is_close) ? *begin : 0;
-}
-
-}  // namespace
-
 HWY_EXPORT(ragged_logit);
 Choices ragged_logit(const ChoiceProblem& problem, Arena& arena, HalfMatrix& hessian) {
   return HWY_DYNAMIC_DISPATCH(ragged_logit)(problem, arena, hessian);
@@ -171,21 +159,6 @@ const double* weighted_ragged_residuals(const Block& block, const Choices& choic
     residuals[block.cell(static_cast<std::size_t>(block.chosen[row]), row)] -= block.weight[row];
   }
   return residuals;
-}
-
-bool has_common_level(const double* values, std::span<const std::uint32_t> starts) {
-  for (std::size_t row = 0; row + 1 < starts.size(); ++row) {
-    if (common_level(values + starts[row], values + starts[row + 1]) != 0) return true;
-  }
-  return false;
-}
-
-void subtract_common_level(double* values, std::span<const std::uint32_t> starts) {
-  for (std::size_t row = 0; row + 1 < starts.size(); ++row) {
-    const double level = common_level(values + starts[row], values + starts[row + 1]);
-    for (std::size_t cell = starts[row]; level != 0 && cell < starts[row + 1]; ++cell)
-      values[cell] = std::abs(values[cell] - level) > rounding * std::abs(level) ? values[cell] - level : 0;
-  }
 }
 
 }  // namespace logsum::kernels

@@ -14,10 +14,4 @@ const double* weighted_ragged_residuals(const Block& block, const Choices& choic
 /// Adds to `vector`, for each column, the weighted sum over the sets of its mean square about the set's first value.
 void add_ragged_squares(const Block& block, double* vector);
 
-/// Whether the values of some set share a level that is large beside their differences, and would cancel the Hessian.
-bool has_common_level(const double* values, std::span<const std::uint32_t> starts);
-
-/// Subtracts any such level, which changes no probability.
-void subtract_common_level(double* values, std::span<const std::uint32_t> starts);
-
 }  // namespace logsum::kernels

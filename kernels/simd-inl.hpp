@@ -35,10 +35,16 @@ HWY_INLINE void store(double* to, Vec value) { hn::Store(value, tag, to); }
 HWY_INLINE Vec splat(double value) { return hn::Set(tag, value); }
 HWY_INLINE Vec zero() { return hn::Zero(tag); }
 HWY_INLINE double sum_lanes(Vec value) { return hn::GetLane(hn::SumOfLanes(tag, value)); }
-/// Not fused, because a loop waits half as long for an addition as for a multiply-add.
-HWY_INLINE Vec add_square(Vec sum, Vec value) { return sum + hn::Abs(value * value); }
+/// For a product that is not negative. `Abs` keeps the compiler from fusing the two, because a loop waits half as long
+/// for an addition as for a multiply-add.
+HWY_INLINE Vec add_unfused(Vec sum, Vec product) { return sum + hn::Abs(product); }
 HWY_INLINE Mask is_nan(Vec value) { return hn::IsNaN(value); }
 HWY_INLINE Mask is_finite(Vec value) { return hn::IsFinite(value); }
+
+/// Whether an alternative is available, given offsets that are minus infinity where it is not. They may be null.
+HWY_INLINE Mask is_open(const double* offset, std::size_t row) {
+  return (offset != nullptr ? load(offset + row) : zero()) == zero();
+}
 
 /// e^x for x up to 706, with 0 for minus infinity and, unlike std::exp, for NaN.
 HWY_INLINE Vec raw_exp(Vec x) { return hn::Exp(tag, x); }

@@ -1,14 +1,13 @@
 #include "engine/design/arranger.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <functional>
 
 namespace logsum {
 namespace {
 
 using Part = Arrangement::Part;
 
-constexpr double closed = -HUGE_VAL;
 constexpr double most_block_cells = 1 << 16;  // Half a megabyte, which a core's own cache holds.
 constexpr std::size_t least_ragged_set = 12;
 constexpr std::size_t least_lone_entries = 256;  // Fewer are copied to join others, not left in place as a block.
@@ -96,7 +95,7 @@ void Arranger::arrange_labelled(Arrangement& block, kernels::Arena& arena) const
       const std::uint32_t alternative = all_.alternative[entry];
       if (rows_of[alternative] == nullptr) {
         rows_of[alternative] = arena.filled(rows, all_.rows[entry]);
-        offset_of[alternative] = arena.filled(rows, closed);
+        offset_of[alternative] = arena.filled(rows, Arrangement::closed);
         ++count;
       }
       rows_of[alternative][row] = all_.rows[entry];
@@ -120,7 +119,7 @@ void Arranger::arrange_unlabelled(Arrangement& block, kernels::Arena& arena) con
     const Rows present = all_.rows_of(block.situations[row]);
     for (std::size_t slot = 0; slot < slots; ++slot) {
       cells[slot * rows + row] = present[std::min(slot, present.size() - 1)];
-      offset[slot * rows + row] = slot < present.size() ? 0 : closed;
+      offset[slot * rows + row] = slot < present.size() ? 0 : Arrangement::closed;
     }
   }
   block.parts = {arena.filled(1, Part{0, slots, {cells, slots * rows}, offset}), 1};

@@ -1,18 +1,22 @@
 // Which situations make a block, and which of the table's rows goes in each of its cells.
 #pragma once
 
+#include <limits>
+
 #include "engine/design/situations.hpp"
 #include "engine/design/terms.hpp"
 
 namespace logsum {
 
 struct Arrangement {
+  /// The offset of a utility whose alternative is unavailable.
+  static constexpr double closed = -std::numeric_limits<double>::infinity();
   /// A future group. Its cells run over its slots and the block's rows.
   struct Part {
     std::size_t alternative = 0;
     std::size_t slots = 1;
     Rows rows;                 ///< The table's; any valid one where the data has none.
-    double* offset = nullptr;  ///< Minus infinity where it has none. Null if it has all.
+    double* offset = nullptr;  ///< `closed` where it has none. Null if it has all.
   };
 
   std::span<const std::uint32_t> situations;  ///< One for each row, with the last repeated as padding.

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "kernels/ragged.hpp"
+#include "kernels/levels.hpp"
 
 namespace logsum {
 
@@ -12,7 +12,6 @@ using kernels::Content;
 
 namespace {
 
-constexpr double closed = -HUGE_VAL;
 constexpr std::uint32_t nowhere = UINT32_MAX;
 
 }  // namespace
@@ -50,9 +49,9 @@ PackedBlock Packer::Builder::build(std::span<const double> weights) {
   plan_hessian(block);
   store_rows(block, weights);
   block.bytes = storage_.used() - used;
-  for (const kernels::Stretch column : borrowed_) block.bytes += column.size();
-  if (storage_.used() - used <= room.size()) borrowed_.push_back(room.first(storage_.used() - used));
-  block.memory = storage_.copy(borrowed_);
+  for (const kernels::Stretch column : memory_) block.bytes += column.size();
+  if (storage_.used() - used <= room.size()) memory_.push_back(room.first(storage_.used() - used));
+  block.memory = storage_.copy(memory_);
   return block;
 }
 
@@ -66,7 +65,8 @@ Packer::Builder::Output& Packer::Builder::output(std::size_t position) {
   Output& known = outputs_[position];
   if (known.values == nullptr) {
     known.values = expand(results_[position], cells_, scratch_);
-    known.content = kernels::classify(known.values, cells_, !scratch_.owns(known.values));
+    known.is_borrowed = results_[position].is_borrowed;
+    known.content = kernels::classify(known.values, cells_, known.is_borrowed);
   }
   return known;
 }
@@ -75,11 +75,11 @@ Packer::Builder::Output& Packer::Builder::output(std::size_t position) {
 bool Packer::Builder::open(Part& part) {
   if (packer_.terms_.alternatives[part.alternative].available != Graph::one) {
     if (part.offset == nullptr) part.offset = scratch_.filled(cells_, 0.0);
-    const auto [available, content, stored] = output(packer_.recipes_[part.alternative].available);
+    const auto [available, content, stored, is_borrowed] = output(packer_.recipes_[part.alternative].available);
     for (std::size_t cell = 0; cell < cells_; ++cell) {
       if (content == Content::not_finite && part.offset[cell] == 0 && !std::isfinite(available[cell]))
         throw Unpackable{};
-      if (available[cell] == 0) part.offset[cell] = closed;
+      if (available[cell] == 0) part.offset[cell] = Arrangement::closed;
     }
     if (std::find(part.offset, part.offset + cells_, 0.0) == part.offset + cells_) return false;
   }
@@ -90,8 +90,8 @@ bool Packer::Builder::open(Part& part) {
 const double* Packer::Builder::store_once(Output& output) {
   if (output.stored != nullptr) return output.stored;
   const std::span values(output.values, cells_);
-  if (scratch_.owns(output.values)) return output.stored = storage_.copy(values).data();
-  borrowed_.push_back(as_bytes(values));
+  if (!output.is_borrowed) return output.stored = storage_.copy(values).data();
+  memory_.push_back(as_bytes(values));
   return output.stored = output.values;
 }
 
@@ -115,7 +115,7 @@ Packer::Builder::TermColumn Packer::Builder::product(const Part& part, std::span
   if (count <= 1 && is_finite && part.offset == nullptr) {
     if (last->values == nullptr) last->values = scratch_.filled(cells_, 1.0);
     const auto starts = arrangement_.starts;
-    if (!is_generic || (!starts.empty() && !kernels::has_common_level(last->values, starts)))
+    if (!is_generic || (!starts.empty() && !kernels::has_large_level(last->values, starts)))
       return {nullptr, store_once(*last)};
   }
   if (spare_ == nullptr) spare_ = scratch_.allocate(cells_);
@@ -155,7 +155,7 @@ void Packer::Builder::subtract_common_levels() {
       }
       kernels::subtract_common_level(slots, rows_);
     } else {
-      kernels::subtract_common_level(column_of(parts_[0]), arrangement_.starts);
+      kernels::subtract_large_levels(column_of(parts_[0]), arrangement_.starts);
     }
     for (const Part& part : parts_) {
       double*& column = column_of(part);

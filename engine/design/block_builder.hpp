@@ -35,6 +35,7 @@ class Packer::Builder {
     const double* values = nullptr;
     kernels::Content content = kernels::Content::numbers;
     const double* stored = nullptr;
+    bool is_borrowed = false;
   };
 
   void run(const Program& program, Rows rows);
@@ -57,7 +58,7 @@ class Packer::Builder {
   kernels::Arena& scratch_;
   kernels::Arena& storage_;
   std::span<Part> parts_;
-  std::vector<kernels::Stretch> borrowed_;  ///< From the table.
+  std::vector<kernels::Stretch> memory_;  ///< As in `PackedBlock`.
   std::span<const Operand> results_;
   Output* outputs_ = nullptr;
   Output ones_;

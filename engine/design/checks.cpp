@@ -22,13 +22,17 @@ kernels::Buffer<double> evaluate_finite(const Binding& binding, NodeId root, Row
   return values;
 }
 
+void require_finite(const Binding& binding, NodeId root, Rows rows, std::string_view purpose) {
+  evaluate_finite(binding, root, rows, purpose);
+}
+
 kernels::Buffer<std::uint32_t> where_true(const Binding& binding, NodeId root, Rows rows, std::string_view purpose) {
   const kernels::Buffer<kernels::Marks> marks(kernels::chunk_count(rows.size(), kernels::marks_per_word));
   std::atomic<bool> is_missing = false;
   binding.scan(root, rows, [&](std::size_t first, std::span<const double> values) {
     if (!kernels::mark_nonzero(values, &marks[first / kernels::marks_per_word])) is_missing = true;
   });
-  if (is_missing) evaluate_finite(binding, root, rows, purpose);
+  if (is_missing) require_finite(binding, root, rows, purpose);
   return kernels::marked_indices(marks);
 }
 

@@ -40,6 +40,9 @@ Offenders find_offenders(std::size_t count, const Test& offends, std::size_t gra
 [[noreturn]] void refuse_missing(const Binding& binding, NodeId root, Rows rows, Offenders offenders,
                                  std::string_view purpose);
 
+/// Refuses the rows where the expression is missing, if there are any.
+void require_finite(const Binding& binding, NodeId root, Rows rows, std::string_view purpose);
+
 /// The expression in each row, all finite.
 kernels::Buffer<double> evaluate_finite(const Binding& binding, NodeId root, Rows rows, std::string_view purpose);
 

@@ -74,8 +74,8 @@ void Design::refuse_unpackable() const {
       if (available[at] != 0) has_option[situation_of[open.emplace_back(present[at])]] = true;
     }
     for (const Terms::Term& term : alternative.terms)
-      evaluate_finite(binding_, term.column, open, "the utility of " + name);
-    evaluate_finite(binding_, alternative.remainder_at_start, open, "the utility of " + name);
+      require_finite(binding_, term.column, open, "the utility of " + name);
+    require_finite(binding_, alternative.remainder_at_start, open, "the utility of " + name);
   }
   if (const auto stuck =
           find_offenders(situations_.count, [&](std::size_t situation) { return !has_option[situation]; })) {

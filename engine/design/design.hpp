@@ -22,7 +22,7 @@ class Design {
   [[nodiscard]] const Binding& binding() const { return binding_; }
   [[nodiscard]] const Situations& situations() const { return situations_; }
   [[nodiscard]] const Packer& packer() const { return packer_; }
-  /// Whether any term is often zero.
+  /// Whether a sample of the rows has shown a term that is often zero.
   [[nodiscard]] bool has_zeros() const { return pattern_.has_zeros; }
   /// All situations.
   [[nodiscard]] const Packing& packing() const { return packing_; }

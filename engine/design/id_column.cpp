@@ -43,17 +43,17 @@ bool IdColumn::ascends(Rows rows) const {
   return last < HUGE_VAL && !has_codes_;
 }
 
-bool IdColumn::repeats(Rows rows, Seen& seen) const {
+std::optional<std::uint32_t> IdColumn::find_repeat(Rows rows, std::vector<std::uint64_t>& seen) const {
   seen.assign(std::bit_ceil(4 * rows.size()), 0);  // No key is 0.
   for (std::size_t index = 0; index < rows.size(); ++index) {
     const std::uint64_t own = key(rows[index]);
     std::size_t place = mix(0, own) & (seen.size() - 1);
     for (; seen[place] != 0; place = (place + 1) & (seen.size() - 1)) {
-      if (seen[place] == own) return true;
+      if (seen[place] == own) return rows[index];
     }
     seen[place] = own;
   }
-  return false;
+  return std::nullopt;
 }
 
 }  // namespace logsum

@@ -29,10 +29,8 @@ class IdColumn {
   /// A quick test that the ids are numbers, none missing, each above the one before.
   [[nodiscard]] bool ascends(Rows rows) const;
 
-  /// Room for `repeats` to work in.
-  using Seen = std::vector<std::uint64_t>;
-  /// Whether an id occurs twice.
-  [[nodiscard]] bool repeats(Rows rows, Seen& seen) const;
+  /// The first row whose id an earlier one has. `seen` is room to work in.
+  [[nodiscard]] std::optional<std::uint32_t> find_repeat(Rows rows, std::vector<std::uint64_t>& seen) const;
 
  private:
   [[nodiscard]] bool is_missing(std::uint32_t row) const;

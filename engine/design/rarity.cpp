@@ -73,31 +73,45 @@ class Surveyor {
 
   [[nodiscard]] std::size_t terms() const { return first_term_.back(); }
 
-  /// Visits each slot of each column that may be rare, and with ones the slot itself. Of a large set it looks only at
-  /// the chosen alternative.
+  /// Visits each column that may be rare, and with ones each slot itself.
   template <class Visit>
   void for_each_term(const PackedBlock& block, const Visit& visit) const {
-    const double* chosen = block.is_ragged() ? zeros_.data() : block.chosen;
-    Rowful picked{};
+    if (block.is_ragged()) return for_each_chosen_term(block, visit);
     for (const kernels::Group& group : block.groups) {
-      const std::vector<Terms::Term>& own = design_.terms().alternatives[group.alternative].terms;
-      const std::size_t first_term = first_term_[group.alternative];
-      for (std::size_t slot = 0; slot < (block.is_ragged() ? 1 : group.slots); ++slot) {
-        for (std::size_t term = 0;
-             const kernels::Column& column : design_.has_zeros() ? group.columns : kernels::Columns()) {
-          while (own[term].coordinate != column.coordinate) ++term;
-          for (std::size_t row = 0; block.is_ragged() && row < block.sets(); ++row)
-            picked[row] = column.values[block.cell(static_cast<std::size_t>(block.chosen[row]), row)];
-          const double* values = block.is_ragged() ? picked.data() : column.values + slot * block.rows;
-          visit(Sighting{values, chosen, group.first_slot + slot, first_term + term});
-        }
-        visit(Sighting{ones_.data(), chosen, group.first_slot + slot, first_term + own.size()});
+      for (std::size_t slot = 0; slot < group.slots; ++slot) {
+        for_each_column(group, [&](const double* values, std::size_t term) {
+          visit(Sighting{values != nullptr ? values + slot * block.rows : ones_.data(), block.chosen,
+                         group.first_slot + slot, term});
+        });
       }
     }
   }
 
  private:
   using Rowful = std::array<double, Arranger::most_block_rows>;
+
+  /// With null for the alternative itself.
+  template <class Visit>
+  void for_each_column(const kernels::Group& group, const Visit& visit) const {
+    const std::vector<Terms::Term>& own = design_.terms().alternatives[group.alternative].terms;
+    for (std::size_t term = 0;
+         const kernels::Column& column : design_.has_zeros() ? group.columns : kernels::Columns()) {
+      while (own[term].coordinate != column.coordinate) ++term;
+      visit(column.values, first_term_[group.alternative] + term);
+    }
+    visit(nullptr, first_term_[group.alternative] + own.size());
+  }
+
+  /// In a large set nearly every term occurs somewhere, so only the chosen alternative's tell.
+  template <class Visit>
+  void for_each_chosen_term(const PackedBlock& block, const Visit& visit) const {
+    Rowful picked{};
+    for_each_column(block.groups[0], [&](const double* values, std::size_t term) {
+      for (std::size_t row = 0; row < block.sets(); ++row)
+        picked[row] = values != nullptr ? values[block.cell(static_cast<std::size_t>(block.chosen[row]), row)] : 1;
+      visit(Sighting{picked.data(), zeros_.data(), 0, term});
+    });
+  }
 
   const Design& design_;
   std::vector<std::size_t> first_term_{0};

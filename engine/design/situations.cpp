@@ -24,7 +24,8 @@ class Finder {
     found_.count = found_.rows.size();
     if (formulas_.situation) {
       group_rows(*formulas_.situation);
-      if (formulas_.alternative) order_alternatives(*formulas_.alternative);
+      if (formulas_.alternative && model_.is_labelled()) sort_alternatives(*formulas_.alternative);
+      if (formulas_.alternative && !model_.is_labelled()) require_distinct_alternatives(*formulas_.alternative);
       if (formulas_.choice) find_chosen_rows(*formulas_.choice);
     } else if (formulas_.choice) {
       found_.chosen = match_alternatives(*formulas_.choice, "data.choice");
@@ -72,7 +73,7 @@ class Finder {
       }
     });
     if (are_all_known) return matches;
-    evaluate_finite(binding_, expression, found_.rows, key);
+    require_finite(binding_, expression, found_.rows, key);
     const auto unknown = find_offenders(matches.size(), [&](std::size_t entry) { return matches[entry] == none; });
     const std::uint32_t row = found_.rows[unknown.first];
     std::vector<std::string> known;
@@ -110,55 +111,57 @@ class Finder {
            problem, such(offenders.count, "situations"), advice);
   }
 
-  void order_alternatives(NodeId column) {
-    if (model_.is_labelled()) {
-      found_.alternative = match_alternatives(column, "data.alternative");
-      return sort_within_situations(found_.alternative);
-    }
+  [[noreturn]] void refuse_repeat(Offenders offenders, std::uint32_t first, std::uint32_t again) const {
+    refuse_situation(offenders, again,
+                     fmt::format("repeats the alternative {}, first on line {}",
+                                 describe_cells(binding_, *formulas_.alternative, again), table_.line(first)),
+                     "data.situation must differ between choices, also between different people's.");
+  }
+
+  void require_distinct_alternatives(NodeId column) const {
     const IdColumn ids(binding_, column, "data.alternative", true);
     if (!offending_situations([&](std::size_t situation) { return !ids.ascends(found_.rows_of(situation)); })) return;
     ids.require(found_.rows);
-    tbb::enumerable_thread_specific<IdColumn::Seen> seen;
-    if (offending_situations(
-            [&](std::size_t situation) { return ids.repeats(found_.rows_of(situation), seen.local()); })) {
-      // Sorting brings the two together, to refuse them.
-      sort_within_situations(
-          kernels::tabulate(found_.rows.size(), [&](std::size_t entry) { return ids.key(found_.rows[entry]); }));
-    }
+    tbb::enumerable_thread_specific<std::vector<std::uint64_t>> seen;
+    const auto repeat_in = [&](std::size_t situation) {
+      return ids.find_repeat(found_.rows_of(situation), seen.local());
+    };
+    const auto repeated = offending_situations(repeat_in);
+    if (!repeated) return;
+    const std::uint32_t again = *repeat_in(repeated.first);
+    std::size_t entry = found_.first[repeated.first];
+    while (ids.key(found_.rows[entry]) != ids.key(again)) ++entry;
+    refuse_repeat(repeated, found_.rows[entry], again);
   }
 
-  template <class Key>
-  void sort_within_situations(const kernels::Buffer<Key>& keys) {
+  /// Puts each situation's rows in the order of the model's alternatives.
+  void sort_alternatives(NodeId column) {
+    const Indices& alternatives = found_.alternative = match_alternatives(column, "data.alternative");
     const auto first_disorder = [&](std::size_t situation) {
-      const std::span<const Key> own(&keys[found_.first[situation]], found_.entries(situation));
+      const std::span own(&alternatives[found_.first[situation]], found_.entries(situation));
       const auto at = std::ranges::adjacent_find(own, std::greater_equal<>());
-      return at == own.end() ? std::nullopt : std::optional<std::size_t>(&*at - keys.data());
+      return at == own.end() ? std::nullopt : std::optional<std::size_t>(&*at - alternatives.data());
     };
-    if (!offending_situations([&](std::size_t situation) { return first_disorder(situation).has_value(); })) return;
+    if (!offending_situations(first_disorder)) return;
     if (found_.rows.is_range()) list_rows(kernels::sequence(found_.rows.size()));
-    tbb::enumerable_thread_specific<std::vector<std::pair<Key, std::uint32_t>>> scratch;
+    tbb::enumerable_thread_specific<std::vector<std::pair<std::uint32_t, std::uint32_t>>> scratch;
     const auto repeated = offending_situations([&](std::size_t situation) {
       if (!first_disorder(situation)) return false;
       auto& pairs = scratch.local();
       pairs.clear();
       const std::size_t first = found_.first[situation];
       for (std::size_t entry = first; entry < found_.first[situation + 1]; ++entry)
-        pairs.emplace_back(keys[entry], found_.rows[entry]);
+        pairs.emplace_back(alternatives[entry], found_.rows[entry]);
       std::ranges::sort(pairs);
       for (std::size_t entry = first; const auto& pair : pairs) {
-        std::tie(keys[entry], found_.row_list[entry]) = pair;
+        std::tie(alternatives[entry], found_.row_list[entry]) = pair;
         ++entry;
       }
       return first_disorder(situation).has_value();
     });
     if (!repeated) return;
     const std::size_t entry = *first_disorder(repeated.first);
-    const std::uint32_t row = found_.rows[entry + 1];
-    refuse_situation(
-        repeated, row,
-        fmt::format("repeats the alternative {}, first on line {}",
-                    describe_cells(binding_, *formulas_.alternative, row), table_.line(found_.rows[entry])),
-        "data.situation must differ between choices, also between different people's.");
+    refuse_repeat(repeated, found_.rows[entry], found_.rows[entry + 1]);
   }
 
   void find_chosen_rows(NodeId choice) {

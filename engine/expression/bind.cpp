@@ -162,7 +162,7 @@ Operand Binding::load(const Node& leaf, Rows rows, bool are_consecutive, kernels
   if (leaf.kind == Kind::text) return uniform(text_codes_[leaf.index], arena);
   const Column& column = columns_[leaf.index];
   if (are_consecutive && column.missing_numbers.empty() && kernels::are_finite(column.cells + rows[0], rows.size()))
-    return {column.cells + rows[0], false};
+    return {.values = column.cells + rows[0], .is_borrowed = true};
   const std::span<double> values(arena.allocate(rows.size()), rows.size());
   if (column.has_labels) {
     const std::span<const Table::Label> labels = table_.labels();

@@ -25,8 +25,7 @@ class Binding {
   [[nodiscard]] const Graph& graph() const { return graph_; }
   [[nodiscard]] const Table& table() const { return table_; }
 
-  /// Runs a program of data alone on padded rows. An output is in `arena`, or else is a stretch of the table, and then
-  /// it is finite.
+  /// Runs a program of data alone on padded rows.
   std::span<const Operand> run(const Program& program, Rows rows, kernels::Arena& arena) const;
 
   /// Hands `visit` an expression of data alone in any number of rows, in parallel, a stretch at a time. `first` is the

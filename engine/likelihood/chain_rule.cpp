@@ -82,7 +82,9 @@ optimize::Evaluation ChainRule::evaluation(const kernels::Sums& sums) const {
     }
   }
   if (sums.score_products.size() > 0) result.score_products = congruent(sums.score_products);
-  if (!std::isfinite(result.gradient.sum() + result.hessian.trace())) result.loss = NAN;
+  // Where the loss is convex, no entry of its Hessian is larger than those on the diagonal.
+  const double entries = terms_.is_concave() ? result.hessian.trace() : result.hessian.sum();
+  if (!std::isfinite(result.gradient.sum() + entries)) result.loss = NAN;
   return result;
 }
 

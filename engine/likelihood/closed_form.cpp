@@ -149,8 +149,8 @@ class ClosedForm : public Likelihood {
     };
     const double cost = cost_of(selection.packing, order) / static_cast<double>(selection.stride);
     // Neighbouring blocks have much the same columns, and only those open a row of the Hessian.
-    const auto columns = static_cast<std::size_t>(selection.packing.cells) / selection.packing.situations.size();
-    const std::size_t open_rows = order == Order::hessian ? std::min(terms_.coordinates, 4 * columns) : 1;
+    const auto cells_per_row = static_cast<std::size_t>(selection.packing.cells) / selection.packing.situations.size();
+    const std::size_t open_rows = order == Order::hessian ? std::min(terms_.coordinates, 4 * cells_per_row) : 1;
     return kernels::reduce(
         kernels::chunk_count(blocks.size() - std::min(blocks.size(), selection.first), selection.stride),
         leaves_for(cost, open_rows * terms_.coordinates), nothing, add_blocks);

@@ -17,12 +17,10 @@ Index padded(Index size) { return static_cast<Index>(kernels::round_up(static_ca
 /// Calls `work(first, count)` for each `band` of `size` rows or columns.
 template <class Work>
 void for_each_band(Index size, const Work& work) {
-  const auto count = static_cast<std::size_t>(size);
-  kernels::for_each_chunk(count, count < kernels::least_parallel_side ? count : 4 * band,
-                          [&](std::size_t begin, std::size_t end) {
-                            for (auto first = static_cast<Index>(begin); first < static_cast<Index>(end); first += band)
-                              work(first, std::min(band, size - first));
-                          });
+  kernels::for_each_strip(static_cast<std::size_t>(size), 4 * band, [&](std::size_t begin, std::size_t end) {
+    for (auto first = static_cast<Index>(begin); first < static_cast<Index>(end); first += band)
+      work(first, std::min(band, size - first));
+  });
 }
 
 /// `to` = `from`, with the speed of fixed sizes for all but the last blocks of a matrix.
@@ -148,7 +146,7 @@ Matrix Cholesky::inverse() const {
   const Bands half(lower_->rows(), Shape::general);
   for (Index k = 0; k < half.rows(); ++k) half.diagonal(k) = 1;
   kernels::invert_transposed(lower_->banded(), half.banded());
-  return symmetric_product(half, half, Shape::upper_by_itself);
+  return symmetric_product(half, half, Shape::symmetric_of_upper);
 }
 
 Spectrum spectrum(const Matrix& symmetric) {

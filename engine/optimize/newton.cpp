@@ -46,7 +46,7 @@ class TrustRegion : public SecondOrder {
       if (!check) return Point{{}, space.clamp(here.x + step)};
       Point trial = objective.at(space.clamp(here.x + step), order_for(attempt, *check));
       const double predicted = model().fall(step);
-      if (!has_fallen(here, trial, 0.25 * predicted)) {
+      if (!(predicted > 0) || !has_fallen(here, trial, 0.25 * predicted)) {
         radius_ = std::min(radius_, space.length(step)) / 3;
       } else if (has_fallen(here, trial, 0.75 * predicted)) {
         radius_ = std::max(radius_, 3 * space.length(step));

@@ -36,7 +36,6 @@ class Converter {
   Converter(Layout::Field field, Decimal decimal, Dictionary& labels)
       : field_(field),
         decimal_(decimal),
-
         options_(fast_float::chars_format::general, decimal == Decimal::comma     ? ','
                                                     : decimal == Decimal::unknown ? no_mark
                                                                                   : '.'),
@@ -54,8 +53,8 @@ class Converter {
   [[nodiscard]] bool has_labels() const { return has_labels_; }
 
  private:
-  static constexpr char no_mark =
-      '\n';  // No cell that is a number holds it, so only whole numbers take the quick ways.
+  /// No cell that is a number holds it, so only whole numbers take the quick ways.
+  static constexpr char no_mark = '\n';
 
   double convert(std::string_view cell) {
     const bool may_be_number = !cell.empty() && cell[0] <= '9';

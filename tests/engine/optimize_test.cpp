@@ -120,5 +120,23 @@ TEST_CASE("an interrupted run keeps its values, and can be taken up again") {
   check_same(fit(survey_model(), data), fit(survey_model(), data, {.start = results}));
 }
 
+TEST_CASE("a run ends where nothing is free to move, or a batch has no weight") {
+  const Columns data = survey(4000);
+  const std::string model =
+      replaced(replaced(survey_model("b_x = START", "@ + b_x * x#", "[nests.n]\nlambda = '0.9'\nmembers = ['b', 'c']"),
+                        "asc_b = 0", "asc_b = { start = 0, fixed = true }"),
+               "asc_c = 0", "asc_c = { start = 0, fixed = true }");
+  for (const char* start : {"{ start = -1, fixed = true }", "{ start = 0, lower = 0 }"}) {
+    for (const char* method : {"trust-region", "newton", "bfgs", "gd", "adam"}) {
+      for (const char* batch : {"auto", "wma-abs", "full"}) {
+        CAPTURE(fmt::format("{} {} {}", start, method, batch));
+        CHECK(fit(replaced(model, "START", start), data, {.method = method, .batch = batch}).converged);
+      }
+    }
+  }
+  const Options single_rows{.batch = "fixed", .max_epochs = 0.05, .batches = {.size = 1}};
+  CHECK(!fit(survey_model("b = 0", "@ + b * x#", "", "frequency = 'dummy'"), data, single_rows).converged);
+}
+
 }  // namespace
 }  // namespace logsum::testing

@@ -1,4 +1,5 @@
 // Large unlabelled choice sets lie in ragged blocks. Named alternatives never do, so they give the expected answers.
+#include "engine/likelihood/forecast.hpp"
 #include "engine/problem.hpp"
 #include "tests/support.hpp"
 
@@ -66,6 +67,11 @@ TEST_CASE("ragged blocks give the derivatives of named alternatives, on every in
     const Problem named(parse_model(each.model(true)), table, {});
     const optimize::Evaluation expected = named.likelihood->whole()->evaluate(named.start, Order::hessian);
     const Matrix products = named.likelihood->score_products(named.start, true);
+    const auto probabilities = [](const Problem& problem) -> Vector {
+      const Forecast found = forecast(problem.design, problem.simulation, problem.start, Order::gradient, nullptr);
+      return Eigen::Map<const Vector>(found.probability.data(), std::ssize(found.probability));
+    };
+    const Vector chances = probabilities(named);
     for_each_simd_target([&] {
       const Problem ragged(parse_model(each.model(false)), table, {});
       REQUIRE(ragged.design.packing().blocks[0].is_ragged());
@@ -74,13 +80,13 @@ TEST_CASE("ragged blocks give the derivatives of named alternatives, on every in
       CHECK(found.gradient.isApprox(expected.gradient, 1e-9));
       CHECK(found.hessian.isApprox(expected.hessian, 1e-9));
       CHECK(ragged.likelihood->score_products(ragged.start, true).isApprox(products, 1e-9));
+      CHECK(probabilities(ragged).isApprox(chances, 1e-9));
     });
   }
 }
 
-TEST_CASE("ragged blocks give the estimates and forecasts of named alternatives, from rows in any order") {
+TEST_CASE("ragged blocks give the estimates of named alternatives, from rows in any order") {
   const Columns data = destinations(240);
-  const Table table = table_of(data);
   for (const Case& each : cases) {
     CAPTURE(std::string(each.utility));
     const Results expected = fit(each.model(true), data);
@@ -88,17 +94,17 @@ TEST_CASE("ragged blocks give the estimates and forecasts of named alternatives,
     check_same(expected, found);
     check_same(expected, fit(each.model(false), shuffled(data)));
     CHECK(found.null_log_likelihood == doctest::Approx(expected.null_log_likelihood));
-    const Prediction forecast = predict(found, table, {});
-    CHECK(forecast.log_likelihood == doctest::Approx(expected.log_likelihood).epsilon(1e-7));
   }
 }
 
-TEST_CASE("in a ragged block too, a term that no set varies is not identified, and a missing value is named") {
+TEST_CASE("in a ragged block too, a term that no set varies is not identified, and faulty rows are named") {
   Columns data = destinations(100);
   for (const char* utility : {"a * x + b * level", "a * x + b * w", "a * x + b * (w * x / x)"})
     CHECK(named(fit(Case{utility}.model(false), data), "b").status == Estimate::Status::not_identified);
   data["x"][1000] = HUGE_VAL;
   check_says(refusal([&] { fit(cases[0].model(false), data); }), {"row 1001", "'x'"});
+  data["zone"][200] = 17;
+  check_says(refusal([&] { fit(cases[0].model(false), data); }), {"row 201", "repeats the alternative", "line 18"});
 }
 
 }  // namespace
