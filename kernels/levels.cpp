@@ -22,7 +22,6 @@ void subtract_common_level(std::span<const GenericSlot> slots, std::size_t rows)
       has_zero = hn::Or(has_zero, hn::And(open, value == zero()));
     }
     level = hn::IfThenZeroElse(has_zero, level);
-
     const Vec noise = hn::Abs(level) * splat(rounding_error);
     for (const GenericSlot& slot : slots) {
       const Vec difference = load(slot.values + row) - level;

@@ -76,7 +76,6 @@ Packer::Packer(const Situations& situations, const Terms& terms, const Binding& 
       }
       recipe.factors.push_back(outputs.add(term.factors));
     }
-
     if (situations.is_long() || recipes_.size() == terms.alternatives.size()) {
       programs_.emplace_back(binding.graph(), std::exchange(outputs, {}).nodes());
     }
