@@ -47,7 +47,9 @@ HWY_INLINE Mask is_open(const double* offset, std::size_t row) {
 }
 
 /// e^x for x up to 706, with 0 for minus infinity and, unlike std::exp, for NaN.
-HWY_INLINE Vec raw_exp(Vec x) { return hn::Exp(tag, x); }
+HWY_INLINE Vec raw_exp(Vec x) {
+  return hn::Exp(tag, IfThenElse(x > splat(-1000), hn::Min(x, splat(707)), splat(-1000)));
+}
 /// ln x for positive, finite x.
 HWY_INLINE Vec raw_log(Vec x) { return hn::Log(tag, x); }
 

@@ -10,7 +10,9 @@ target_compile_options(logsum_tests PRIVATE -O0)
 foreach(source IN LISTS test_sources)
   file(RELATIVE_PATH name ${CMAKE_CURRENT_SOURCE_DIR} ${source})
   if(name MATCHES "^(.*)_test\\.cpp$")
-    add_test(NAME ${CMAKE_MATCH_1} COMMAND logsum_tests --source-file=${source})
+    # A compiler cache may have made the file's path relative. Matching no test at all must not count as a pass.
+    add_test(NAME ${CMAKE_MATCH_1} COMMAND logsum_tests --source-file=*tests/${name})
+    set_tests_properties(${CMAKE_MATCH_1} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ")
   endif()
 endforeach()
 

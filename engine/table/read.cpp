@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <deque>
 
 #include "engine/stopwatch.hpp"
 #include "engine/table/builder.hpp"
@@ -67,7 +68,7 @@ class Reader {
         interrupt_(interrupt) {}
 
   TableBuilder& run() {
-    using Token = std::shared_ptr<Chunk>;
+    using Token = Chunk*;
     using tbb::filter_mode;
     const auto stage = [this](filter_mode mode, void (Reader::*work)(Chunk&)) {
       return tbb::make_filter<Token, Token>(mode, [this, work](Token chunk) {
@@ -75,18 +76,19 @@ class Reader {
         return chunk;
       });
     };
+    std::deque<Chunk> chunks;  // Not the tokens' own, because a pipeline that throws never destroys those that wait.
     tbb::concurrent_queue<Token> spare;
     const auto first = [&](tbb::flow_control& control) {
-      Token chunk;
+      Token chunk = nullptr;
       if (is_exhausted_) {
         control.stop();
         return chunk;
       }
-      if (!spare.try_pop(chunk)) chunk = std::make_shared<Chunk>();
+      if (!spare.try_pop(chunk)) chunk = &chunks.emplace_back();
       claim(*chunk);
       return chunk;
     };
-    const auto last = [&](const Token& chunk) {
+    const auto last = [&](Token chunk) {
       builder_.fill(chunk->parsed, chunk->place);
       spare.push(chunk);
     };

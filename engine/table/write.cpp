@@ -116,11 +116,16 @@ static void write_rows(const Table& table, OutputFile& file, bool with_header, c
     if (next >= table.rows()) control.stop();
     return std::exchange(next, next + chunk_rows);
   };
-  tbb::parallel_pipeline(2 * static_cast<std::size_t>(tbb::this_task_arena::max_concurrency()),
+  // The texts are not the tokens themselves, because a pipeline that throws never destroys those that wait.
+  std::vector<std::string> texts(2 * static_cast<std::size_t>(tbb::this_task_arena::max_concurrency()));
+  const auto format = [&](std::size_t first) {
+    return &(texts[first / chunk_rows % texts.size()] = format_rows(first));
+  };
+  tbb::parallel_pipeline(texts.size(),
                          tbb::make_filter<void, std::size_t>(tbb::filter_mode::serial_in_order, claim) &
-                             tbb::make_filter<std::size_t, std::string>(tbb::filter_mode::parallel, format_rows) &
-                             tbb::make_filter<std::string, void>(tbb::filter_mode::serial_in_order,
-                                                                 [&](const std::string& text) { file.write(text); }));
+                             tbb::make_filter<std::size_t, std::string*>(tbb::filter_mode::parallel, format) &
+                             tbb::make_filter<std::string*, void>(tbb::filter_mode::serial_in_order,
+                                                                  [&](const std::string* text) { file.write(*text); }));
 }
 
 void write_csv(const Table& table, OutputFile& file, bool with_header, const Options& options, const Dialect& dialect) {
