@@ -1,7 +1,8 @@
 #include "engine/design/arranger.hpp"
 
 #include <algorithm>
-#include <functional>
+
+#include "kernels/packing.hpp"
 
 namespace logsum {
 namespace {
@@ -11,8 +12,6 @@ using Part = Arrangement::Part;
 constexpr double most_block_cells = 1 << 16;  // Half a megabyte, which a core's own cache holds.
 constexpr std::size_t least_ragged_set = 12;
 constexpr std::size_t least_lone_entries = 256;  // Fewer are copied to join others, not left in place as a block.
-
-bool are_neighbours(std::uint32_t situation, std::uint32_t next) { return situation + 1 == next; }
 
 }  // namespace
 
@@ -57,7 +56,7 @@ std::size_t Arranger::cut(std::span<const std::uint32_t> situations) const {
   }
   for (std::size_t taken = 1; taken < count; ++taken) {
     const bool is_lone = all_.entries(situations[taken - 1]) >= least_lone_entries;
-    if (is_lone && !are_neighbours(situations[taken - 1], situations[taken])) return taken;
+    if (is_lone && situations[taken - 1] + 1 != situations[taken]) return taken;
   }
   return count;
 }
@@ -138,8 +137,7 @@ void Arranger::arrange_ragged(Arrangement& block, std::span<const std::uint32_t>
   const std::size_t cells = kernels::round_up(starts.back(), block.situations.size());
 
   Part part{0, cells / block.situations.size()};
-  if (first - lead + cells <= all_.rows.size() &&
-      std::ranges::adjacent_find(situations, std::not_fn(are_neighbours)) == situations.end()) {
+  if (first - lead + cells <= all_.rows.size() && kernels::are_consecutive(situations)) {
     part.rows = all_.rows.subspan(first - lead, cells);
   } else {
     auto* joined = arena.filled(cells, all_.rows[first]);

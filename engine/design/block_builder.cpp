@@ -139,15 +139,17 @@ void Packer::Builder::evaluate(Part& part) {
 }
 
 void Packer::Builder::subtract_common_levels() {
-  for (std::size_t generic = 0; generic < packer_.recipes_[0].generic.size(); ++generic) {
+  const std::size_t generics = packer_.recipes_[0].generic.size();
+  if (generics == 0) return;
+  const std::size_t slot_count = parts_.size() * parts_[0].slots;
+  const std::span slots(scratch_.allocate<kernels::GenericSlot>(slot_count), slot_count);
+  double* zeros = scratch_.filled(rows_, 0.0);
+  for (std::size_t generic = 0; generic < generics; ++generic) {
     const auto column_of = [&](const Part& part) -> double*& {
       return part.terms[packer_.recipes_[part.alternative].generic[generic]].own;
     };
     if (std::ranges::none_of(parts_, column_of)) continue;
     if (arrangement_.starts.empty()) {
-      const std::size_t count = parts_.size() * parts_[0].slots;
-      const std::span slots(scratch_.allocate<kernels::GenericSlot>(count), count);
-      double* zeros = scratch_.filled(rows_, 0.0);
       for (auto slot = slots.begin(); const Part& part : parts_) {
         double* column = column_of(part);
         for (std::size_t cell = 0; cell < part.slots * rows_; cell += rows_)
@@ -219,9 +221,7 @@ void Packer::Builder::store_rows(PackedBlock& block, std::span<const double> wei
   for (const kernels::Group& group : block.groups)
     slot_of[group.alternative] = static_cast<std::uint32_t>(group.first_slot);
   const auto chosen_slot = [&](std::size_t row) -> std::uint32_t {
-    if (!all_.chosen.empty())
-      return is_labelled ? slot_of[all_.chosen[arrangement_.situations[row]]]
-                         : all_.chosen[arrangement_.situations[row]];
+    if (!all_.chosen.empty()) return is_labelled ? slot_of[all_.chosen[own_[row]]] : all_.chosen[own_[row]];
     for (std::uint32_t slot = 0; slot < block.slots_in(row); ++slot) {  // Without choices, any open slot will do.
       if (block.is_open(slot, row)) return slot;
     }

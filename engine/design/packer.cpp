@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "engine/design/block_builder.hpp"
-#include "kernels/combinations.hpp"
 #include "kernels/parallel.hpp"
 #include "kernels/products.hpp"
 

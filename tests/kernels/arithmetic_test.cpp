@@ -107,6 +107,7 @@ TEST_CASE("Cholesky solves and inverts, and refuses what is not positive definit
     REQUIRE(factor);
     CHECK((root.transpose() * (root * factor->solve(b)) - b).norm() < 1e-9);
     CHECK((matrix * (factor->inverse() * b) - b).norm() < 1e-9);
+    CHECK(!optimize::Cholesky::of(matrix, -matrix(0, 0)));
     CHECK(!optimize::Cholesky::of(matrix, -matrix(size - 1, size - 1)));
     const Matrix filling = optimize::outer_square(random_matrix(size, 3));
     CHECK((optimize::sandwich(matrix, filling) * b).isApprox(matrix * (filling * (matrix * b)), 1e-10));
