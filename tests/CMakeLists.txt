@@ -1,7 +1,7 @@
 find_package(doctest REQUIRED)
 find_package(Python3 3.10 COMPONENTS Interpreter REQUIRED)
 
-file(GLOB test_sources CONFIGURE_DEPENDS *.cpp kernels/*.cpp engine/*.cpp)
+file(GLOB test_sources CONFIGURE_DEPENDS *.cpp kernels/*.cpp engine/*/*.cpp)
 add_executable(logsum_tests ${test_sources})
 target_link_libraries(logsum_tests PRIVATE logsum_examples doctest::doctest)
 # The tests spend their time in the engine, so optimising them would only slow the build.
@@ -17,8 +17,11 @@ foreach(source IN LISTS test_sources)
 endforeach()
 
 # These drive the command as a user would. Those that need ../shared exit with 77 without it.
-foreach(name command docs shared_cases)
-  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/command/${name}_test.py)
+file(GLOB command_tests CONFIGURE_DEPENDS command/*_test.py)
+foreach(script IN LISTS command_tests)
+  cmake_path(GET script STEM name)
+  string(REGEX REPLACE "_test$" "" name ${name})
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${script})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT LOGSUM=$<TARGET_FILE:logsum_command>)
 endforeach()
 

@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "apps/examples/example.hpp"
-#include "engine/problem.hpp"
-#include "engine/stopwatch.hpp"
-#include "engine/threads.hpp"
+#include "engine/estimation/problem.hpp"
+#include "engine/support/stopwatch.hpp"
+#include "engine/support/threads.hpp"
 #include "kernels/parallel.hpp"
 #include "kernels/products.hpp"
 #include "kernels/targets.hpp"

@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "engine/optimize/step_rule.hpp"
-#include "engine/text.hpp"
-#include "engine/threads.hpp"
+#include "engine/support/text.hpp"
+#include "engine/support/threads.hpp"
 
 namespace logsum::command {
 namespace {

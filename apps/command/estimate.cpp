@@ -1,5 +1,5 @@
 #include "apps/command/command.hpp"
-#include "engine/text.hpp"
+#include "engine/support/text.hpp"
 
 namespace logsum::command {
 

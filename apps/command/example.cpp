@@ -1,6 +1,6 @@
 #include "apps/examples/example.hpp"
 #include "apps/command/command.hpp"
-#include "engine/text.hpp"
+#include "engine/support/text.hpp"
 
 namespace logsum::command {
 

@@ -1,7 +1,7 @@
 #include <array>
 
 #include "apps/command/command.hpp"
-#include "engine/text.hpp"
+#include "engine/support/text.hpp"
 #include "kernels/targets.hpp"
 
 namespace logsum::command {

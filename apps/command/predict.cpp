@@ -1,6 +1,6 @@
 // The commands that apply results: predict, simulate and compare.
 #include "apps/command/command.hpp"
-#include "engine/text.hpp"
+#include "engine/support/text.hpp"
 
 namespace logsum::command {
 namespace {

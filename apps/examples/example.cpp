@@ -5,9 +5,9 @@
 #include <fstream>
 #include <numbers>
 
+#include "engine/support/text.hpp"
+#include "engine/support/threads.hpp"
 #include "engine/table/cells.hpp"
-#include "engine/text.hpp"
-#include "engine/threads.hpp"
 #include "kernels/parallel.hpp"
 
 namespace logsum::examples {

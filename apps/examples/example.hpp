@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/hash.hpp"
 #include "engine/logsum.hpp"
+#include "engine/support/hash.hpp"
 
 namespace logsum::examples {
 

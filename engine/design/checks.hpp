@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "engine/expression/bind.hpp"
-#include "engine/text.hpp"
+#include "engine/support/text.hpp"
 #include "kernels/parallel.hpp"
 
 namespace logsum {

@@ -1,7 +1,7 @@
 #include "engine/design/id_column.hpp"
 
 #include "engine/design/checks.hpp"
-#include "engine/hash.hpp"
+#include "engine/support/hash.hpp"
 #include "engine/table/cells.hpp"
 
 namespace logsum {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/hash.hpp"
+#include "engine/support/hash.hpp"
 #include "kernels/packing.hpp"
 #include "kernels/parallel.hpp"
 

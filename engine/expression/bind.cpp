@@ -7,8 +7,8 @@
 #include <cmath>
 #include <set>
 
+#include "engine/support/text.hpp"
 #include "engine/table/cells.hpp"
-#include "engine/text.hpp"
 #include "kernels/packing.hpp"
 #include "kernels/parallel.hpp"
 

@@ -4,7 +4,7 @@
 #include <bit>
 #include <boost/container_hash/hash.hpp>
 
-#include "engine/text.hpp"
+#include "engine/support/text.hpp"
 #include "kernels/memory.hpp"
 
 namespace logsum {

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "engine/expression/tokens.hpp"
-#include "engine/text.hpp"
+#include "engine/support/text.hpp"
 
 namespace logsum {
 namespace {

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "engine/expression/parse.hpp"
-#include "engine/text.hpp"
+#include "engine/support/text.hpp"
 
 namespace logsum {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "engine/hash.hpp"
 #include "engine/inference/constants_only.hpp"
-#include "engine/text.hpp"
+#include "engine/support/hash.hpp"
+#include "engine/support/text.hpp"
 #include "kernels/parallel.hpp"
 
 namespace logsum {

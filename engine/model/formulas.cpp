@@ -4,8 +4,8 @@
 #include <set>
 
 #include "engine/model/nests.hpp"
+#include "engine/support/text.hpp"
 #include "engine/table/cells.hpp"
-#include "engine/text.hpp"
 
 namespace logsum {
 namespace {

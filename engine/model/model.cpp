@@ -8,7 +8,7 @@
 
 #include "engine/model/formulas.hpp"
 #include "engine/model/section.hpp"
-#include "engine/text.hpp"
+#include "engine/support/text.hpp"
 
 namespace logsum {
 namespace {

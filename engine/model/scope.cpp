@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "engine/expression/parse.hpp"
-#include "engine/text.hpp"
+#include "engine/support/text.hpp"
 
 namespace logsum {
 

@@ -6,7 +6,7 @@
 #include "engine/optimize/quadratic.hpp"
 #include "engine/optimize/schedule.hpp"
 #include "engine/optimize/step_rule.hpp"
-#include "engine/stopwatch.hpp"
+#include "engine/support/stopwatch.hpp"
 
 namespace logsum::optimize {
 namespace {

@@ -4,7 +4,7 @@
 #include "engine/report/estimates.hpp"
 #include "engine/report/plot.hpp"
 #include "engine/report/report.hpp"
-#include "engine/text.hpp"
+#include "engine/support/text.hpp"
 
 namespace logsum {
 namespace report {

@@ -3,7 +3,7 @@
 #include "engine/report/json.hpp"
 #include "engine/report/plot.hpp"
 #include "engine/report/report.hpp"
-#include "engine/text.hpp"
+#include "engine/support/text.hpp"
 
 namespace logsum {
 namespace {

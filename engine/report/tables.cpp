@@ -3,8 +3,8 @@
 
 #include "engine/report/estimates.hpp"
 #include "engine/report/report.hpp"
+#include "engine/support/text.hpp"
 #include "engine/table/write.hpp"
-#include "engine/text.hpp"
 
 namespace logsum {
 namespace {

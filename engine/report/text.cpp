@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "engine/report/document.hpp"
-#include "engine/text.hpp"
+#include "engine/support/text.hpp"
 
 namespace logsum::report {
 namespace {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <mutex>
 
-#include "engine/text.hpp"
+#include "engine/support/text.hpp"
 #include "kernels/parallel.hpp"
 
 namespace logsum {

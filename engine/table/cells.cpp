@@ -6,7 +6,7 @@
 #include <array>
 #include <cmath>
 
-#include "engine/text.hpp"
+#include "engine/support/text.hpp"
 
 namespace logsum {
 namespace {

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <utility>
 
+#include "engine/support/text.hpp"
 #include "engine/table/records.hpp"
-#include "engine/text.hpp"
 #include "kernels/decimals.hpp"
 
 namespace logsum {

@@ -4,8 +4,8 @@
 #include <array>
 #include <set>
 
+#include "engine/support/text.hpp"
 #include "engine/table/records.hpp"
-#include "engine/text.hpp"
 
 namespace logsum {
 namespace {

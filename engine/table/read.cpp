@@ -10,11 +10,11 @@
 #include <cstring>
 #include <deque>
 
-#include "engine/stopwatch.hpp"
+#include "engine/support/stopwatch.hpp"
+#include "engine/support/text.hpp"
 #include "engine/table/builder.hpp"
 #include "engine/table/records.hpp"
 #include "engine/table/source.hpp"
-#include "engine/text.hpp"
 
 namespace logsum {
 namespace {

@@ -12,7 +12,7 @@
 #include <system_error>
 #include <vector>
 
-#include "engine/text.hpp"
+#include "engine/support/text.hpp"
 
 namespace logsum {
 namespace {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "engine/support/text.hpp"
 #include "engine/table/cells.hpp"
-#include "engine/text.hpp"
 #include "kernels/parallel.hpp"
 
 namespace logsum {

@@ -12,9 +12,9 @@
 #include <cmath>
 #include <utility>
 
+#include "engine/support/text.hpp"
+#include "engine/support/threads.hpp"
 #include "engine/table/cells.hpp"
-#include "engine/text.hpp"
-#include "engine/threads.hpp"
 #include "kernels/parallel.hpp"
 
 namespace logsum {

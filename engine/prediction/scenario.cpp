@@ -1,11 +1,11 @@
-#include "engine/scenario.hpp"
+#include "engine/prediction/scenario.hpp"
 
 #include <algorithm>
 #include <set>
 
 #include "engine/expression/differentiate.hpp"
+#include "engine/support/text.hpp"
 #include "engine/table/cells.hpp"
-#include "engine/text.hpp"
 
 namespace logsum {
 namespace {

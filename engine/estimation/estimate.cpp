@@ -1,13 +1,13 @@
 #include "engine/estimate.hpp"
 
+#include "engine/estimation/problem.hpp"
 #include "engine/inference/conclude.hpp"
 #include "engine/inference/sample.hpp"
-#include "engine/problem.hpp"
 
-#include "engine/search.hpp"
-#include "engine/stopwatch.hpp"
-#include "engine/text.hpp"
-#include "engine/threads.hpp"
+#include "engine/estimation/starts.hpp"
+#include "engine/support/stopwatch.hpp"
+#include "engine/support/text.hpp"
+#include "engine/support/threads.hpp"
 
 namespace logsum {
 namespace {

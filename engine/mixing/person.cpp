@@ -1,4 +1,4 @@
-#include "engine/likelihood/person.hpp"
+#include "engine/mixing/person.hpp"
 
 #include "kernels/packing.hpp"
 #include "kernels/products.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <boost/math/special_functions/gamma.hpp>
 
-#include "engine/text.hpp"
+#include "engine/support/text.hpp"
 
 namespace logsum {
 namespace {

@@ -1,8 +1,8 @@
-#include "engine/search.hpp"
+#include "engine/estimation/starts.hpp"
 
 #include <algorithm>
 
-#include "engine/hash.hpp"
+#include "engine/support/hash.hpp"
 
 namespace logsum {
 namespace {

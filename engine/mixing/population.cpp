@@ -1,9 +1,9 @@
-#include "engine/likelihood/population.hpp"
+#include "engine/mixing/population.hpp"
 
 #include <algorithm>
 #include <boost/random/sobol.hpp>
 
-#include "engine/hash.hpp"
+#include "engine/support/hash.hpp"
 #include "kernels/parallel.hpp"
 
 namespace logsum {

@@ -1,4 +1,4 @@
-#include "engine/text.hpp"
+#include "engine/support/text.hpp"
 
 #include <algorithm>
 #include <boost/locale/encoding_utf.hpp>

@@ -1,6 +1,6 @@
 // Large unlabelled choice sets lie in ragged blocks. Named alternatives never do, so they give the expected answers.
-#include "engine/likelihood/forecast.hpp"
-#include "engine/problem.hpp"
+#include "engine/estimation/problem.hpp"
+#include "engine/prediction/forecast.hpp"
 #include "tests/support.hpp"
 
 namespace logsum::testing {

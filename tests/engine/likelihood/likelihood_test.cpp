@@ -1,5 +1,5 @@
 // Every family's value against plain formulas, and its derivatives against finite differences.
-#include "engine/problem.hpp"
+#include "engine/estimation/problem.hpp"
 #include "tests/support.hpp"
 
 namespace logsum::testing {

@@ -1,5 +1,5 @@
 // The answer does not depend on how the same problem is put.
-#include "engine/threads.hpp"
+#include "engine/support/threads.hpp"
 #include "tests/support.hpp"
 
 namespace logsum::testing {

@@ -1,9 +1,9 @@
-#include "engine/hash.hpp"
+#include "engine/estimation/problem.hpp"
 #include "engine/predict.hpp"
-#include "engine/prediction_tables.hpp"
-#include "engine/problem.hpp"
-#include "engine/scenario.hpp"
-#include "engine/threads.hpp"
+#include "engine/prediction/scenario.hpp"
+#include "engine/prediction/tables.hpp"
+#include "engine/support/hash.hpp"
+#include "engine/support/threads.hpp"
 #include "kernels/parallel.hpp"
 
 namespace logsum {

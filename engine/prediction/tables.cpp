@@ -1,8 +1,8 @@
-#include "engine/prediction_tables.hpp"
+#include "engine/prediction/tables.hpp"
 
 #include <algorithm>
 
-#include "engine/text.hpp"
+#include "engine/support/text.hpp"
 #include "kernels/parallel.hpp"
 
 namespace logsum {

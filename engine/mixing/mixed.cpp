@@ -5,7 +5,7 @@
 #include "engine/design/rarity.hpp"
 
 #include "engine/likelihood/cluster_scores.hpp"
-#include "engine/likelihood/person.hpp"
+#include "engine/mixing/person.hpp"
 
 namespace logsum {
 namespace {

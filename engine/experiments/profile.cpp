@@ -3,10 +3,10 @@
 #include <set>
 
 #include "engine/estimate.hpp"
-#include "engine/problem.hpp"
-#include "engine/stopwatch.hpp"
-#include "engine/text.hpp"
-#include "engine/threads.hpp"
+#include "engine/estimation/problem.hpp"
+#include "engine/support/stopwatch.hpp"
+#include "engine/support/text.hpp"
+#include "engine/support/threads.hpp"
 #include "kernels/targets.hpp"
 
 namespace logsum {

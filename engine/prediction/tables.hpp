@@ -1,7 +1,7 @@
 // Predictions row by row and person by person, as tables in the data's order.
 #pragma once
 
-#include "engine/likelihood/forecast.hpp"
+#include "engine/prediction/forecast.hpp"
 
 namespace logsum {
 

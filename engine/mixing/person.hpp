@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/likelihood/frame.hpp"
-#include "engine/likelihood/population.hpp"
+#include "engine/mixing/population.hpp"
 
 namespace logsum {
 

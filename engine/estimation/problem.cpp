@@ -1,11 +1,11 @@
-#include "engine/problem.hpp"
+#include "engine/estimation/problem.hpp"
 
 #include <algorithm>
 
 #include "engine/optimize/schedule.hpp"
 #include "engine/optimize/step_rule.hpp"
 #include "engine/results.hpp"
-#include "engine/text.hpp"
+#include "engine/support/text.hpp"
 
 namespace logsum {
 namespace {

@@ -1,4 +1,4 @@
-#include "engine/threads.hpp"
+#include "engine/support/threads.hpp"
 
 #include <tbb/global_control.h>
 #include <tbb/info.h>

@@ -2,12 +2,12 @@
 
 #include "engine/design/census.hpp"
 #include "engine/estimate.hpp"
+#include "engine/estimation/problem.hpp"
 #include "engine/inference/errors.hpp"
-#include "engine/prediction_tables.hpp"
-#include "engine/problem.hpp"
-#include "engine/scenario.hpp"
-#include "engine/text.hpp"
-#include "engine/threads.hpp"
+#include "engine/prediction/scenario.hpp"
+#include "engine/prediction/tables.hpp"
+#include "engine/support/text.hpp"
+#include "engine/support/threads.hpp"
 
 namespace logsum {
 namespace {

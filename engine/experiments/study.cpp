@@ -4,10 +4,10 @@
 #include <charconv>
 #include <numeric>
 
-#include "engine/hash.hpp"
-#include "engine/search.hpp"
-#include "engine/text.hpp"
-#include "engine/threads.hpp"
+#include "engine/estimation/starts.hpp"
+#include "engine/support/hash.hpp"
+#include "engine/support/text.hpp"
+#include "engine/support/threads.hpp"
 
 namespace logsum {
 namespace {

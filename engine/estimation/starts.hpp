@@ -1,7 +1,7 @@
 // Running the optimiser from one start or several.
 #pragma once
 
-#include "engine/problem.hpp"
+#include "engine/estimation/problem.hpp"
 #include "engine/results.hpp"
 
 namespace logsum {

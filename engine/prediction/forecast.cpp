@@ -1,11 +1,11 @@
 // The kernels differentiate -ln P(chosen). Calling an alternative chosen, and weighting each row by its probability,
 // gives minus the gradient of its share; calling none chosen gives the gradient of the logsum.
-#include "engine/likelihood/forecast.hpp"
+#include "engine/prediction/forecast.hpp"
 
 #include <tbb/parallel_sort.h>
 
-#include "engine/likelihood/person.hpp"
-#include "engine/text.hpp"
+#include "engine/mixing/person.hpp"
+#include "engine/support/text.hpp"
 #include "kernels/parallel.hpp"
 #include "kernels/products.hpp"
 
