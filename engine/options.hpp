@@ -28,7 +28,8 @@ struct Options {
   } batches;
 
   std::shared_ptr<const Results> start;  ///< Parameters that it has start at its values.
-  std::size_t starts = 1;
+  /// Each is run in full. Left out, a model that is not concave is tried from as many as it needs.
+  std::optional<std::size_t> starts;
   std::optional<std::size_t> draws;
   std::uint64_t seed = 1;
 

@@ -96,7 +96,9 @@ struct Results {
   Covariance covariance;
   Covariance robust_covariance;
   Simulation simulation;
-  std::vector<Optimum> optima;  ///< With several starts, the best first.
+  std::size_t starts = 1;
+  std::vector<Optimum>
+      optima;  ///< With several starts, the best first. A start that the screening ruled out is in none.
 
   std::size_t iterations = 0;
   double epochs = 0;

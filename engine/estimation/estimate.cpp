@@ -1,6 +1,5 @@
 #include "engine/estimate.hpp"
 
-#include "engine/estimation/problem.hpp"
 #include "engine/inference/conclude.hpp"
 #include "engine/inference/sample.hpp"
 
@@ -28,10 +27,10 @@ Results run(const Model& model, const Table& table, const Options& options) {
   if (problem.design.formulas().is_mixed()) results.simulation.draws = problem.simulation.draws;
   results.seconds.prepare = stopwatch.lap();
 
-  optimize::Outcome outcome = search(problem, options, results);
+  optimize::Outcome outcome = find_best_optimum(problem, options, results);
   results.seconds.full_batch = stopwatch.lap() - results.seconds.minibatch;
 
-  conclude(*problem.likelihood, problem.space, std::move(outcome), problem.simulation.signs, results);
+  conclude(problem, std::move(outcome), results);
   Results::Seconds& seconds = results.seconds;
   seconds.errors = stopwatch.lap();
   seconds.read = table.seconds();

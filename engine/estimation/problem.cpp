@@ -1,6 +1,7 @@
 #include "engine/estimation/problem.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "engine/optimize/schedule.hpp"
 #include "engine/optimize/step_rule.hpp"
@@ -52,7 +53,7 @@ optimize::Settings resolve(const Options& options, const Model& model) {
   if (settings.batch_size < 1) refuse("The batch size must be at least 1.");
   if (!(settings.max_epochs >= 0 && std::isfinite(settings.max_epochs)))
     refuse("The limit on epochs must be a number that is not negative.");
-  if (options.starts < 1) refuse("The number of starts must be at least 1.");
+  if (options.starts == 0U) refuse("The number of starts must be at least 1.");
   return settings;
 }
 
@@ -99,13 +100,32 @@ Problem::Problem(const Model& written, const Table& table, const Options& option
 
 optimize::Outcome Problem::solve(const optimize::Settings& settings, const optimize::Observer& observe) const {
   optimize::Outcome outcome = optimize::minimize(*likelihood, space, start, settings, observe);
-  if (outcome.stop == optimize::Stop::undefined_start) {
-    refuse(
-        "{}: the likelihood or its slope has no value at the starting values. Look for a division by, or a log or root "
-        "of, a parameter that starts at 0, a lambda that is not positive, or a negative share.",
-        model.source);
-  }
+  if (outcome.stop == optimize::Stop::undefined_start) refuse_start(outcome);
   return outcome;
 }
+
+void Problem::refuse_start(const optimize::Outcome& /*outcome*/) const {
+  refuse(
+      "{}: the likelihood or its slope has no value at the starting values. Look for a division by, or a log or root "
+      "of, a parameter that starts at 0, a lambda that is not positive, or a negative share.",
+      model.source);
+}
+
+optimize::Indices Problem::nonlinear_parameters() const {
+  const Terms& terms = design.terms();
+  std::set<optimize::Index> found;
+  const auto add = [&](const Jet& jet) {
+    for (const Jet::Slope& slope : jet.slopes()) found.insert(slope.parameter);
+  };
+  add(terms.certain.jet);
+  add(terms.random.jet);
+  for (const auto& alternative : terms.alternatives) add(alternative.remainder);
+  for (const auto& nest : terms.nesting.nests) {
+    if (nest.lambda && *nest.lambda < terms.parameters) found.insert(*nest.lambda);
+  }
+  return {found.begin(), found.end()};
+}
+
+std::size_t Problem::least_starts() const { return design.terms().nesting.crossed ? 24 : 4; }
 
 }  // namespace logsum

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/likelihood/likelihood.hpp"
+#include "engine/optimize/algebra.hpp"
 #include "engine/optimize/minimize.hpp"
 #include "engine/options.hpp"
 
@@ -27,6 +28,11 @@ class Problem {
   /// Refuses a start at which the likelihood has no value.
   [[nodiscard]] optimize::Outcome solve(const optimize::Settings& settings,
                                         const optimize::Observer& observe = {}) const;
+
+  [[noreturn]] void refuse_start(const optimize::Outcome& outcome) const;
+  /// The free parameters that keep the log likelihood from being concave.
+  [[nodiscard]] optimize::Indices nonlinear_parameters() const;
+  [[nodiscard]] std::size_t least_starts() const;
 
   const Model model;
   const Design design;

@@ -1,76 +1,259 @@
+// A likelihood that is not concave may have several optima. After the first run, further starts descend side by side
+// on a screen, in waves whose size does not depend on the threads. Each new end that might be the best is finished on
+// all the data. The waves stop once another optimum has become unlikely.
 #include "engine/estimation/starts.hpp"
 
-#include <algorithm>
+#include <tbb/task_arena.h>
 
+#include <algorithm>
+#include <boost/math/special_functions/prime.hpp>
+
+#include "engine/estimation/screen.hpp"
 #include "engine/support/hash.hpp"
+#include "engine/support/thinned.hpp"
+#include "kernels/parallel.hpp"
 
 namespace logsum {
 namespace {
 
+using optimize::Index;
 using optimize::Outcome;
 using optimize::Stop;
 
-/// Anywhere between two bounds, and otherwise within a change of about 1 in the utilities.
-Vector random_start(const Problem& problem, std::uint64_t seed) {
+constexpr std::size_t most_screened = 100;
+constexpr std::size_t widest_wave = 16;
+
+/// `work(index)` for each index. A thread that waits within one takes on no other, which would hold the first up.
+template <class Work>
+auto side_by_side(std::size_t count, const Work& work) {
+  std::vector<decltype(work(count))> results(count);
+  kernels::for_each_index(
+      count, [&](std::size_t index) { tbb::this_task_arena::isolate([&] { results[index] = work(index); }); }, 1);
+  return results;
+}
+
+/// The value at `fraction` of the way between two bounds or, without two, within `reach` of the start.
+double scattered(const Problem& problem, Index k, double fraction, double reach) {
   const optimize::Space& space = problem.space;
-  return space.clamp(Vector::NullaryExpr(problem.start.size(), [&](optimize::Index k) {
-    const double u = unit_fraction(mix(seed, static_cast<std::uint64_t>(k)));
-    const double width = space.upper[k] - space.lower[k];
-    return std::isfinite(width) ? space.lower[k] + u * width : problem.start[k] + (2 * u - 1) / space.scale[k];
-  }));
+  const double width = space.upper[k] - space.lower[k];
+  if (width * space.scale[k] < 100) return space.lower[k] + fraction * width;
+  const double value = problem.start[k] + (2 * fraction - 1) * reach / space.scale[k];
+  const double inside = std::clamp(value, space.lower[k], space.upper[k]);
+  return std::clamp(2 * inside - value, space.lower[k], space.upper[k]);  // Reflected, so that few start on a bound.
 }
 
-void record(const Outcome& outcome, std::vector<Results::Optimum>& optima) {
-  const Results::Optimum found{-outcome.point.loss, 1, outcome.stop == Stop::converged};
-  if (!std::isfinite(found.log_likelihood)) return;
-  const auto same = std::ranges::find_if(optima, [&](const Results::Optimum& known) {
-    return known.converged == found.converged && std::abs(known.log_likelihood - found.log_likelihood) < 1e-3;
-  });
-  if (same != optima.end()) {
-    ++same->starts;
-  } else {
-    optima.insert(
-        std::ranges::upper_bound(optima, found.log_likelihood, std::greater<>(), &Results::Optimum::log_likelihood),
-        found);
+struct Run {
+  Outcome outcome;
+  std::vector<optimize::Iteration> trace;
+};
+
+class Starts {
+ public:
+  Starts(const Problem& problem, const Options& options, Results& results)
+      : problem_(problem), options_(options), results_(results), nonlinear_(problem.nonlinear_parameters()) {}
+
+  Outcome run() {
+    record(fit(problem_.start, results_.options, true));
+    if (best_.outcome.stop == Stop::undefined_start) problem_.refuse_start(best_.outcome);
+    try {
+      if (options_.starts) {
+        run_in_full(*options_.starts - 1);
+      } else if (needs_more()) {
+        run_screened();
+      }
+    } catch (const Interrupted&) {
+      best_.outcome.stop = Stop::interrupted;
+    }
+    std::ranges::stable_sort(optima_, std::greater<>(), &Results::Optimum::log_likelihood);
+    if (results_.starts > 1) results_.optima = std::move(optima_);
+    results_.trace = std::move(best_.trace);
+    return std::move(best_.outcome);
   }
-}
 
-/// A later start must be clearly better. One that is not at an optimum never beats one that is.
-bool is_better(const Outcome& later, const Outcome& best) {
-  if ((later.stop == Stop::converged) != (best.stop == Stop::converged)) return later.stop == Stop::converged;
-  return later.point.loss < best.point.loss - 1e-5;
-}
+ private:
+  /// Where some starts have ended on the screen, and the optimum of all the data that lies there, if it is known.
+  struct End {
+    optimize::Point point;
+    std::optional<std::size_t> optimum;
+  };
 
-}  // namespace
+  [[nodiscard]] bool needs_more() const {
+    const Stop stop = best_.outcome.stop;
+    const bool was_cut_short = stop == Stop::epoch_limit && (options_.max_epochs || options_.batch == "fixed");
+    return !nonlinear_.empty() && stop != Stop::interrupted && !was_cut_short;
+  }
 
-Outcome search(const Problem& problem, const Options& options, Results& results) {
-  Outcome best;
-  for (std::size_t attempt = 0; attempt < options.starts; ++attempt) {
+  [[nodiscard]] Run fit(const Vector& start, const optimize::Settings& settings, bool shows_progress) const {
     Thinned<optimize::Iteration> trace(1000);
     const auto observe = [&](const optimize::Iteration& iteration, const Vector& /*x*/) {
       trace.add(iteration);
-      if (options.on_progress) options.on_progress(iteration);
+      if (shows_progress && options_.on_progress) options_.on_progress(iteration);
     };
-    Outcome outcome = attempt == 0
-                          ? problem.solve(results.options, observe)
-                          : minimize(*problem.likelihood, problem.space,
-                                     random_start(problem, mix(options.seed, attempt)), results.options, observe);
-    results.iterations += outcome.iterations;
-    results.epochs += outcome.epochs;
-    results.passes += outcome.passes;
-    results.seconds.minibatch += outcome.minibatch_seconds;
-    if (options.starts > 1) record(outcome, results.optima);
-    const bool is_interrupted = outcome.stop == Stop::interrupted;
-    if (attempt == 0 || is_better(outcome, best)) {
-      best = std::move(outcome);
-      results.trace = trace.take();
+    Outcome outcome = minimize(*problem_.likelihood, problem_.space, start, settings, observe);
+    return {std::move(outcome), trace.take()};
+  }
+
+  void count_passes(const Outcome& outcome) {
+    results_.passes += outcome.passes;
+    if (outcome.stop == Stop::interrupted && has_best_) throw Interrupted();
+  }
+
+  /// Counts a start that has ended on all the data, and returns its optimum.
+  std::optional<std::size_t> record(Run run) {
+    results_.iterations += run.outcome.iterations;
+    results_.epochs += run.outcome.epochs;
+    count_passes(run.outcome);
+    const Results::Optimum found{-run.outcome.point.loss, 1, run.outcome.stop == Stop::converged};
+    if (!has_best_) results_.seconds.minibatch = run.outcome.minibatch_seconds;
+    if (!std::exchange(has_best_, true) || beats_best(run.outcome)) best_ = std::move(run);
+    if (!std::isfinite(found.log_likelihood)) return std::nullopt;
+
+    const auto same = std::ranges::find_if(optima_, [&](const Results::Optimum& known) {
+      return std::abs(known.log_likelihood - found.log_likelihood) < 1e-3;
+    });
+    if (same == optima_.end()) {
+      optima_.push_back(found);
+      return optima_.size() - 1;
     }
-    if (is_interrupted) {
-      best.stop = Stop::interrupted;
-      break;
+    ++same->starts;
+    same->converged |= found.converged;
+    return same - optima_.begin();
+  }
+
+  /// The likelihood decides, because an optimum is not the best while a higher point is known. Ties go to a run that
+  /// has converged, and then to the earlier.
+  [[nodiscard]] bool beats_best(const Outcome& later) const {
+    const Outcome& best = best_.outcome;
+    if (!std::isfinite(best.point.loss)) return std::isfinite(later.point.loss);
+    const double gain = best.point.loss - later.point.loss;
+    if ((later.stop == Stop::converged) == (best.stop == Stop::converged)) return gain > 1e-5;
+    return gain > (later.stop == Stop::converged ? -1e-3 : 1e-3);
+  }
+
+  void run_in_full(std::size_t count) {
+    if (best_.outcome.stop == Stop::interrupted) return;
+    while (results_.starts <= count) {
+      const std::size_t first = results_.starts;
+      const auto from_random_start = [&](std::size_t index) {
+        return fit(random_start(first + index), results_.options, false);
+      };
+      for (Run& run : side_by_side(std::min(widest_wave, count + 1 - first), from_random_start)) {
+        record(std::move(run));
+        ++results_.starts;
+      }
     }
   }
-  return best;
+
+  [[nodiscard]] Vector random_start(std::size_t number) const {
+    const std::uint64_t seed = mix(options_.seed, number);
+    const auto value = [&](Index k) { return scattered(problem_, k, unit_fraction(mix(seed, k)), 1); };
+    return Vector::NullaryExpr(problem_.start.size(), value);
+  }
+
+  /// Given the nonlinear parameters the rest is concave, so the best estimates so far are a good start for it. Each
+  /// nonlinear one walks round its range by the root of a prime, which spreads even the first few starts evenly.
+  [[nodiscard]] Vector spread_start(std::size_t number) const {
+    Vector start = best_.outcome.point.x;
+    for (unsigned position = 0; const Index k : nonlinear_) {
+      const double stride = std::sqrt(boost::math::prime(position++));
+      const double walk = unit_fraction(mix(options_.seed, k)) + stride * static_cast<double>(number);
+      start[k] = scattered(problem_, k, walk - std::floor(walk), number % 2 == 0 ? 3 : 1);
+    }
+    return start;
+  }
+
+  /// Optima can crowd together, as they do where a λ has collapsed and the likelihood is nearly kinked.
+  [[nodiscard]] Vector nearby_start(std::size_t number) const {
+    const optimize::Space& space = problem_.space;
+    const std::uint64_t seed = mix(options_.seed, number);
+    const double reach = 0.03 * std::pow(10, unit_fraction(seed));
+    Vector start = best_.outcome.point.x;
+    for (const Index k : nonlinear_) {
+      const bool is_inside = start[k] > space.lower[k] && start[k] < space.upper[k];
+      if (is_inside) start[k] += (2 * unit_fraction(mix(seed, k)) - 1) * reach / space.scale[k];
+    }
+    return space.clamp(start);
+  }
+
+  [[nodiscard]] Vector screened_start(std::size_t number) const {
+    constexpr std::size_t first_few = 4;
+    if (!std::isfinite(best_.outcome.point.loss)) return random_start(number);
+    if (number < first_few || number % 3 == 0) return spread_start(number);
+    return number % 3 == 1 ? random_start(number) : nearby_start(number);
+  }
+
+  /// Boender and Rinnooy Kan's rule: after n starts have found w optima, w (n - 1) / (n - w - 2) are expected in all.
+  [[nodiscard]] std::size_t starts_needed(std::size_t found) const {
+    const std::size_t least = problem_.least_starts();
+    return std::min(most_screened, found <= 1 ? least : std::max(least, 2 * found * found + 3 * found + 3));
+  }
+
+  void run_screened() {
+    const Screen screen(problem_, best_.outcome.point, options_.seed);
+    std::vector<End> ends;
+    // The first descent of all shows where the known optimum lies on the screen.
+    const Vector known = best_.outcome.point.x;
+    const auto descend = [&](std::size_t number) {
+      return screen.descend(number == 0 ? known : screened_start(number));
+    };
+    for (std::size_t first = 0, needed = starts_needed(1); first < needed; first = results_.starts) {
+      const std::size_t count = std::min(widest_wave, needed - first);
+      for (Outcome& outcome : side_by_side(count, [&](std::size_t index) { return descend(first + index); })) {
+        count_passes(outcome);
+        if (ends.empty()) {
+          ends.push_back({std::move(outcome.point), optima_.empty() ? std::nullopt : std::optional<std::size_t>(0)});
+        } else {
+          ++results_.starts;
+          follow_up(screen, std::move(outcome), ends);
+        }
+      }
+      const auto ruled_out = std::ranges::count_if(ends, [](const End& end) { return !end.optimum; });
+      needed = starts_needed(std::ranges::count(optima_, true, &Results::Optimum::converged) + ruled_out);
+    }
+  }
+
+  void follow_up(const Screen& screen, Outcome outcome, std::vector<End>& ends) {
+    optimize::Point& point = outcome.point;
+    if (!std::isfinite(point.loss)) return;
+    const auto same = std::ranges::find_if(ends, [&](const End& end) { return screen.agree(point, end.point); });
+    if (same != ends.end()) {
+      if (same->optimum) ++optima_[*same->optimum].starts;
+      return;
+    }
+    const bool is_optimum = outcome.stop == Stop::converged;
+    const auto might_beat = [&](const End& end) {
+      return is_optimum ? screen.might_beat(point, end.point) : point.loss < end.point.loss;
+    };
+    if (std::ranges::all_of(ends, might_beat) || (is_optimum && screen.is_exact())) {
+      const std::optional<std::size_t> optimum = record(finish(point.x));
+      ends.push_back({std::move(point), optimum});
+    } else if (is_optimum) {
+      ends.push_back({std::move(point), std::nullopt});
+    }
+  }
+
+  /// A run that crawls is given up, unless it is already the best.
+  [[nodiscard]] Run finish(const Vector& start) {
+    constexpr double patience = 40;
+    Run run = fit(start, {.batch = "full", .max_epochs = patience}, true);
+    if (run.outcome.stop != Stop::epoch_limit || !beats_best(run.outcome)) return run;
+    count_passes(run.outcome);
+    return fit(run.outcome.point.x, {.batch = "full", .max_epochs = 25 * patience}, true);
+  }
+
+  const Problem& problem_;
+  const Options& options_;
+  Results& results_;
+  optimize::Indices nonlinear_;
+  Run best_;
+  bool has_best_ = false;
+  std::vector<Results::Optimum> optima_;
+};
+
+}  // namespace
+
+Outcome find_best_optimum(const Problem& problem, const Options& options, Results& results) {
+  return Starts(problem, options, results).run();
 }
 
 }  // namespace logsum

@@ -4,9 +4,10 @@
 #include <charconv>
 #include <numeric>
 
-#include "engine/estimation/starts.hpp"
+#include "engine/estimation/problem.hpp"
 #include "engine/support/hash.hpp"
 #include "engine/support/text.hpp"
+#include "engine/support/thinned.hpp"
 #include "engine/support/threads.hpp"
 
 namespace logsum {

@@ -14,45 +14,58 @@ using Status = Estimate::Status;
 
 class Conclusion {
  public:
-  Conclusion(const Likelihood& likelihood, Results& results)
-      : likelihood_(likelihood),
-        model_(likelihood.design().model()),
-        formulas_(likelihood.design().formulas()),
+  Conclusion(const Problem& problem, Results& results)
+      : problem_(problem),
+        likelihood_(*problem.likelihood),
+        model_(problem.design.model()),
+        formulas_(problem.design.formulas()),
         results_(results) {}
 
-  void draw(const optimize::Space& space, optimize::Outcome outcome, std::vector<double> signs) {
+  void draw(optimize::Outcome outcome) {
     x_ = outcome.point.x;
     flips_ = Vector::Ones(x_.size());
     results_.log_likelihood = -outcome.point.loss;
+    optimize::Slide slide;
     try {
-      if (outcome.stop == optimize::Stop::converged) measure(space, std::move(outcome.point));
+      if (outcome.stop == optimize::Stop::converged) measure(std::move(outcome.point));
+      slide = find_slide();
     } catch (const Interrupted&) {
       outcome.stop = optimize::Stop::interrupted;
       diagnosis_.reset();
     }
-    const bool is_saddle = diagnosis_ && diagnosis_->curvature.curves_down();
-    if (is_saddle) diagnosis_.reset();
-    if (!diagnosis_) covariances_ = {};
+    const Ending ending{outcome, diagnosis_ && !diagnosis_->is_maximum(), slide};
+    if (ending.is_no_maximum || slide) diagnosis_.reset();
+    if (diagnosis_) covariances_ = Covariances::at(*diagnosis_);
     results_.converged = diagnosis_ && diagnosis_->is_healthy();
-    make_deviations_positive(space, signs);
+    make_deviations_positive(problem_.space, problem_.simulation.signs);
     list_parameters();
     list_functions();
-    describe_stop(outcome, is_saddle, results_);
-    if (diagnosis_) describe_faults(likelihood_.design(), *diagnosis_, results_);
-    add_notes(likelihood_.design(), results_);
+    describe_stop(problem_.design, ending, results_);
+    if (diagnosis_) describe_faults(problem_.design, *diagnosis_, results_);
+    add_notes(problem_.design, results_);
   }
 
  private:
-  void measure(const optimize::Space& space, optimize::Point point) {
-    diagnosis_ = diagnose(likelihood_, space, std::move(point));
+  void measure(optimize::Point point) {
+    diagnosis_ = diagnose(likelihood_, problem_.space, problem_.start, std::move(point));
     x_ = diagnosis_->point.x;
     results_.log_likelihood = -diagnosis_->point.loss;
     results_.passes += diagnosis_->passes;
-    covariances_ = Covariances::at(likelihood_, *diagnosis_);
     results_.simulation.error = diagnosis_->simulation_error;
   }
 
-  void make_deviations_positive(const optimize::Space& space, std::vector<double>& signs) {
+  /// Of a run that has failed, or seems to have a parameter at infinity.
+  [[nodiscard]] optimize::Slide find_slide() const {
+    const bool is_explained = diagnosis_ && diagnosis_->is_maximum() && diagnosis_->infinite.empty();
+    if (is_explained || !problem_.space.rescale) return {};
+    optimize::Slide slide = optimize::find_slide(problem_.space.scale, problem_.space.rescale(x_), 100);
+    const auto size = [&](Index k) { return std::abs(x_[k]) * problem_.space.scale[k]; };
+    std::erase_if(slide.growing, [&](Index k) { return size(k) < 1; });
+    std::erase_if(slide.vanishing, [&](Index k) { return size(k) > 0.1; });
+    return slide;
+  }
+
+  void make_deviations_positive(const optimize::Space& space, std::vector<double> signs) {
     signs.resize(model_.draws.size(), 1);
     for (const auto& [draw, parameters] : find_symmetries(model_, formulas_)) {
       const auto first =
@@ -88,9 +101,10 @@ class Conclusion {
     };
     mark(diagnosis_->at_bound, Status::at_bound);
     mark(diagnosis_->infinite, Status::infinite);
-    for (const Indices& set : diagnosis_->not_identified) mark(set, Status::not_identified);
-    if (diagnosis_->infinite.empty())
-      results_.degrees_of_freedom -= static_cast<std::size_t>(diagnosis_->curvature.flat_count());
+    mark(members(diagnosis_->redundancy.sets), Status::not_identified);
+    mark(members(diagnosis_->artefacts), Status::not_identified);
+    for (const LocalFlat& flat : diagnosis_->local_flats) mark(flat.parameters, Status::not_identified);
+    results_.degrees_of_freedom -= diagnosis_->redundancy.count + diagnosis_->artefacts.size();
     for (Index k = 0; k < x_.size(); ++k) {
       if (results_.parameters[k].status != Status::estimated) continue;
       results_.parameters[k].std_err = std::sqrt(covariances_.classical(k, k));
@@ -157,6 +171,7 @@ class Conclusion {
     return estimate;
   }
 
+  const Problem& problem_;
   const Likelihood& likelihood_;
   const Model& model_;
   const Formulas& formulas_;
@@ -170,9 +185,8 @@ class Conclusion {
 
 }  // namespace
 
-void conclude(const Likelihood& likelihood, const optimize::Space& space, optimize::Outcome outcome,
-              std::vector<double> signs, Results& results) {
-  Conclusion(likelihood, results).draw(space, std::move(outcome), std::move(signs));
+void conclude(const Problem& problem, optimize::Outcome outcome, Results& results) {
+  Conclusion(problem, results).draw(std::move(outcome));
 }
 
 }  // namespace logsum

@@ -1,6 +1,8 @@
 // The Hessian at an estimate, split into the directions that it determines and those that it does not.
 #pragma once
 
+#include <atomic>
+
 #include "engine/optimize/algebra.hpp"
 
 namespace logsum {
@@ -13,11 +15,15 @@ using optimize::Vector;
 /// Each parameter is measured in a `unit` that makes its columns' sum of squares 1, so no verdict depends on units.
 class Curvature {
  public:
-  Curvature(const Matrix& hessian, Indices free, Vector unit);
+  /// The columns of `known_flat`, which are orthonormal in those units, count as flat whatever the Hessian says.
+  Curvature(const Matrix& hessian, Indices free, Vector unit, const std::atomic<bool>* interrupt,
+            const Matrix& known_flat = {});
 
   /// The inverse over the directions that are determined, by parameter, with zeros for those that are not free.
   [[nodiscard]] const Matrix& inverse() const { return inverse_; }
   [[nodiscard]] Index flat_count() const { return flat_.cols(); }
+  /// Orthonormal columns, by parameter and in their units.
+  [[nodiscard]] Matrix flat_directions() const;
   /// Whether the loss falls in some direction.
   [[nodiscard]] bool curves_down() const { return curves_down_; }
 
@@ -27,11 +33,18 @@ class Curvature {
   [[nodiscard]] bool varies_when_flat(const Vector& gradient) const;
 
  private:
+  // Each finds the flat directions of a scaled Hessian, and returns its inverse over the others.
+  Matrix split_by_spectrum(const Matrix& scaled);
+  Matrix split_by_iteration(const Matrix& scaled, const std::atomic<bool>* interrupt);
+
   Indices free_;
   Vector unit_;
   Matrix inverse_;
   Matrix flat_;  ///< Orthonormal columns, over the free parameters.
   bool curves_down_ = false;
 };
+
+/// All of the sets' members, ascending.
+Indices members(const std::vector<Indices>& sets);
 
 }  // namespace logsum

@@ -1,26 +1,36 @@
 // Whether the point where the optimiser stopped is an identified optimum and, if not, whose fault that is.
 #pragma once
 
-#include "engine/inference/curvature.hpp"
-#include "engine/likelihood/likelihood.hpp"
-#include "engine/optimize/objective.hpp"
+#include "engine/inference/redundancy.hpp"
 
 namespace logsum {
+
+/// Parameters that can move together at the estimates and leave the likelihood as it is, though not at all values.
+struct LocalFlat {
+  Indices parameters;
+  Indices causes;  ///< Parameters at a bound, each of which ends the flatness if it is moved inside.
+};
 
 struct Diagnosis {
   optimize::Point point;  ///< Perhaps a little further on.
   Curvature curvature;
+  Matrix score_products;  ///< Within clusters, at that point.
   Indices at_bound;
-  std::vector<Indices>
-      not_identified;  ///< Sets of parameters that can move together and leave the likelihood as it is.
-  Indices infinite;    ///< Parameters whose likelihood rises for ever.
+  Redundancy redundancy;
+  std::vector<LocalFlat> local_flats;
+  std::vector<Indices> artefacts;  ///< Sets of parameters that only the noise of the draws tells apart.
+  Indices infinite;                ///< Parameters whose likelihood rises for ever.
+  bool is_at_rest = true;          ///< Whether Newton's steps have died away, as they do at an optimum.
   double simulation_error = NAN;
   double passes = 0;
 
-  [[nodiscard]] bool is_healthy() const { return curvature.flat_count() == 0 && !curvature.curves_down(); }
+  /// Whether it is the top of the likelihood, flat or not.
+  [[nodiscard]] bool is_maximum() const { return is_at_rest && !curvature.curves_down(); }
+  [[nodiscard]] bool is_healthy() const { return is_maximum() && curvature.flat_count() + redundancy.count == 0; }
 };
 
-/// A healthy model costs no pass over the data, but for the one that measures a mixed model's simulation error.
-Diagnosis diagnose(const Likelihood& likelihood, const optimize::Space& space, optimize::Point point);
+/// `space` is that around `start`. A healthy model costs no pass over the data beyond those for its errors.
+Diagnosis diagnose(const Likelihood& likelihood, const optimize::Space& space, const Vector& start,
+                   optimize::Point point);
 
 }  // namespace logsum

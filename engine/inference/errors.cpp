@@ -2,12 +2,10 @@
 
 namespace logsum {
 
-Covariances Covariances::at(const Likelihood& likelihood, const Diagnosis& diagnosis) {
+Covariances Covariances::at(const Diagnosis& diagnosis) {
   const Matrix& bread = diagnosis.curvature.inverse();
   if (bread.size() == 0) return {};
-  const optimize::Point& point = diagnosis.point;
-  if (point.score_products.size() > 0) return {bread, optimize::sandwich(bread, point.score_products)};
-  return {bread, optimize::sandwich(bread, likelihood.score_products(point.x, true))};
+  return {bread, optimize::sandwich(bread, diagnosis.score_products)};
 }
 
 Covariances Covariances::of(const Results& results) {

@@ -11,7 +11,7 @@ struct Covariances {
   Matrix classical;
   Matrix robust;
 
-  static Covariances at(const Likelihood& likelihood, const Diagnosis& diagnosis);
+  static Covariances at(const Diagnosis& diagnosis);
   static Covariances of(const Results& results);
 
   /// The delta method.

@@ -27,33 +27,64 @@ bool is_constant(const Design& design, Index parameter) {
   return appears;
 }
 
-std::string explain_set(const Design& design, const Indices& set, const Results& results) {
+/// "a is" or "a and b are".
+std::string names_with(const Indices& set, const Results& results, std::string_view one, std::string_view several) {
+  return fmt::format("{} {}", names_of(set, results), set.size() == 1 ? one : several);
+}
+
+std::string explain_redundancy(const Design& design, const Indices& set, const Results& results) {
   const std::string names = names_of(set, results);
   const bool has_lambda = std::ranges::any_of(set, [&](Index k) { return results.parameters[k].tested_against == 1; });
-  if (set.size() == 1 && has_lambda) {
-    return fmt::format(
-        "{} is not identified: its nest never has two available members. Remove the nest, or fix it at 1.", names);
-  }
-  if (!design.terms().is_concave() && !has_lambda &&
-      !std::ranges::all_of(set, [&](Index k) { return is_constant(design, k); })) {
-    return fmt::format(
-        "{} not identified{}: some change in {} leaves every probability as it is. Either the model is redundant, so "
-        "fix or remove {}; "
-        "or it is flat only here, as shares are when every lambda is 1, so try other starting values.",
-        names + (set.size() == 1 ? " is" : " are"), set.size() == 1 ? "" : " together", set.size() == 1 ? "it" : "them",
-        set.size() == 1 ? "it" : "one");
-  }
   if (set.size() == 1) {
-    return fmt::format(
-        "{} is not identified: it changes no probability, as when its term is always zero or the same for all "
-        "alternatives. Remove it, or leave it out of one alternative.",
-        names);
+    const char* example = has_lambda ? "its nest never has two available members"
+                                     : "its term is always zero or the same for all alternatives";
+    return fmt::format("{} is not identified: it changes no probability, as when {}. Fix or remove it.", names,
+                       example);
   }
-  const char* cause = std::ranges::all_of(set, [&](Index k) { return is_constant(design, k); })
-                          ? "only differences in utility matter, so one alternative must go without a constant"
-                      : has_lambda ? "a nest that holds every alternative only rescales the utilities"
-                                   : "their terms are collinear, so a change in one can be undone by the others";
-  return fmt::format("{} are not identified together: {}. Fix or remove one of them.", names, cause);
+  const char* example = "their terms are collinear";
+  if (!design.terms().is_concave()) example = "their terms are collinear, or only their product matters";
+  if (has_lambda) example = "a nest holds every alternative, and so only rescales the utilities";
+  if (std::ranges::all_of(set, [&](Index k) { return is_constant(design, k); }))
+    example = "every alternative has a constant, though only differences in utility matter";
+  return fmt::format(
+      "{} are not identified together: a change in one can be undone by the others, as when {}. Fix or remove one of "
+      "them.",
+      names, example);
+}
+
+std::string explain_local_flat(const LocalFlat& flat, const Results& results) {
+  std::vector<std::string> causes;
+  for (const Index k : flat.causes)
+    causes.push_back(fmt::format("{} at its bound of {:g}", results.parameters[k].name, results.parameters[k].value));
+  const bool is_one = flat.parameters.size() == 1;
+  return fmt::format("{} not identified at these estimates: {}{} can move without changing the likelihood. Fix {}.",
+                     names_with(flat.parameters, results, "is", "are"),
+                     causes.empty() ? "" : fmt::format("with {}, ", list_of(causes)), is_one ? "it" : "together they",
+                     is_one ? "it, or simplify the model" : "one of them, or simplify the model");
+}
+
+std::string explain_infinite(const Design& design, const Indices& set, const Results& results) {
+  const bool is_one = set.size() == 1;
+  const std::string finding = fmt::format("{} to infinity: the likelihood never stops rising that way",
+                                          names_with(set, results, "runs", "run"));
+  if (design.terms().is_concave()) {
+    return fmt::format(
+        "{}, because {} some choices perfectly, as when nobody in a segment picks an alternative. Remove the term, "
+        "merge the segment with another, or make the alternative unavailable there.",
+        finding, is_one ? "its term predicts" : "their terms predict");
+  }
+  return fmt::format(
+      "{}. That happens when a term predicts some choices perfectly, or when a coefficient such as -exp(b) is driven "
+      "to 0 because the data wants the other sign. Fix or remove {}.",
+      finding, is_one ? "it" : "one of them");
+}
+
+std::string explain_ridge(const optimize::Slide& slide, const Results& results) {
+  return fmt::format(
+      "The run slid along a ridge, which is no optimum: {} to infinity while {} to 0. The data wants their product, "
+      "but not its parts. Give each product a parameter of its own, or lift a bound that keeps {} from changing sign.",
+      names_with(slide.growing, results, "runs", "run"), names_with(slide.vanishing, results, "goes", "go"),
+      names_of(slide.vanishing, results));
 }
 
 void note_shares(const Design& design, Results& results) {
@@ -110,7 +141,8 @@ void note_nests(const Design& design, Results& results) {
 
 }  // namespace
 
-void describe_stop(const optimize::Outcome& outcome, bool is_saddle, Results& results) {
+void describe_stop(const Design& /*design*/, const Ending& ending, Results& results) {
+  const optimize::Outcome& outcome = ending.outcome;
   const std::string distance =
       std::isfinite(outcome.decrement)
           ? fmt::format(" A Newton step would gain {:.2g} in log likelihood.", outcome.decrement / 2)
@@ -119,6 +151,9 @@ void describe_stop(const optimize::Outcome& outcome, bool is_saddle, Results& re
   if (outcome.stop == Stop::interrupted) {
     results.stop = "interrupted";
     problem = "The run was interrupted. To go on from these values, give its results file to --start.";
+  } else if (ending.slide) {
+    results.stop = "ridge";
+    problem = explain_ridge(ending.slide, results);
   } else if (outcome.stop == Stop::epoch_limit && results.options.batch == "fixed") {
     results.stop = "epoch limit";
     problem = fmt::format(
@@ -134,12 +169,13 @@ void describe_stop(const optimize::Outcome& outcome, bool is_saddle, Results& re
     results.stop = "no progress";
     problem = fmt::format(
         "No step improves the log likelihood, yet this is not an optimum.{} A utility may have a kink here, or "
-        "no value just beyond. Try bounds, other starting values, or --starts 10.",
+        "no value just beyond. Smooth the kink, or fix or bound the parameters that it depends on.",
         distance);
-  } else if (is_saddle) {
+  } else if (ending.is_no_maximum) {
     results.stop = "saddle point";
     problem =
-        "The run ended at a saddle point or on a ridge, not at a maximum. Try other starting values, or --starts 10.";
+        "The slope is flat where the run ended, but it is not a maximum: the likelihood curves up, or Newton's steps "
+        "do not die away. Fix or bound a parameter of a nonlinear term, or simplify that term.";
   } else {
     results.stop = "Newton decrement below 1e-6";
     return;
@@ -148,17 +184,15 @@ void describe_stop(const optimize::Outcome& outcome, bool is_saddle, Results& re
 }
 
 void describe_faults(const Design& design, const Diagnosis& diagnosis, Results& results) {
-  for (const Indices& set : diagnosis.not_identified) results.problems.push_back(explain_set(design, set, results));
-  if (diagnosis.infinite.empty()) return;
-  const bool is_one = diagnosis.infinite.size() == 1;
-  results.problems.push_back(
-      fmt::format("{} {} to infinity: {} some choices perfectly, as when nobody in a segment picks an alternative. "
-                  "Remove the term, merge the segment with another, or make the alternative unavailable there.",
-                  names_of(diagnosis.infinite, results), is_one ? "runs" : "run",
-                  is_one ? "its term predicts" : "their terms predict"));
-  if (!design.terms().is_concave())
-    results.problems.back() +=
-        " In a nonlinear term it may instead drive a coefficient to 0, because the data wants the other sign.";
+  std::vector<std::string>& problems = results.problems;
+  for (const Indices& set : diagnosis.redundancy.sets) problems.push_back(explain_redundancy(design, set, results));
+  for (const LocalFlat& flat : diagnosis.local_flats) problems.push_back(explain_local_flat(flat, results));
+  for (const Indices& set : diagnosis.artefacts) {
+    problems.push_back(
+        fmt::format("{} not identified: only the noise of the draws tells them apart. Fix or remove one of them.",
+                    names_with(set, results, "is", "are")));
+  }
+  if (!diagnosis.infinite.empty()) problems.push_back(explain_infinite(design, diagnosis.infinite, results));
 }
 
 void add_notes(const Design& design, Results& results) {

@@ -3,11 +3,19 @@
 
 #include "engine/inference/diagnosis.hpp"
 #include "engine/optimize/minimize.hpp"
+#include "engine/optimize/ridge.hpp"
 #include "engine/results.hpp"
 
 namespace logsum {
 
-void describe_stop(const optimize::Outcome& outcome, bool is_saddle, Results& results);
+/// How a run ended.
+struct Ending {
+  const optimize::Outcome& outcome;
+  bool is_no_maximum;     ///< The optimiser took it for one, but the diagnosis does not.
+  optimize::Slide slide;  ///< If it is on a ridge.
+};
+
+void describe_stop(const Design& design, const Ending& ending, Results& results);
 void describe_faults(const Design& design, const Diagnosis& diagnosis, Results& results);
 /// Things worth knowing about estimates that can still be used.
 void add_notes(const Design& design, Results& results);

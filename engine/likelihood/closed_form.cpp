@@ -51,8 +51,9 @@ class ClosedForm : public Likelihood {
     return point.sums_of_squares(std::move(sums.gradient), design().situations().total_weight);
   }
 
-  [[nodiscard]] Matrix score_products(const Vector& x, bool clustered) const override {
-    const ChainRule point(terms_, x, Order::gradient);
+  [[nodiscard]] Matrix score_products(const optimize::Point& at, bool clustered) const override {
+    if (at.score_products.size() > 0) return at.score_products;
+    const ChainRule point(terms_, at.x, Order::gradient);
     if (clustered && !clusters().empty()) return point.congruent(products_within(clusters(), point));
     const auto add_products = [&](const PackedBlock& block, Frame& frame, Sums& sum) {
       add_score_products(block, frame, frame.choose(point, Order::gradient, sum.hessian, false), sum.hessian);

@@ -8,6 +8,7 @@
 #include "engine/design/design.hpp"
 #include "engine/error.hpp"
 #include "engine/likelihood/chain_rule.hpp"
+#include "engine/optimize/objective.hpp"
 
 namespace logsum {
 
@@ -17,18 +18,22 @@ struct Simulation {
   std::vector<double> signs;  ///< Of each random variable: 1, or -1 where it has been flipped. Empty means all 1.
 };
 
-class Likelihood : public optimize::FiniteSum {
+class Likelihood : public optimize::FiniteSum, public optimize::Divisible {
  public:
   Likelihood(const Design& design, const std::atomic<bool>* interrupt) : design_(design), interrupt_(interrupt) {}
 
   [[nodiscard]] const Design& design() const { return design_; }
   [[nodiscard]] std::size_t rows() const override { return design_.situations().count; }
 
+  [[nodiscard]] const Divisible* divisible() const override { return this; }
+  [[nodiscard]] const std::atomic<bool>* interrupt() const { return interrupt_; }
+
   /// Σ weight × (∂utility / ∂parameter)², over situations and alternatives.
   [[nodiscard]] virtual Vector sums_of_squares(const Vector& x) const = 0;
 
   /// Σ s sᵀ, the filling of the robust sandwich. With `clustered`, scores are first summed within the model's clusters.
-  [[nodiscard]] virtual Matrix score_products(const Vector& x, bool clustered) const = 0;
+  /// The point need not have been evaluated, but it may save a pass if it has.
+  [[nodiscard]] virtual Matrix score_products(const optimize::Point& at, bool clustered) const = 0;
 
   /// What changes from one set of draws to the next.
   struct Noise {
@@ -36,7 +41,9 @@ class Likelihood : public optimize::FiniteSum {
     Matrix score_products;  ///< The part of those without clusters that is noise.
   };
 
-  [[nodiscard]] virtual std::optional<Noise> simulation_noise(const Vector& /*x*/) const { return std::nullopt; }
+  [[nodiscard]] virtual std::optional<Noise> simulation_noise(const optimize::Point& /*at*/) const {
+    return std::nullopt;
+  }
 
  protected:
   void check_interrupt() const { logsum::check_interrupt(interrupt_); }

@@ -81,8 +81,9 @@ class Mixed : public Likelihood {
     return point.sums_of_squares(std::move(sums.gradient), design().situations().total_weight);
   }
 
-  [[nodiscard]] Matrix score_products(const Vector& x, bool clustered) const override {
-    recall(x);
+  [[nodiscard]] Matrix score_products(const optimize::Point& at, bool clustered) const override {
+    const auto own = by_person(at);
+    if (!own) return Matrix::Constant(at.x.size(), at.x.size(), NAN);
     const Situations& situations = design().situations();
     Grouping clusters = singletons(units());
     clustered = clustered && !situations.clusters.empty();
@@ -99,7 +100,7 @@ class Mixed : public Likelihood {
       for (std::size_t lane = 0; lane < end - first; ++lane) {
         for (const std::uint32_t person : clusters[first + lane]) {
           for (std::size_t c = 0; c < size; ++c)
-            scores[c * cluster_lanes + lane] += weight_of(person) * last_.scores[person * size + c];
+            scores[c * cluster_lanes + lane] += weight_of(person) * own->gradients[person * size + c];
           // A person who counts f times is f independent people.
           const double frequency = situations.frequency_of(population_.situations(person)[0]);
           if (!clustered && frequency > 0) weights[lane] = 1 / frequency;
@@ -107,22 +108,23 @@ class Mixed : public Likelihood {
       }
     };
     const std::size_t leaves = leaves_for(static_cast<double>(units() * size * (size + 20)), size * size);
-    return ChainRule(terms_, x, Order::gradient).congruent(cluster_products(clusters.size(), size, leaves, add_scores));
+    return ChainRule(terms_, at.x, Order::gradient)
+        .congruent(cluster_products(clusters.size(), size, leaves, add_scores));
   }
 
   /// People's draws are independent, so one more set gives each person's variance as half a squared difference.
-  [[nodiscard]] std::optional<Noise> simulation_noise(const Vector& x) const override {
-    recall(x);
-    const ChainRule values(terms_, x, Order::value);
-    const ChainRule point(terms_, x, Order::gradient);
+  [[nodiscard]] std::optional<Noise> simulation_noise(const optimize::Point& at) const override {
+    const auto own = by_person(at);
+    const ChainRule values(terms_, at.x, Order::value);
+    const ChainRule point(terms_, at.x, Order::gradient);
     const std::size_t size = terms_.coordinates;
     const auto add_variance = [&](std::size_t person, Person& workspace, Sums& sum) {
       const double weight = weight_of(person);
       if (weight == 0) return;
       workspace.meet(person, population_.draws(), 1);
-      sum.loss += std::pow(weight * (workspace.condition_on_choices(values) - last_.log_likelihoods[person]), 2) / 2;
+      sum.loss += std::pow(weight * (workspace.condition_on_choices(values) + own->losses[person]), 2) / 2;
       std::vector<double> change = differentiate(workspace, point, weight, sum);
-      for (std::size_t c = 0; c < size; ++c) change[c] -= last_.scores[person * size + c];
+      for (std::size_t c = 0; c < size; ++c) change[c] -= own->gradients[person * size + c];
       add_outer_product(change,
                         weight * weight / design().situations().frequency_of(population_.situations(person)[0]) / 2,
                         sum.hessian);
@@ -185,8 +187,10 @@ class Mixed : public Likelihood {
     const ChainRule point(terms_, x, order);
     if (!point.is_defined()) return {};
     const std::size_t size = terms_.coordinates;
-    const bool remembers = sample == nullptr && order >= Order::gradient;
-    if (remembers) last_ = {{}, kernels::Buffer<double>(units()), kernels::Buffer<double>(units() * size)};
+    std::shared_ptr<optimize::UnitTerms> own;
+    if (sample == nullptr && order >= Order::gradient)
+      own = std::make_shared<optimize::UnitTerms>(
+          optimize::UnitTerms{kernels::Buffer<double>(units()), kernels::Buffer<double>(units() * size)});
     const auto add_person = [&](std::size_t index, Person& workspace, Sums& sum) {
       const std::size_t person = sample != nullptr ? sample->units[index] : index;
       const double weight = weight_of(person) * (sample != nullptr ? sample->weights[index] : 1);
@@ -195,13 +199,14 @@ class Mixed : public Likelihood {
       sum.loss -= weight * log_likelihood;
       if (order == Order::value || !std::isfinite(log_likelihood)) return;
       const std::vector<double> score = differentiate(workspace, point, weight, sum);
-      if (!remembers) return;
-      last_.log_likelihoods[person] = log_likelihood;
-      std::ranges::copy(score, last_.scores.data() + person * size);
+      if (!own) return;
+      own->losses[person] = -log_likelihood;
+      std::ranges::copy(score, own->gradients.data() + person * size);
     };
     const Sums sums = sum_people(sample != nullptr ? sample->units.size() : units(), draws, order, add_person);
-    if (remembers) last_.x = x;
-    return point.evaluation(sums);
+    optimize::Evaluation evaluation = point.evaluation(sums);
+    if (evaluation.has(order)) evaluation.by_unit = std::move(own);
+    return evaluation;
   }
 
   /// Adds the person's derivatives, and returns ḡ.
@@ -229,21 +234,14 @@ class Mixed : public Likelihood {
     return mean;
   }
 
-  void recall(const Vector& x) const {
-    if (last_.log_likelihoods.empty() || last_.x.size() != x.size() || last_.x != x)
-      evaluate(x, Order::gradient, nullptr, population_.draws());
+  /// Null where the likelihood has no value.
+  [[nodiscard]] std::shared_ptr<const optimize::UnitTerms> by_person(const optimize::Point& at) const {
+    return at.by_unit ? at.by_unit : evaluate(at.x, Order::gradient, nullptr, population_.draws()).by_unit;
   }
 
   const Terms& terms_;
   Population population_;
   mutable tbb::enumerable_thread_specific<Person> workspaces_;
-
-  /// Each person's part in the last full evaluation, which saves the errors a sweep.
-  mutable struct {
-    Vector x;
-    kernels::Buffer<double> log_likelihoods;
-    kernels::Buffer<double> scores;
-  } last_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <Eigen/Eigenvalues>
 
+#include "engine/support/hash.hpp"
 #include "kernels/dense.hpp"
 #include "kernels/parallel.hpp"
 
@@ -114,6 +115,24 @@ std::optional<Cholesky> Cholesky::of(const Matrix& matrix, double shift) {
   factor.lower_ = std::make_shared<Bands>(matrix, Shape::symmetric);
   for (Index k = 0; k < padded(matrix.rows()); ++k) factor.lower_->diagonal(k) += k < matrix.rows() ? shift : 1;
   return kernels::factor_cholesky(factor.lower_->banded()) ? std::optional(factor) : std::nullopt;
+}
+
+std::optional<Cholesky> Cholesky::shifted_enough(const Matrix& matrix, double& shift) {
+  for (const double most = 1 + 4 * matrix.norm(); shift < most; shift *= shift < 1e-4 ? 100 : 4) {
+    if (auto factor = of(matrix, shift)) return factor;
+  }
+  return std::nullopt;
+}
+
+Vector Cholesky::weakest_direction(const Matrix& known, int iterations) const {
+  Vector direction =
+      Vector::NullaryExpr(lower_->rows(), [&](Index k) { return unit_fraction(mix(known.cols(), k)) - 0.5; });
+  for (int iteration = 0; iteration < iterations; ++iteration) {
+    direction = solve(direction);
+    if (known.cols() > 0) direction -= known * (known.transpose() * direction);
+    direction.normalize();
+  }
+  return direction;
 }
 
 Vector Cholesky::solve(const Vector& b) const {

@@ -21,7 +21,12 @@ class Cholesky {
   /// Of `matrix` + `shift` I, or nothing unless that is positive definite.
   static std::optional<Cholesky> of(const Matrix& matrix, double shift = 0);
 
+  /// Raises `shift` until there is one.
+  static std::optional<Cholesky> shifted_enough(const Matrix& matrix, double& shift);
+
   [[nodiscard]] Vector solve(const Vector& b) const;
+  /// The direction of least curvature that is orthogonal to the columns of `known`, by inverse iteration.
+  [[nodiscard]] Vector weakest_direction(const Matrix& known, int iterations) const;
   [[nodiscard]] Matrix inverse() const;
 
  private:

@@ -31,24 +31,23 @@ class AutoSchedule : public Schedule {
       : sampler_(sampler),
         is_convex_(space.is_convex),
         variables_(static_cast<double>((space.lower.array() < space.upper.array()).count())) {
-    const FiniteSum& sum = sampler.sum();
-    const auto units = static_cast<double>(sum.units());
+    const Divisible& sum = *sampler.sum().divisible();
+    const auto units = static_cast<double>(sampler.sum().units());
+    const auto rows = static_cast<double>(sampler.sum().rows());
     const double factorisation = std::pow(variables_, 3) / 3;
     const double step_cost = factorisation + 60 * variables_ * variables_ + 1e5;
     // Where the loss is not convex, many short steps save more, but only large parts can be trusted with them.
     const double parts = std::min({most_parts, sum.cost() / ((is_convex_ ? 16 : 8) * step_cost), units / least_units});
     if (has_hessian && parts >= 8) parts_ = std::bit_floor(static_cast<std::size_t>(parts));
 
-    if (has_hessian && is_convex_ && parts_ == 0 && sum.cost() < least_cost_of_row * static_cast<double>(sum.rows()))
-      return;
+    if (has_hessian && is_convex_ && parts_ == 0 && sum.cost() < least_cost_of_row * rows) return;
 
     // A simulated loss first gives up draws, which costs far less accuracy than giving up people.
     double precision = 1;
     while (precision / growth >= sum.least_precision()) tiers_.push_back({1, precision /= growth});
     // A tier trades passes over the next one for steps of its own, so those passes must cost more than the steps.
-    const double least_share =
-        std::max({std::max(5 * variables_, 100.0) / static_cast<double>(sum.rows()), least_units / units,
-                  has_hessian ? 4 * factorisation / (growth * sum.cost() * precision) : 0});
+    const double least_share = std::max({std::max(5 * variables_, 100.0) / rows, least_units / units,
+                                         has_hessian ? 4 * factorisation / (growth * sum.cost() * precision) : 0});
     const double most_share =
         parts_ > 0 && precision == 1 ? most_units_per_variable * std::max(variables_, 10.0) / units : 1;
     largest_share_ = std::min(1 / growth, most_share);
@@ -81,8 +80,8 @@ class AutoSchedule : public Schedule {
     const Step step = is_solved && is_convex_ ? Step::trusted : Step::checked;
     if (!tiers_.empty() || parts_ == 0 || !is_solved) return {first(), step};
     steps_ = 0;
-    sweep_ =
-        std::make_shared<Sweep>(sampler_.sum().parts(parts_), standing.point, std::min(tier_share_ * tier_worth, 1.0));
+    sweep_ = std::make_shared<Sweep>(sampler_.sum().divisible()->parts(parts_), standing.point,
+                                     std::min(tier_share_ * tier_worth, 1.0));
     return {Stage{sweep_}, step};
   }
 

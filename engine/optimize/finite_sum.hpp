@@ -18,12 +18,19 @@ using Index = Eigen::Index;
 using Vector = Eigen::VectorXd;
 using Matrix = Eigen::MatrixXd;
 
+/// Each unit's own part in an evaluation.
+struct UnitTerms {
+  kernels::Buffer<double> losses;
+  kernels::Buffer<double> gradients;  ///< One after another.
+};
+
 /// Derivatives that were not asked for are empty. The loss is not finite where the function is undefined.
 struct Evaluation {
   double loss = NAN;
   Vector gradient;
   Matrix hessian;
-  Matrix score_products;  ///< See `Batch::evaluate_at_end`.
+  Matrix score_products;                     ///< See `Batch::evaluate_at_end`.
+  std::shared_ptr<const UnitTerms> by_unit;  ///< Kept by a whole whose passes are dear, to save the errors one.
 
   [[nodiscard]] bool has(Order order) const {
     return std::isfinite(loss) &&
@@ -55,6 +62,22 @@ struct Pool {
   kernels::Buffer<double> importance;    ///< How much a sample would miss it.
 };
 
+/// What `--batch auto` needs to know of a sum, beyond what every schedule does.
+class Divisible {
+ public:
+  virtual ~Divisible() = default;
+
+  /// Of at least about `wanted` units.
+  [[nodiscard]] virtual Pool pool(std::size_t wanted) const = 0;
+  /// Batches that add up to the whole and cost nothing to make.
+  [[nodiscard]] virtual std::vector<std::shared_ptr<const Batch>> parts(std::size_t count) const = 0;
+  /// Of the whole with its Hessian, roughly, in multiply-adds.
+  [[nodiscard]] virtual double cost() const = 0;
+  /// The least `Sample::precision` worth using.
+  [[nodiscard]] virtual double least_precision() const { return 1; }
+};
+
+/// Any number of runs may use one sum at once.
 class FiniteSum {
  public:
   virtual ~FiniteSum() = default;
@@ -62,17 +85,24 @@ class FiniteSum {
   [[nodiscard]] virtual std::size_t units() const = 0;
   /// Batch sizes count these. A unit has one or more.
   [[nodiscard]] virtual std::size_t rows() const = 0;
-  /// The least `Sample::precision` worth using.
-  [[nodiscard]] virtual double least_precision() const { return 1; }
-
   [[nodiscard]] virtual std::shared_ptr<const Batch> whole() const = 0;
   [[nodiscard]] virtual std::shared_ptr<const Batch> subset(const Sample& sample) const = 0;
-  /// Of at least about `wanted` units.
-  [[nodiscard]] virtual Pool pool(std::size_t wanted) const = 0;
-  /// Batches that add up to the whole and cost nothing to make.
-  [[nodiscard]] virtual std::vector<std::shared_ptr<const Batch>> parts(std::size_t count) const = 0;
-  /// Of the whole with its Hessian, roughly, in multiply-adds.
-  [[nodiscard]] virtual double cost() const = 0;
+  /// Without it, `auto` takes the whole.
+  [[nodiscard]] virtual const Divisible* divisible() const { return nullptr; }
+};
+
+/// One batch as a sum of its own, with a single unit.
+class Indivisible : public FiniteSum {
+ public:
+  explicit Indivisible(std::shared_ptr<const Batch> batch) : batch_(std::move(batch)) {}
+
+  [[nodiscard]] std::size_t units() const override { return 1; }
+  [[nodiscard]] std::size_t rows() const override { return 1; }
+  [[nodiscard]] std::shared_ptr<const Batch> whole() const override { return batch_; }
+  [[nodiscard]] std::shared_ptr<const Batch> subset(const Sample& /*sample*/) const override { return batch_; }
+
+ private:
+  std::shared_ptr<const Batch> batch_;
 };
 
 /// The variables' limits and units.

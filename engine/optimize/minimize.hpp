@@ -23,6 +23,7 @@ struct Outcome {
   Stop stop = Stop::converged;
   Point point;             ///< With the whole sum's Hessian, unless it was interrupted or undefined.
   double decrement = NAN;  ///< Exact, at that point.
+  Vector last_undefined;   ///< The last point tried at which the whole sum had no value, if any.
   std::size_t iterations = 0;
   double epochs = 0;  ///< Batch shares, summed over iterations.
   double passes = 0;  ///< Batch shares, summed over all evaluations.
@@ -32,7 +33,8 @@ struct Outcome {
 
 using Observer = std::function<void(const Iteration&, const Vector& x)>;
 
+/// Stops at a Newton decrement below `goal`.
 Outcome minimize(const FiniteSum& sum, const Space& space, const Vector& start, const Settings& settings,
-                 const Observer& observe = {});
+                 const Observer& observe = {}, double goal = tolerance);
 
 }  // namespace logsum::optimize

@@ -22,6 +22,14 @@ struct Point : Evaluation {
   Vector x;
 };
 
+/// Adds the energy of a spring that is stretched by `stretch`, to as many derivatives as the evaluation has.
+inline void add_pull(const Vector& stiffness, const Vector& stretch, Evaluation& evaluation) {
+  const Vector force = stiffness.cwiseProduct(stretch);
+  evaluation.loss += 0.5 * force.dot(stretch);
+  if (evaluation.has(Order::gradient)) evaluation.gradient += force;
+  if (evaluation.has(Order::hessian)) evaluation.hessian.diagonal() += stiffness;
+}
+
 class Objective {
  public:
   explicit Objective(const Space& space) : space_(space) {}
@@ -42,23 +50,22 @@ class Objective {
     const bool is_at_end = expects_end_ && stage_.is_whole && order == Order::hessian;
     Point point{is_at_end ? stage_.batch->evaluate_at_end(x) : stage_.batch->evaluate(x, order), std::move(x)};
     passes_ += stage_.batch->share();
-    if (stage_.pull == 0 || !point.has(order)) return point;
-    const Vector force = stiffness_.cwiseProduct(point.x - anchor_);
-    point.loss += 0.5 * force.dot(point.x - anchor_);
-    if (order >= Order::gradient) point.gradient += force;
-    if (order == Order::hessian) point.hessian.diagonal() += stiffness_;
+    if (stage_.is_whole && !point.has(order)) last_undefined_ = point.x;
+    if (stage_.pull > 0) add_pull(stiffness_, point.x - anchor_, point);
     return point;
   }
 
   [[nodiscard]] const Space& space() const { return space_; }
   [[nodiscard]] const Stage& stage() const { return stage_; }
   [[nodiscard]] double passes() const { return passes_; }
+  [[nodiscard]] const Vector& last_undefined() const { return last_undefined_; }
 
  private:
   const Space& space_;
   Stage stage_;
   Vector anchor_;
   Vector stiffness_;
+  Vector last_undefined_;
   double passes_ = 0;
   bool expects_end_ = false;
 };

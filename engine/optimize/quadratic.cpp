@@ -9,6 +9,7 @@ namespace {
 /// Far below any real curvature and above rounding, so that a parameter that is not identified stays where it is.
 constexpr double ridge = 1e-13;
 constexpr double least_negative_curvature = 1e-9;
+constexpr Index most_reflected = 64;   // Variables. From there on, a spectrum takes longer than a pass over a sample.
 constexpr double saddle_stride = 0.3;  // In the units of `Space::length`.
 
 /// Minimises gᵀp + ½ pᵀHp within `radius`, by Moré and Sorensen's iteration on the shift of H's diagonal.
@@ -39,19 +40,37 @@ Quadratic::Quadratic(const Space& space, const Vector& x, const Vector& gradient
   slope_ = gradient(free_).cwiseQuotient(unit_(free_));
   convex_ = scaled_part(hessian, free_, unit_);
   factor_ = Cholesky::of(convex_, ridge);
-  if (!factor_) convexify();
+  if (!factor_) convex_.rows() <= most_reflected ? reflect_curvature() : shift_curvature();
   newton_ = factor_ ? Vector(-factor_->solve(slope_)) : Vector(-slope_);
   decrement_ = -slope_.dot(newton_);
 }
 
 /// Replaces each eigenvalue by its magnitude, which turns Newton's step away from a saddle instead of towards it.
-void Quadratic::convexify() {
+void Quadratic::reflect_curvature() {
   const auto [values, vectors] = spectrum(convex_);
-  lowest_curvature_ = values[0];
-  if (values[0] < -least_negative_curvature) downhill_ = vectors.col(0) * (vectors.col(0).dot(slope_) > 0 ? -1 : 1);
+  note_lowest(values[0], vectors.col(0));
   const Vector magnitudes = values.cwiseAbs().cwiseMax(ridge * values.cwiseAbs().maxCoeff());
   convex_ = outer_square(vectors * magnitudes.cwiseSqrt().asDiagonal());
   factor_ = Cholesky::of(convex_, ridge);
+}
+
+/// Raises all eigenvalues alike, which damps the step more but costs only a few factorisations.
+void Quadratic::shift_curvature() {
+  double shift = 100 * ridge;
+  factor_ = Cholesky::shifted_enough(convex_, shift);
+  if (!factor_) return;
+  const Vector weakest = factor_->weakest_direction({}, 8);
+  note_lowest(weakest.dot(convex_ * weakest), weakest);
+  if (shift < -2 * lowest_curvature_) {
+    shift = -2 * lowest_curvature_;
+    factor_ = Cholesky::of(convex_, shift);
+  }
+  convex_.diagonal().array() += shift;
+}
+
+void Quadratic::note_lowest(double curvature, const Vector& direction) {
+  lowest_curvature_ = curvature;
+  if (curvature < -least_negative_curvature) downhill_ = direction.dot(slope_) > 0 ? -direction : direction;
 }
 
 Matrix Quadratic::convex_hessian() const {

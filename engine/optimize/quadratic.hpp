@@ -23,7 +23,9 @@ class Quadratic {
   [[nodiscard]] double fall(const Vector& step) const { return -step.dot(gradient_ + 0.5 * (hessian_ * step)); }
 
  private:
-  void convexify();
+  void reflect_curvature();
+  void shift_curvature();
+  void note_lowest(double curvature, const Vector& direction);
   [[nodiscard]] Vector respect_bounds(Vector step, double radius) const;
   [[nodiscard]] Vector unscaled(const Vector& step) const;
 

@@ -57,7 +57,7 @@ Sample Sampler::by_importance(double share, double largest_share) {
     return all;
   }
   if (pool_.units.empty()) {
-    pool_ = sum_.pool(static_cast<std::size_t>(8 * largest_share * static_cast<double>(units)));
+    pool_ = sum_.divisible()->pool(static_cast<std::size_t>(8 * largest_share * static_cast<double>(units)));
     total_importance_ = kernels::sum_of(pool_.units.size(), [&](std::size_t index) { return pool_.importance[index]; });
   }
   const double scale = share * static_cast<double>(units) / total_importance_;

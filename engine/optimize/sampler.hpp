@@ -19,7 +19,7 @@ class Sampler {
   Stage uniform(double rows);
 
   /// An evenly spaced sample of about `share` of the units in proportion to their importance, weighted by its inverse.
-  /// No later one will take more than `largest_share`.
+  /// No later one will take more than `largest_share`. The sum must be divisible.
   Sample by_importance(double share, double largest_share);
 
  private:

@@ -25,7 +25,8 @@ const std::vector<std::string>& batch_names() {
 
 std::unique_ptr<Schedule> make_schedule(const Settings& settings, Sampler& sampler, const Space& space,
                                         const StepRule& rule) {
-  if (settings.batch == "auto") return make_auto_schedule(sampler, space, rule.is_second_order());
+  if (settings.batch == "auto" && sampler.sum().divisible() != nullptr)
+    return make_auto_schedule(sampler, space, rule.is_second_order());
   if (settings.batch == "wma-abs") return make_wma_abs(settings, sampler);
   return std::make_unique<Fixed>(sampler,
                                  settings.batch == "fixed" ? static_cast<double>(settings.batch_size) : HUGE_VAL);

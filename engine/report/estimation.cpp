@@ -84,7 +84,11 @@ void add_effort(const Results& results, Document& document) {
     optima.rows.push_back({std::to_string(optima.rows.size() + 1), fixed(optimum.log_likelihood, 4),
                            grouped(optimum.starts), optimum.converged ? "" : "not converged"});
   }
-  if (!optima.rows.empty()) document.add(std::move(optima));
+  if (!optima.rows.empty()) {
+    document.add(Paragraph{fmt::format("The best log likelihood was reached from {} of {} starts.",
+                                       grouped(results.optima[0].starts), grouped(results.starts))});
+  }
+  if (optima.rows.size() > 1) document.add(std::move(optima));
   document.add(
       Paragraph{fmt::format("{}t and p use the robust errors. Stopped: {}, after {} iterations, {:.2f} epochs and "
                             "{:.2f} passes of {} with batch {}. "

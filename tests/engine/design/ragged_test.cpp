@@ -66,7 +66,7 @@ TEST_CASE("ragged blocks give the derivatives of named alternatives, on every in
     CAPTURE(std::string(each.utility));
     const Problem named(parse_model(each.model(true)), table, {});
     const optimize::Evaluation expected = named.likelihood->whole()->evaluate(named.start, Order::hessian);
-    const Matrix products = named.likelihood->score_products(named.start, true);
+    const Matrix products = named.likelihood->score_products({{}, named.start}, true);
     const auto probabilities = [](const Problem& problem) -> Vector {
       const Forecast found = forecast(problem.design, problem.simulation, problem.start, Order::gradient, nullptr);
       return Eigen::Map<const Vector>(found.probability.data(), std::ssize(found.probability));
@@ -79,7 +79,7 @@ TEST_CASE("ragged blocks give the derivatives of named alternatives, on every in
       CHECK(found.loss == doctest::Approx(expected.loss).epsilon(1e-11));
       CHECK(found.gradient.isApprox(expected.gradient, 1e-9));
       CHECK(found.hessian.isApprox(expected.hessian, 1e-9));
-      CHECK(ragged.likelihood->score_products(ragged.start, true).isApprox(products, 1e-9));
+      CHECK(ragged.likelihood->score_products({{}, ragged.start}, true).isApprox(products, 1e-9));
       CHECK(probabilities(ragged).isApprox(chances, 1e-9));
     });
   }

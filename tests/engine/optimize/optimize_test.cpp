@@ -87,11 +87,15 @@ TEST_CASE("a saddle is left") {
 TEST_CASE("several starts find the better of two optima, and list both") {
   const std::string model = survey_model("t = { start = 1.9, lower = -2, upper = 2 }\nb_y = 0",
                                          "@ + ((t ^ 2 - 1) ^ 2 + 0.3 * t - 0.5) * x# + b_y * y#");
-  const Results one = fit(model, survey(500), {.batch = "full"});
-  const Results many = fit(model, survey(500), {.starts = 8});
-  CHECK(many.log_likelihood > one.log_likelihood + 1);
-  REQUIRE(many.optima.size() >= 2);
-  CHECK(many.optima[0].log_likelihood == doctest::Approx(many.log_likelihood));
+  const Results one = fit(model, survey(500), {.batch = "full", .starts = 1});
+  for (const Options& options : {Options{.batch = "full", .starts = 8}, Options{.batch = "full"}}) {
+    const Results many = fit(model, survey(500), options);
+    CHECK(many.log_likelihood > one.log_likelihood + 1);
+    REQUIRE(many.optima.size() >= 2);
+    CHECK(many.optima[0].log_likelihood == doctest::Approx(many.log_likelihood));
+    check_says(to_text(many), {fmt::format("from {} of {} starts", many.optima[0].starts, many.starts)});
+  }
+  CHECK(fit(survey_model(), survey(500)).starts == 1);
 }
 
 TEST_CASE("auto takes fewer passes than the full batch, with tiers alone and with sweeps") {

@@ -1,0 +1,68 @@
+#include "engine/estimation/screen.hpp"
+
+#include <algorithm>
+
+#include "engine/optimize/sampler.hpp"
+
+namespace logsum {
+namespace {
+
+using optimize::Point;
+
+constexpr double least_rows = 1500;
+constexpr double rows_per_parameter = 12;
+constexpr double largest_share = 0.25;  // Above it, a sample saves too little to be worth its noise.
+constexpr double most_steps = 100;
+
+/// A sample may miss a rare term or be separated by it, so its loss gets a weak pull towards a known optimum.
+class Anchored : public optimize::Batch {
+ public:
+  Anchored(std::shared_ptr<const Batch> sample, Vector anchor, Vector stiffness)
+      : sample_(std::move(sample)), anchor_(std::move(anchor)), stiffness_(std::move(stiffness)) {}
+
+  [[nodiscard]] double share() const override { return sample_->share(); }
+  [[nodiscard]] optimize::Evaluation evaluate(const Vector& x, Order order) const override {
+    optimize::Evaluation evaluation = sample_->evaluate(x, order);
+    optimize::add_pull(stiffness_, x - anchor_, evaluation);
+    return evaluation;
+  }
+
+ private:
+  std::shared_ptr<const Batch> sample_;
+  Vector anchor_;
+  Vector stiffness_;
+};
+
+}  // namespace
+
+Screen::Screen(const Problem& problem, const Point& known, std::uint64_t seed)
+    : problem_(problem), batch_(problem.likelihood->whole()) {
+  const Likelihood& likelihood = *problem.likelihood;
+  const auto rows = static_cast<double>(likelihood.rows());
+  const auto parameters = static_cast<double>(known.x.size());
+  const double needed = std::max(std::max(least_rows, rows_per_parameter * parameters) / rows,
+                                 100 / static_cast<double>(likelihood.units()));
+  const bool is_simulated = problem.design.formulas().is_mixed();
+  const double share = needed < (is_simulated ? 1 : largest_share) ? needed : 1;
+  if (share == 1 && !is_simulated) return;
+
+  optimize::Sample sample = optimize::Sampler(likelihood, seed, false).by_importance(share, share);
+  sample.precision = std::min(1.0, likelihood.least_precision());
+  batch_ = std::make_shared<Anchored>(likelihood.subset(sample), known.x, 0.3 * problem.space.scale.cwiseAbs2());
+  row_weight_ = problem.space.mass / (share * rows);
+  resolution_ = 0.03 * row_weight_;
+  doubt_ = (3 + std::sqrt(parameters)) * row_weight_;
+  if (!is_simulated) return;
+  // So few draws make optima of their own, as for each sign of a deviation. Their noise grows with a panel's length.
+  const auto people = static_cast<double>(likelihood.units());
+  resolution_ = 0.25 * (rows / people) * std::sqrt(share * people) * row_weight_;
+  doubt_ = 0;
+}
+
+optimize::Outcome Screen::descend(const Vector& start) const {
+  const optimize::Settings settings{.batch = "full", .max_epochs = most_steps * batch_->share()};
+  const double goal = is_exact() ? optimize::tolerance : 0.02 * row_weight_;
+  return minimize(optimize::Indivisible(batch_), problem_.space, start, settings, {}, goal);
+}
+
+}  // namespace logsum
