@@ -36,7 +36,8 @@ auto side_by_side(std::size_t count, const Work& work) {
 double scattered(const Problem& problem, Index k, double fraction, double reach) {
   const optimize::Space& space = problem.space;
   const double width = space.upper[k] - space.lower[k];
-  if (width * space.scale[k] < 100) return space.lower[k] + fraction * width;
+  const bool is_range = width < 20 || width * space.scale[k] < 100;  // Wider bounds only guard against overflow.
+  if (is_range) return space.lower[k] + fraction * width;
   const double value = problem.start[k] + (2 * fraction - 1) * reach / space.scale[k];
   const double inside = std::clamp(value, space.lower[k], space.upper[k]);
   return std::clamp(2 * inside - value, space.lower[k], space.upper[k]);  // Reflected, so that few start on a bound.
