@@ -1,5 +1,6 @@
 #include "engine/expression/differentiate.hpp"
 
+#include <algorithm>
 #include <unordered_map>
 
 namespace logsum {
@@ -58,29 +59,66 @@ class Rules {
   Graph& graph_;
 };
 
+/// The chain rule for each variable that an operand has, in ascending order.
+Gradient combine(Rules& rules, NodeId id, const Node& node, const std::array<Gradient, 3>& operands) {
+  std::array next{operands[0].begin(), operands[1].begin(), operands[2].begin()};
+  const auto variable_of = [&](std::size_t operand) {
+    return next[operand] == operands[operand].end() ? SIZE_MAX : next[operand]->first;
+  };
+  Gradient gradient;
+  while (true) {
+    const std::size_t variable = std::min({variable_of(0), variable_of(1), variable_of(2)});
+    if (variable == SIZE_MAX) return gradient;
+    std::array<NodeId, 3> slopes{};
+    for (std::size_t operand = 0; operand < slopes.size(); ++operand) {
+      if (variable_of(operand) == variable) slopes[operand] = next[operand]++->second;
+    }
+    const NodeId slope = rules.derivative(id, node, slopes);
+    if (slope != Graph::zero) gradient.emplace_hint(gradient.end(), variable, slope);
+  }
+}
+
+/// Builds a long sum in place, where `combine` would go through all earlier terms for each new one.
+Gradient add_term(Graph& graph, Operation operation, Gradient sum, const Gradient& term) {
+  for (const auto& [variable, slope] : term) {
+    NodeId& total = sum[variable];
+    total = graph.apply(operation, total, slope);
+    if (total == Graph::zero) sum.erase(variable);
+  }
+  return sum;
+}
+
 }  // namespace
 
 std::vector<Gradient> differentiate(Graph& graph, std::span<const NodeId> roots,
                                     const std::function<Gradient(NodeId)>& of_leaf) {
-  Rules rules(graph);
+  const std::vector<NodeId> ids = graph.reachable(roots);
+  std::vector<std::uint32_t> readers(graph.size());
+  for (const NodeId root : roots) ++readers[root];
+  for (const NodeId id : ids) {
+    for (const NodeId input : graph[id].inputs()) ++readers[input];
+  }
   std::unordered_map<NodeId, Gradient> gradients;
-  for (const NodeId id : graph.reachable(roots)) {
+  const auto take = [&](NodeId id) -> Gradient {
+    if (--readers[id] > 0) return gradients[id];
+    return std::move(gradients.extract(id).mapped());
+  };
+
+  Rules rules(graph);
+  for (const NodeId id : ids) {
     const Node node = graph[id];
+    std::array<Gradient, 3> operands;
+    std::ranges::transform(node.inputs(), operands.begin(), take);
     if (node.kind != Kind::operation) {
       gradients[id] = of_leaf(id);
-      continue;
-    }
-    std::map<std::size_t, std::array<NodeId, 3>> slopes;
-    for (std::size_t position = 0; position < node.arity; ++position) {
-      for (const auto& [variable, slope] : gradients[node.operands[position]]) slopes[variable][position] = slope;
-    }
-    Gradient& gradient = gradients[id];
-    for (const auto& [variable, operands] : slopes) {
-      if (const NodeId slope = rules.derivative(id, node, operands); slope != Graph::zero) gradient[variable] = slope;
+    } else if ((node.is(add) || node.is(subtract)) && operands[1].size() == 1) {
+      gradients[id] = add_term(graph, node.operation, std::move(operands[0]), operands[1]);
+    } else {
+      gradients[id] = combine(rules, id, node, operands);
     }
   }
-  std::vector<Gradient> result;
-  for (const NodeId root : roots) result.push_back(gradients[root]);
+  std::vector<Gradient> result(roots.size());
+  std::ranges::transform(roots, result.begin(), take);
   return result;
 }
 
@@ -90,7 +128,6 @@ Jet::Jet(Graph& graph, std::span<const NodeId> expressions) : size_(expressions.
   };
   const auto is_data = [&](NodeId id) { return graph[id].is_data(); };
   std::vector<NodeId> outputs(expressions.begin(), expressions.end());
-  programs_[0] = Program(graph, outputs, is_data);
 
   for (std::size_t expression = 0; const Gradient& gradient : differentiate(graph, expressions, of_leaf)) {
     for (const auto& [parameter, slope] : gradient) {
@@ -99,7 +136,6 @@ Jet::Jet(Graph& graph, std::span<const NodeId> expressions) : size_(expressions.
     }
     ++expression;
   }
-  programs_[1] = Program(graph, outputs, is_data);
 
   for (std::size_t index = 0;
        const Gradient& gradient : differentiate(graph, std::span(outputs).subspan(size_), of_leaf)) {
@@ -110,6 +146,10 @@ Jet::Jet(Graph& graph, std::span<const NodeId> expressions) : size_(expressions.
       outputs.push_back(curvature);
     }
   }
+
+  // These come last, so that a model past the graph's limit does not wait for them.
+  programs_[0] = Program(graph, expressions, is_data);
+  programs_[1] = Program(graph, std::span(outputs).first(size_ + slopes_.size()), is_data);
   programs_[2] = Program(graph, outputs, is_data);
 }
 

@@ -1,8 +1,8 @@
 // Exact derivatives, as more nodes of the graph.
 #pragma once
 
+#include <boost/container/flat_map.hpp>
 #include <functional>
-#include <map>
 #include <span>
 #include <vector>
 
@@ -13,7 +13,7 @@
 namespace logsum {
 
 /// The derivatives of one expression that are not identically zero, by variable.
-using Gradient = std::map<std::size_t, NodeId>;
+using Gradient = boost::container::flat_map<std::size_t, NodeId>;
 
 /// The gradient of each root, given that of each leaf. Tests and comparisons count as flat.
 std::vector<Gradient> differentiate(Graph& graph, std::span<const NodeId> roots,

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <boost/container_hash/hash.hpp>
+#include <utility>
 
+#include "engine/support/hash.hpp"
 #include "engine/support/text.hpp"
 #include "kernels/memory.hpp"
 
@@ -29,32 +30,74 @@ double fold_constants(Operation operation, const std::array<double, 3>& values) 
   return lines[3][0];
 }
 
-}  // namespace
-
-std::size_t Graph::Same::operator()(const Node& node) const {
-  std::size_t hash = boost::hash_range(node.operands.begin(), node.operands.end());
-  boost::hash_combine(hash, std::bit_cast<std::uint64_t>(node.value) + node.index);
-  boost::hash_combine(hash, static_cast<int>(node.kind) * 256 + static_cast<int>(node.operation));
-  return hash;
+/// Nodes that differ only in neighbouring first operands, as a gradient's products do, share a line of the cache.
+std::uint32_t hash_of(const Node& node) {
+  constexpr NodeId neighbours = 8;
+  const auto pair = [](std::uint64_t high, std::uint32_t low) { return high << 32 | low; };
+  const auto [a, b, c] = node.operands;
+  const int type = static_cast<int>(node.kind) * 256 + static_cast<int>(node.operation);
+  const std::uint64_t leaf = std::bit_cast<std::uint64_t>(node.value) + node.index;
+  return static_cast<std::uint32_t>(mix(mix(mix(0, leaf), pair(a / neighbours, b)), pair(c, type))) + a % neighbours;
 }
 
-bool Graph::Same::operator()(const Node& a, const Node& b) const {
+bool is_same(const Node& a, const Node& b) {
   return a.kind == b.kind && a.operation == b.operation && a.index == b.index && a.operands == b.operands &&
          std::bit_cast<std::uint64_t>(a.value) == std::bit_cast<std::uint64_t>(b.value);
 }
+
+/// An empty vector with room for `count` values. Most of a large graph's time would otherwise go to page faults.
+template <class Value>
+std::vector<Value> room_for(std::size_t count) {
+  std::vector<Value> values;
+  values.reserve(count);
+  kernels::prefer_huge_pages(values.data(), count * sizeof(Value));
+  return values;
+}
+
+}  // namespace
 
 Graph::Graph() {
   constant(0);
   constant(1);
 }
 
+Graph::Slot& Graph::slot_of(std::uint32_t hash, const Node& node) {
+  for (std::size_t place = hash;; ++place) {
+    Slot& slot = slots_[place & (slots_.size() - 1)];
+    if (slot.id == vacant || (slot.hash == hash && is_same(nodes_[slot.id], node))) return slot;
+  }
+}
+
+void Graph::grow() {
+  const std::size_t count = std::max<std::size_t>(32, 4 * slots_.size());
+  const std::vector<Node> nodes = std::exchange(nodes_, room_for<Node>(count / 4 * 3));
+  const std::vector<Slot> slots = std::exchange(slots_, room_for<Slot>(count));
+  nodes_.assign(nodes.begin(), nodes.end());
+  slots_.resize(count);
+  first_readers_.resize(count / 4 * 3, vacant);
+  for (const Slot& slot : slots) {
+    if (slot.id != vacant) slot_of(slot.hash, nodes_[slot.id]) = slot;
+  }
+}
+
+NodeId& Graph::home_of(const Node& node) {
+  NodeId& first = first_readers_[std::ranges::max(node.operands)];
+  if (first == vacant || is_same(nodes_[first], node)) return first;
+  const std::uint32_t hash = hash_of(node);
+  Slot& slot = slot_of(hash, node);
+  slot.hash = hash;
+  return slot.id;
+}
+
 NodeId Graph::intern(const Node& node) {
-  const auto [entry, is_new] = ids_.try_emplace(node, static_cast<NodeId>(nodes_.size()));
-  if (is_new) nodes_.push_back(node);
-  if (nodes_.size() > max_nodes) {
+  if (size() >= slots_.size() / 4 * 3) grow();
+  NodeId& id = home_of(node);
+  if (id != vacant) return id;
+  if (size() == max_nodes) {
     refuse("The model's expressions and their derivatives pass the limit of {} operations.", grouped(max_nodes));
   }
-  return entry->second;
+  nodes_.push_back(node);
+  return id = static_cast<NodeId>(size() - 1);
 }
 
 NodeId Graph::constant(double value) { return intern({.value = value + 0.0}); }  // Adding 0 turns -0 into 0.

@@ -82,16 +82,24 @@ class Graph {
   void substitute(std::span<NodeId> roots, const std::function<std::optional<NodeId>(Node)>& replacement);
 
  private:
-  struct Same {
-    std::size_t operator()(const Node& node) const;
-    bool operator()(const Node& a, const Node& b) const;
+  static constexpr NodeId vacant = ~NodeId{0};
+  /// A place in the hash table of nodes. Its hash spares a look at most nodes that differ.
+  struct Slot {
+    std::uint32_t hash = 0;
+    NodeId id = vacant;
   };
 
   NodeId intern(const Node& node);
+  /// Where the node's id is kept. It is vacant if the node is new.
+  NodeId& home_of(const Node& node);
+  Slot& slot_of(std::uint32_t hash, const Node& node);
+  void grow();
   [[nodiscard]] std::optional<NodeId> simplify(const Node& node) const;
 
   std::vector<Node> nodes_;
-  std::unordered_map<Node, NodeId, Same, Same> ids_;
+  /// For each node, the first to have it as its newest operand. Most derivatives are found here, in the cache.
+  std::vector<NodeId> first_readers_;
+  std::vector<Slot> slots_;  ///< All other nodes.
   std::vector<std::string> columns_;
   std::vector<std::string> texts_;
   std::unordered_map<std::string, std::uint32_t> column_indices_;
