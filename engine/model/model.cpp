@@ -1,13 +1,11 @@
 #include "engine/model/model.hpp"
 
 #include <algorithm>
-#include <cerrno>
 #include <cmath>
-#include <fstream>
-#include <sstream>
 
 #include "engine/model/formulas.hpp"
 #include "engine/model/section.hpp"
+#include "engine/support/input_file.hpp"
 #include "engine/support/text.hpp"
 
 namespace logsum {
@@ -197,14 +195,14 @@ Model read_model(const std::filesystem::path& file) {
 }
 
 std::string read_text(const std::filesystem::path& file, std::string_view what) {
-  const std::ifstream stream(file, std::ios::binary);
-  if (!stream) refuse("Cannot open the {} {}: {}.", what, file.string(), std::generic_category().message(errno));
-  if (is_directory(file)) refuse("{} is a folder, not a {}.", file.string(), what);
-  if (is_regular_file(file) && file_size(file) > max_text_bytes)
-    refuse("{} is too large to be a {}.", file.string(), what);
-  std::ostringstream text;
-  text << stream.rdbuf();
-  return std::move(text).str();
+  InputFile input(file, what);
+  std::string text;
+  std::string piece(std::size_t{1} << 16, '\0');
+  while (const std::size_t count = input.read(piece)) {
+    text.append(piece, 0, count);
+    if (std::max(input.size(), text.size()) > max_text_bytes) refuse("{} is too large to be a {}.", input.name(), what);
+  }
+  return text;
 }
 
 }  // namespace logsum

@@ -1,13 +1,13 @@
 // The bytes of a data file as UTF-8 text, whether it is plain, gzipped, piped or in another encoding.
 #pragma once
 
-#include <cstdio>
 #include <filesystem>
 #include <functional>
-#include <memory>
 #include <optional>
 #include <span>
 #include <string>
+
+#include "engine/support/input_file.hpp"
 
 namespace logsum {
 
@@ -29,7 +29,7 @@ class Source {
   Claim claim(std::span<char> buffer);
   void fetch(const Claim& claim, char* buffer) const;
 
-  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const std::string& name() const { return file_.name(); }
   /// The share of the file claimed so far, or 0 if its size is unknown.
   [[nodiscard]] double progress() const;
 
@@ -39,9 +39,7 @@ class Source {
  private:
   std::size_t read_raw(std::span<char> buffer);
 
-  std::string name_;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
-  std::size_t size_ = 0;
+  InputFile file_;
   std::size_t position_ = 0;
   std::string peeked_;
   Stream stream_;  ///< Empty for a plain file.
