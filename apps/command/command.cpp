@@ -3,12 +3,15 @@
 #include <tbb/global_control.h>
 #include <unistd.h>
 
+#include <cctype>
 #include <charconv>
-#include <csignal>
 #include <sstream>
 #include <utility>
 
 #include "engine/optimize/step_rule.hpp"
+#include "engine/support/descriptors.hpp"
+#include "engine/support/input_file.hpp"
+#include "engine/support/signals.hpp"
 #include "engine/support/text.hpp"
 #include "engine/support/threads.hpp"
 
@@ -18,14 +21,6 @@ namespace {
 namespace po = boost::program_options;
 namespace fs = std::filesystem;
 using Clock = std::chrono::steady_clock;
-
-std::atomic<bool> is_interrupted = false;
-
-/// A second Ctrl-C ends the program at once.
-extern "C" void interrupt(int signal) {
-  is_interrupted = true;
-  static_cast<void>(std::signal(signal, SIG_DFL));
-}
 
 template <class Number>
 void parse_number(Number& target, std::string_view text, const char* name, const char* kind) {
@@ -40,14 +35,28 @@ bool is_same_file(const fs::path& a, const fs::path& b) {
                       absolute(a, ignored).lexically_normal() == absolute(b, ignored).lexically_normal());
 }
 
+/// A negative number or an expression such as "-x > 0" does not.
+bool looks_like_option(std::string_view word) {
+  const auto is_of_name = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_'; };
+  return word == "-h" || (word.starts_with("--") && std::ranges::all_of(word.substr(0, word.find('=')), is_of_name));
+}
+
+/// The parser takes whatever follows an option as its value.
+void require_values(const po::parsed_options& parsed) {
+  for (const po::option& option : parsed.options) {
+    const std::vector<std::string>& words = option.original_tokens;
+    if (words.size() < 2 || !looks_like_option(words[1])) continue;
+    refuse("{0} needs a value, but is followed by {1}. If that is the value, write {0}={1}.", words[0], words[1]);
+  }
+}
+
 }  // namespace
 
 Invocation::Invocation(std::vector<std::string> arguments, std::string usage)
     : arguments_(std::move(arguments)),
       usage_(std::move(usage)),
       next_progress_(Clock::now() + std::chrono::milliseconds(500)) {
-  options.interrupt = &is_interrupted;
-  static_cast<void>(std::signal(SIGINT, interrupt));
+  options.interrupt = &handle_signals();
 }
 
 Invocation::~Invocation() { clear_progress(); }
@@ -123,6 +132,7 @@ std::vector<std::string> Invocation::parse(std::size_t least, std::size_t most) 
                             .options(described_)
                             .style(po::command_line_style::unix_style ^ po::command_line_style::allow_guessing)
                             .run();
+    require_values(parsed);
     operands = po::collect_unrecognized(parsed.options, po::include_positional);
     po::store(parsed, values_);
     po::notify(values_);
@@ -142,7 +152,7 @@ std::vector<std::string> Invocation::parse(std::size_t least, std::size_t most) 
   }
   if (operands.size() < least || operands.size() > most) refuse("Usage: {}\n--help lists the options.", usage_);
   const auto to_standard_output =
-      std::ranges::count_if(outputs_, [](const auto* output) { return *output == "-" || *output == "/dev/stdout"; });
+      std::ranges::count_if(outputs_, [](const auto* output) { return *output && is_standard_output(**output); });
   if (to_standard_output > 1) refuse("Only one output can go to standard output.");
   is_quiet_ |= to_standard_output > 0;
   if (options.threads > 0) allow_threads(options.threads);
@@ -154,10 +164,32 @@ void Invocation::allow_threads(std::size_t threads) {
   thread_limit_ = std::make_shared<tbb::global_control>(tbb::global_control::max_allowed_parallelism, threads);
 }
 
+void Invocation::claim(const fs::path& input, std::string_view what) {
+  protect(input);
+  if (!is_standard_input(input)) return;
+  if (!on_standard_input_.empty()) {
+    refuse("Only one input can come from standard input, not both a {} and a {}. Give one of them as a file.",
+           on_standard_input_, what);
+  }
+  on_standard_input_ = what;
+}
+
+std::string Invocation::read(const fs::path& file, std::string_view what) {
+  claim(file, what);
+  return read_text(file, what);
+}
+
+Results Invocation::read_results(const fs::path& file) {
+  return parse_results(read(file, "results file"), input_name(file));
+}
+
+Model Invocation::read_model(const fs::path& file) { return adopt(model_from(read(file, "model file"), file)); }
+
 Model Invocation::adopt(Model model) {
   protect(model.source);
   protect(model.data.file);
-  if (data_) protect(model.data.file = *data_);
+  if (data_) model.data.file = *data_;
+  claim(model.data.file, "data file");
   if (keep_) model.replace_keep(*keep_);
   return model;
 }
@@ -191,6 +223,11 @@ void Invocation::show_progress(const std::string& status) {
 
 void Invocation::clear_progress() {
   if (std::exchange(shows_progress_, false)) static_cast<void>(std::fputs("\r\x1b[K", stderr));
+}
+
+Model model_from(std::string text, const fs::path& file) {
+  const bool has_folder = file != "-" && !names_stream(file);
+  return parse_model(std::move(text), input_name(file), has_folder ? file.parent_path() : fs::path());
 }
 
 std::vector<std::string> split_list(const std::string& text) {

@@ -45,6 +45,12 @@ class Invocation {
   /// Reads the command line, and returns the arguments that are not options.
   std::vector<std::string> parse(std::size_t least, std::size_t most);
 
+  /// These protect the file that they read. It may be a pipe or, for one input alone, standard input.
+  std::string read(const std::filesystem::path& file, std::string_view what);
+  Results read_results(const std::filesystem::path& file);
+  /// It adopts the model too.
+  Model read_model(const std::filesystem::path& file);
+
   /// Applies --data and --keep, and protects the model's files.
   Model adopt(Model model);
   void protect(const std::filesystem::path& input);
@@ -74,6 +80,8 @@ class Invocation {
  private:
   void declare(const char* name, const char* placeholder, const std::string& help, bool repeats,
                const std::function<void(const std::string&)>& take);
+  /// Protects an input that will be read, and refuses a second one from standard input.
+  void claim(const std::filesystem::path& input, std::string_view what);
 
   std::vector<std::string> arguments_;
   std::string usage_;
@@ -83,10 +91,14 @@ class Invocation {
   bool is_quiet_ = false;
   std::vector<const std::optional<std::string>*> outputs_;
   std::vector<std::filesystem::path> inputs_;
+  std::string on_standard_input_;
   std::shared_ptr<void> thread_limit_;
   std::chrono::steady_clock::time_point next_progress_;
   bool shows_progress_ = false;
 };
+
+/// The model in a file's text. A stream has no folder, so its `data.file` is relative to the working directory.
+Model model_from(std::string text, const std::filesystem::path& file);
 
 /// Splits "a,b" at its commas.
 std::vector<std::string> split_list(const std::string& text);

@@ -14,11 +14,8 @@ ExitCode run_estimate(Invocation& invocation) {
   invocation.option("start", "RESULTS", start, "start from the values in a results file");
   invocation.option("starts", "N", options.starts, "try this many starts, and list the optima found");
   invocation.optimiser_options();
-  const Model model = invocation.adopt(read_model(invocation.parse(1, 1)[0]));
-  if (start) {
-    invocation.protect(*start);
-    options.start = std::make_shared<Results>(load_results(*start));
-  }
+  const Model model = invocation.read_model(invocation.parse(1, 1)[0]);
+  if (start) options.start = std::make_shared<Results>(invocation.read_results(*start));
   if (table) to_table({}, *table);  // Refuses an unknown format now, not after the run.
   invocation.check_outputs();
   options.on_progress = [&](const optimize::Iteration& now) {

@@ -1,6 +1,10 @@
 #include <array>
+#include <cstdlib>
+#include <exception>
+#include <mutex>
 
 #include "apps/command/command.hpp"
+#include "engine/support/part_file.hpp"
 #include "engine/support/text.hpp"
 #include "kernels/targets.hpp"
 
@@ -19,7 +23,7 @@ constexpr std::array subcommands{
     Subcommand{"predict", "RESULTS", "Apply an estimated model: shares, scenarios and elasticities.", run_predict},
     Subcommand{"simulate", "RESULTS --out FILE", "Draw choices from results, or from a model at its starting values.",
                run_simulate},
-    Subcommand{"compare", "RESULTS...", "Put models side by side, with likelihood-ratio tests.", run_compare},
+    Subcommand{"compare", "RESULTS...", "Put models side by side, and test each pair.", run_compare},
     Subcommand{"example", "NAME DIR", "Write a ready model and simulated data for it.", run_example},
     Subcommand{"study", "MODEL", "Compare optimisers and batch schedules over repeated runs.", run_study},
     Subcommand{"profile", "MODEL", "Measure how each stage scales with threads.", run_profile},
@@ -58,11 +62,26 @@ ExitCode report(ExitCode code, const char* message) {
   return code;
 }
 
+/// oneTBB's threads start each other, and nothing can catch the exception of one that fails to.
+[[noreturn]] void end_on_uncaught_exception() {
+  static std::mutex only_one;
+  only_one.lock();
+  PartFile::remove_all();
+  try {
+    if (const std::exception_ptr thrown = std::current_exception()) std::rethrow_exception(thrown);
+  } catch (const std::exception& error) {
+    static_cast<void>(std::fprintf(stderr, "logsum: a thread failed (%s). Try fewer --threads.\n", error.what()));
+    std::_Exit(machine_failed);
+  }
+  std::abort();
+}
+
 }  // namespace
 }  // namespace logsum::command
 
 int main(int count, char** arguments) {
   using namespace logsum::command;
+  std::set_terminate(end_on_uncaught_exception);
   try {
     return run({arguments + 1, arguments + count});
   } catch (const HelpShown&) {

@@ -39,7 +39,7 @@ ExitCode run_study(Invocation& invocation) {
   invocation.data_options();
   invocation.threads_option();
   invocation.batch_options();
-  const Model model = invocation.adopt(read_model(invocation.parse(1, 1)[0]));
+  const Model model = invocation.read_model(invocation.parse(1, 1)[0]);
   invocation.check_outputs();
   if (methods) plan.methods = split_list(*methods);
   if (batches) plan.batches = split_list(*batches);
@@ -58,7 +58,7 @@ ExitCode run_profile(Invocation& invocation) {
   invocation.option("repeats", "N", plan.repeats, "runs with each number of threads (default: 5)");
   invocation.data_options();
   invocation.optimiser_options();
-  const Model model = invocation.adopt(read_model(invocation.parse(1, 1)[0]));
+  const Model model = invocation.read_model(invocation.parse(1, 1)[0]);
   invocation.check_outputs();
   for (const std::string& count : split_list(threads))
     Invocation::assign(plan.threads.emplace_back(), count, "threads");

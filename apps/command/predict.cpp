@@ -1,5 +1,6 @@
 // The commands that apply results: predict, simulate and compare.
 #include "apps/command/command.hpp"
+#include "engine/support/input_file.hpp"
 #include "engine/support/text.hpp"
 
 namespace logsum::command {
@@ -25,9 +26,7 @@ ExitCode run_predict(Invocation& invocation) {
   invocation.option("id", "COLUMN", question.ids, "carry this column into --out too; may be repeated");
   invocation.data_options();
   invocation.threads_option();
-  const std::string file = invocation.parse(1, 1)[0];
-  Results results = load_results(file);
-  invocation.protect(file);
+  Results results = invocation.read_results(invocation.parse(1, 1)[0]);
   const Model model = invocation.adopt(model_of(results));
   invocation.check_outputs();
   if (invocation.has("keep") && model.data.keep) question.keep = model.data.keep->text;
@@ -53,10 +52,10 @@ ExitCode run_simulate(Invocation& invocation) {
   invocation.threads_option();
   const std::string file = invocation.parse(1, 1)[0];
   if (!out) refuse("simulate needs --out FILE.");
-  const bool is_results = trim(read_text(file, "results or model file")).starts_with('{');
-  const std::optional<Results> results = is_results ? std::optional(load_results(file)) : std::nullopt;
-  invocation.protect(file);
-  const Model model = invocation.adopt(results ? model_of(*results) : read_model(file));
+  const std::string text = invocation.read(file, "results or model file");
+  std::optional<Results> results;
+  if (trim(text).starts_with('{')) results = parse_results(text, input_name(file));
+  const Model model = invocation.adopt(results ? model_of(*results) : model_from(text, file));
   invocation.check_outputs();
 
   std::vector<ColumnRequest> columns = columns_used(model);
@@ -80,8 +79,7 @@ ExitCode run_compare(Invocation& invocation) {
   const std::vector<std::string> files = invocation.parse(2, SIZE_MAX);
   std::vector<Results> models;
   for (const std::string& file : files) {
-    invocation.protect(file);
-    invocation.protect(models.emplace_back(load_results(file)).model.file);
+    invocation.protect(models.emplace_back(invocation.read_results(file)).model.file);
     invocation.protect(models.back().model.data_file);
   }
   invocation.check_outputs();

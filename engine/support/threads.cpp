@@ -1,5 +1,6 @@
 #include "engine/support/threads.hpp"
 
+#include <sys/resource.h>
 #include <tbb/global_control.h>
 #include <tbb/info.h>
 
@@ -22,6 +23,17 @@ std::optional<double> quota_of(const std::filesystem::path& folder) {
     std::ifstream(folder / "cpu.cfs_period_us") >> period;
   }
   return quota > 0 && period > 0 ? std::optional(quota / period) : std::nullopt;
+}
+
+/// oneTBB aborts if it cannot start a thread, so under `ulimit -v` or `-d` threads get half of the limit at most.
+std::size_t affordable_threads() {
+  constexpr rlim_t stack = rlim_t{8} << 20;
+  constexpr rlim_t heap = rlim_t{64} << 20;  // Addresses that malloc reserves for each thread.
+  rlimit addresses{};
+  rlimit data{};
+  getrlimit(RLIMIT_AS, &addresses);
+  getrlimit(RLIMIT_DATA, &data);
+  return std::max<rlim_t>(1, std::min(addresses.rlim_cur / (stack + heap), data.rlim_cur / stack) / 2);
 }
 
 }  // namespace
@@ -51,7 +63,7 @@ std::size_t available_threads() {
 
 std::size_t granted_threads(std::size_t requested) {
   const std::size_t allowed = tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
-  return std::min(requested == 0 ? available_threads() : requested, allowed);
+  return std::min({requested == 0 ? available_threads() : requested, allowed, affordable_threads()});
 }
 
 }  // namespace logsum

@@ -3,12 +3,10 @@
 #include <fmt/compile.h>
 #include <tbb/parallel_pipeline.h>
 #include <tbb/task_arena.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <cerrno>
 #include <cmath>
 #include <utility>
 
@@ -20,50 +18,6 @@
 namespace logsum {
 
 namespace fs = std::filesystem;
-
-OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
-  static std::atomic<int> count = 0;
-  std::error_code ignored;
-  const fs::file_status status = fs::status(path_, ignored);
-  if (path_ == "-" || path_ == "/dev/stdout") {
-    file_ = fdopen(dup(STDOUT_FILENO), "wb");
-  } else if (exists(status) && !is_regular_file(status)) {
-    file_ = std::fopen(path_.c_str(), "wb");
-  } else if (!path_.empty()) {
-    if (exists(status)) path_ = canonical(path_);  // Through any link, which stays one.
-    temporary_ = path_.parent_path() / fmt::format(".logsum-{}-{}.part", getpid(), count++);
-    if (!exists(status) || access(path_.c_str(), W_OK) == 0) file_ = std::fopen(temporary_.c_str(), "wbx");
-    if (file_ != nullptr && exists(status)) fs::permissions(temporary_, status.permissions(), ignored);
-  }
-  if (file_ != nullptr) return;
-  if (errno == ENOSPC || errno == EDQUOT || errno == EIO) fail();
-  refuse("Cannot write {}: {}.", quote(path_.string()), std::generic_category().message(errno));
-}
-
-OutputFile::~OutputFile() {
-  if (file_ != nullptr) static_cast<void>(std::fclose(file_));
-  std::error_code ignored;
-  if (!temporary_.empty()) fs::remove(temporary_, ignored);
-}
-
-void OutputFile::fail() const {
-  throw std::system_error(errno, std::generic_category(), "Cannot write " + path_.string());
-}
-
-void OutputFile::write(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), file_) != text.size()) fail();
-}
-
-void OutputFile::commit() {
-  if (std::fclose(std::exchange(file_, nullptr)) != 0) fail();
-  if (!temporary_.empty()) fs::rename(temporary_, path_);
-}
-
-void write_file(const fs::path& path, std::string_view text) {
-  OutputFile file(path);
-  file.write(text);
-  file.commit();
-}
 
 std::string csv_text(std::string_view text, char separator) {
   std::string cell = text.find_first_of("=+-@\t\r") == 0 && !spells_missing(text) ? "'" : "";
