@@ -105,10 +105,17 @@ void bind_comparison(py::module_& module) {
       .def_readonly("p", &Test::p)
       .def_readonly("withheld", &Test::withheld)
       .def_readonly("caution", &Test::caution);
+  using NonNestedTest = Comparison::NonNestedTest;
+  py::class_<NonNestedTest>(module, "NonNestedTest")
+      .def_readonly("preferred", &NonNestedTest::preferred)
+      .def_readonly("other", &NonNestedTest::other)
+      .def_readonly("difference", &NonNestedTest::difference)
+      .def_readonly("p", &NonNestedTest::p);
   py::class_<Comparison>(module, "Comparison")
       .def_readonly("names", &Comparison::names)
       .def_readonly("models", &Comparison::models)
       .def_readonly("tests", &Comparison::tests)
+      .def_readonly("non_nested_tests", &Comparison::non_nested_tests)
       .def_readonly("same_observations", &Comparison::same_observations)
       .def("to_text", py::overload_cast<const Comparison&>(&to_text));
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/math/special_functions/gamma.hpp>
 
+#include "engine/inference/restriction.hpp"
 #include "engine/support/text.hpp"
 
 namespace logsum {
@@ -12,7 +13,8 @@ bool same_observations(const Results& a, const Results& b) {
   return a.observations == b.observations && a.fingerprint == b.fingerprint;
 }
 
-std::string reason_to_withhold(const Results& small, const Results& large) {
+/// Why no test holds for the pair, if none does.
+std::string reason_against_any_test(const Results& small, const Results& large) {
   const auto either = [&](const auto& test) { return test(small) || test(large); };
   if (either([](const Results& r) { return !r.converged; })) return "a model is not at an identified optimum";
   if (!same_observations(small, large)) return "they use different observations, or another order of rows";
@@ -23,23 +25,56 @@ std::string reason_to_withhold(const Results& small, const Results& large) {
   if (either([&](const Results& r) { return r.clusters > 0 && !(models_panel && r.clusters == large.people); })) {
     return "with clustered observations the statistic is not chi-squared";
   }
+  return "";
+}
+
+std::string reason_against_nesting(const Results& small, const Results& large, const Objection& objection) {
   if (small.degrees_of_freedom == large.degrees_of_freedom) return "they have the same number of parameters";
+  if (!objection.certain.empty()) return "the larger model cannot have " + objection.certain;
   if (large.log_likelihood < small.log_likelihood - 1e-4)
     return "the larger model fits worse, so the smaller is no restriction of it";
   return "";
 }
 
-Comparison::Test test(const std::vector<Results>& models, std::size_t a, std::size_t b) {
+void find_likelihood_ratio(const Results& small, const Results& large, const Objection& objection,
+                           Comparison::Test& test) {
+  test.statistic = std::max(0.0, 2 * (large.log_likelihood - small.log_likelihood));
+  test.degrees_of_freedom = large.degrees_of_freedom - small.degrees_of_freedom;
+  test.p = boost::math::gamma_q(static_cast<double>(test.degrees_of_freedom) / 2, test.statistic / 2);
+  std::vector<std::string> cautions;
+  if (!objection.possible.empty())
+    cautions.push_back("valid only if the larger model's own terms can make " + objection.possible);
+  if (small.family != large.family) cautions.emplace_back("conservative, since the restriction lies on a bound");
+  test.caution = fmt::format("{}", fmt::join(cautions, "; "));
+}
+
+/// If model 1 is true, model 2's adjusted ρ² exceeds it by z with a chance of at most Φ(−√(−2 z L₀ + K₂ − K₁)).
+Comparison::NonNestedTest ben_akiva_swait(const std::vector<Results>& models, std::size_t a, std::size_t b) {
+  if (models[b].aic() < models[a].aic()) std::swap(a, b);
+  const Results& preferred = models[a];
+  const Results& other = models[b];
+  const double gain = other.aic() - preferred.aic();  // −2 z L₀
+  const double square =
+      gain + static_cast<double>(preferred.degrees_of_freedom) - static_cast<double>(other.degrees_of_freedom);
+  return {.preferred = a,
+          .other = b,
+          .difference = gain / (-2 * preferred.null_log_likelihood),
+          .p = square < 0 ? 1 : std::erfc(std::sqrt(square / 2)) / 2};
+}
+
+void add_tests(Comparison& comparison, const std::vector<Reach>& reaches, std::size_t a, std::size_t b) {
+  const std::vector<Results>& models = comparison.models;
   if (models[a].degrees_of_freedom > models[b].degrees_of_freedom) std::swap(a, b);
   const Results& small = models[a];
   const Results& large = models[b];
-  Comparison::Test result{.restricted = a, .unrestricted = b, .withheld = reason_to_withhold(small, large)};
-  if (!result.withheld.empty()) return result;
-  result.statistic = std::max(0.0, 2 * (large.log_likelihood - small.log_likelihood));
-  result.degrees_of_freedom = large.degrees_of_freedom - small.degrees_of_freedom;
-  result.p = boost::math::gamma_q(static_cast<double>(result.degrees_of_freedom) / 2, result.statistic / 2);
-  if (small.family != large.family) result.caution = "conservative, since the restriction lies on a bound";
-  return result;
+  Comparison::Test& test = comparison.tests.emplace_back(
+      Comparison::Test{.restricted = a, .unrestricted = b, .withheld = reason_against_any_test(small, large)});
+  if (!test.withheld.empty()) return;
+  const Objection objection = objection_to_restriction(reaches[a], reaches[b]);
+  test.withheld = reason_against_nesting(small, large, objection);
+  if (test.withheld.empty()) find_likelihood_ratio(small, large, objection, test);
+  if (!test.withheld.empty() || !objection.possible.empty())
+    comparison.non_nested_tests.push_back(ben_akiva_swait(models, a, b));
 }
 
 }  // namespace
@@ -48,10 +83,12 @@ Comparison compare(std::vector<Results> models, std::vector<std::string> names) 
   if (models.size() < 2 || names.size() != models.size())
     refuse("A comparison needs at least two results, each with a name.");
   Comparison comparison{std::move(names), std::move(models), {}};
+  std::vector<Reach> reaches(comparison.models.size());
+  std::ranges::transform(comparison.models, reaches.begin(),
+                         [](const Results& model) { return model.converged ? reach_of(model) : Reach{}; });
   for (std::size_t a = 0; a < comparison.models.size(); ++a) {
     comparison.same_observations &= same_observations(comparison.models[0], comparison.models[a]);
-    for (std::size_t b = a + 1; b < comparison.models.size(); ++b)
-      comparison.tests.push_back(test(comparison.models, a, b));
+    for (std::size_t b = a + 1; b < comparison.models.size(); ++b) add_tests(comparison, reaches, a, b);
   }
   return comparison;
 }

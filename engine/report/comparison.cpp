@@ -34,6 +34,17 @@ Grid side_by_side(const Comparison& comparison) {
   return grid;
 }
 
+void add_non_nested_tests(const Comparison& comparison, report::Document& document) {
+  Grid grid{{"Ben-Akiva and Swait's test", "Gain in adjusted rho-squared", "p at most"}, {}};
+  for (const Comparison::NonNestedTest& test : comparison.non_nested_tests) {
+    grid.rows.push_back({comparison.names[test.preferred] + " over " + comparison.names[test.other],
+                         fixed(test.difference, 6), report::p_value(test.p)});
+  }
+  document.add(std::move(grid));
+  document.add(Paragraph{
+      "This test is for models that are not nested. p bounds the chance of such a gain if the second model is true."});
+}
+
 }  // namespace
 
 std::string to_text(const Comparison& comparison) {
@@ -58,6 +69,7 @@ std::string to_text(const Comparison& comparison) {
   }
   document.add(std::move(tests));
   document.add(Paragraph{assumption});
+  if (!comparison.non_nested_tests.empty()) add_non_nested_tests(comparison, document);
   return as_text(document);
 }
 
@@ -65,7 +77,8 @@ std::string to_json(const Comparison& comparison) {
   Json json{{"models", Json::array()},
             {"same_observations", comparison.same_observations},
             {"tests", Json::array()},
-            {"assumption", assumption}};
+            {"assumption", assumption},
+            {"non_nested_tests", Json::array()}};
   for (std::size_t index = 0; const Results& model : comparison.models) {
     json["models"].push_back({{"name", comparison.names[index++]},
                               {"converged", model.converged},
@@ -83,6 +96,12 @@ std::string to_json(const Comparison& comparison) {
                              {"p", test.p},
                              {"withheld", test.withheld},
                              {"caution", test.caution}});
+  }
+  for (const Comparison::NonNestedTest& test : comparison.non_nested_tests) {
+    json["non_nested_tests"].push_back({{"preferred", comparison.names[test.preferred]},
+                                        {"other", comparison.names[test.other]},
+                                        {"difference", test.difference},
+                                        {"p", test.p}});
   }
   return report::dump(json);
 }

@@ -15,7 +15,7 @@ from ._result import Result, warn_if_failed
 
 
 class Comparison(Report[_engine.Comparison]):
-    """The fit of several models, and a likelihood-ratio test of each pair."""
+    """The fit of several models, and tests of each pair."""
 
     same_observations = Figure[bool]()
 
@@ -29,8 +29,17 @@ class Comparison(Report[_engine.Comparison]):
     def tests(self) -> pd.DataFrame:
         """A test is valid only if the smaller model restricts the larger. `withheld` says why a pair has none."""
         pair = ("restricted", "unrestricted")
-        frame = records(self._held.tests, (*pair, "statistic", "degrees_of_freedom", "p", "withheld", "caution"))
-        for side in pair:
+        figures = ("statistic", "degrees_of_freedom", "p", "withheld", "caution")
+        return self._named(records(self._held.tests, (*pair, *figures)), pair)
+
+    @property
+    def non_nested_tests(self) -> pd.DataFrame:
+        """Ben-Akiva and Swait's: `p` bounds the chance of that `difference` in adjusted rho-squared under `other`."""
+        pair = ("preferred", "other")
+        return self._named(records(self._held.non_nested_tests, (*pair, "difference", "p")), pair)
+
+    def _named(self, frame: pd.DataFrame, sides: Sequence[str]) -> pd.DataFrame:
+        for side in sides:
             frame[side] = frame[side].map(dict(enumerate(self._held.names)))
         return frame
 

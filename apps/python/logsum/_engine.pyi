@@ -153,10 +153,17 @@ class Test:
     withheld: str
     caution: str
 
+class NonNestedTest:
+    preferred: int
+    other: int
+    difference: float
+    p: float
+
 class Comparison:
     names: list[str]
     models: list[Results]
     tests: list[Test]
+    non_nested_tests: list[NonNestedTest]
     same_observations: bool
     def to_text(self) -> str: ...
 
