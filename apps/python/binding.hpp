@@ -1,7 +1,6 @@
 // The extension `logsum._engine`: the public API under its own names. logsum/_engine.pyi gives its types.
 #pragma once
 
-#include <pybind11/functional.h>
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>

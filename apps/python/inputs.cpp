@@ -1,5 +1,6 @@
 // What a caller hands the engine besides data: a model, options and a question.
 #include "apps/python/binding.hpp"
+#include "apps/python/gil.hpp"
 
 namespace logsum::python {
 namespace {
@@ -16,6 +17,17 @@ void bind_model(py::module_& module) {
   module.def("columns_used", &columns_used);
 }
 
+/// The engine copies the callback without the lock, so the copies share one reference.
+void report_progress_to(Options& options, const py::function& callback) {
+  options.on_progress = [shared = std::make_shared<py::function>(callback)](const optimize::Iteration& iteration) {
+    const WithGil may_run_python;
+    const py::object argument = py::cast(iteration);
+    PyObject* answer = unless_exiting([&] { return PyObject_CallOneArg(shared->ptr(), argument.ptr()); });
+    if (answer == nullptr) throw py::error_already_set();
+    Py_DECREF(answer);
+  };
+}
+
 /// The batch settings lie flat among the others, as they do on the command line.
 void bind_options(py::module_& module) {
   py::class_<Options> options(module, "Options");
@@ -27,7 +39,7 @@ void bind_options(py::module_& module) {
       .def_readwrite("draws", &Options::draws)
       .def_readwrite("seed", &Options::seed)
       .def_readwrite("threads", &Options::threads)
-      .def_readwrite("on_progress", &Options::on_progress)
+      .def_property("on_progress", nullptr, &report_progress_to)
       .def("start_from", [](Options& self, const Results& start) { self.start = std::make_shared<Results>(start); });
 
   const auto batch_setting = [&]<class Value>(const char* name, Value Options::Batches::*member) {

@@ -50,6 +50,7 @@ void bind_work(py::module_& module) {
 PYBIND11_MODULE(_engine, module) {
   using namespace logsum::python;
   module.def("version", &logsum::version);
+  Py_AtExit(stop_work_at_exit);
   bind_errors(module);
   bind_table(module);
   bind_outputs(module);

@@ -1,4 +1,6 @@
 import signal
+import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -29,3 +31,27 @@ def test_threads_may_estimate_side_by_side(logit):
     with ThreadPoolExecutor(4) as pool:
         results = pool.map(lambda _: logsum.estimate(logit.model_file, frame), range(8))
     assert len({result.log_likelihood for result in results}) == 1
+
+
+EXIT_DURING_A_RUN = """
+import sys, threading, time, logsum
+
+class SlowToDie:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.2)  # So that the threads ask for the GIL while the interpreter exits.
+
+def run():
+    endless = dict(method="sgd", batch="fixed", max_epochs=1e9)
+    logsum.estimate(sys.argv[1], on_progress={on_progress}, **endless)
+
+threading.Thread(target=run, daemon=True).start()
+time.sleep(0.3)
+sys.last_to_go = SlowToDie()
+"""
+
+
+@pytest.mark.parametrize("on_progress", ["None", "id", "lambda _: time.sleep(0.1)", "lambda _: time.sleep(1000)"])
+def test_python_exits_cleanly_while_a_daemon_thread_estimates(logit, on_progress):
+    script = EXIT_DURING_A_RUN.format(on_progress=on_progress)
+    run = subprocess.run([sys.executable, "-c", script, logit.model_file], capture_output=True, text=True, check=False)
+    assert (run.returncode, run.stderr) == (0, "")
