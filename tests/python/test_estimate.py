@@ -1,11 +1,13 @@
 import pickle
 import shutil
+import tomllib
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import logsum
+from logsum._toml import as_toml
 
 
 def test_london_from_a_frame_equals_london_from_its_file(tmp_path):
@@ -114,3 +116,28 @@ def test_compare_tests_a_restriction(logit):
     assert (test.restricted, test.unrestricted, test.degrees_of_freedom) == ("small", "full", 1)
     assert test.statistic == pytest.approx(2 * (logit.result.log_likelihood - small.log_likelihood))
     assert comparison.models.aic["small"] == small.aic
+
+
+def test_compare_gives_another_test_to_models_that_are_not_nested(logit):
+    model = logit.model()
+    model["alternatives"]["car"]["utility"] = model["alternatives"]["car"]["utility"].replace("car_time", "1")
+    other = logsum.estimate(model, logit.data_file)
+    comparison = logsum.compare(other, logit.result, names=["other", "true"])
+    assert "same number" in comparison.tests.withheld[0]
+    test = comparison.non_nested_tests.iloc[0]
+    assert (test.preferred, test.other) == ("true", "other")
+    assert test.difference == pytest.approx(logit.result.adjusted_rho_squared - other.adjusted_rho_squared)
+    assert test.p < 0.01
+
+
+def test_a_dict_keeps_its_order(logit):
+    model = logit.model()
+    names = list(model["parameters"])[::-1]
+    model["parameters"] = {name: 0 if position % 2 else {"start": 0} for position, name in enumerate(names)}
+    assert list(logsum.estimate(model, logit.data_file).parameters.index) == names
+
+
+def test_every_table_of_a_dict_keeps_its_order_and_its_texts():
+    table = {"z": {"y": {"a": 1}, "x": [{"b": {}, "a": 2}, 3]}, 'a "b".c': 'line\n"two"\\', "é": [0.5, True]}
+    model = {"name": "m", "list": [table], "second": table, "first": {}}
+    assert repr(tomllib.loads(as_toml(model))) == repr(model)

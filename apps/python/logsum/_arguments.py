@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias, TypedDict
 
-import numpy as np
-import tomli_w
-
 from . import _engine
 from ._data import File, suggestion
+from ._toml import as_toml
 
 ModelLike: TypeAlias = File | Mapping[str, Any]
 Scenario: TypeAlias = Mapping[str, str | float] | str | Sequence[str]
@@ -52,7 +49,7 @@ def make_options(given: Mapping[str, object]) -> _engine.Options:
 def make_model(model: ModelLike) -> _engine.Model:
     """A dict becomes the text of a model file, which is how results hold their model."""
     if isinstance(model, Mapping):
-        return _engine.parse_model(tomli_w.dumps(_plain(model)))
+        return _engine.parse_model(as_toml(model))
     return _engine.read_model(Path(model))
 
 
@@ -65,14 +62,3 @@ def as_settings(scenario: Scenario) -> list[str]:
     if not isinstance(scenario, Mapping):
         return as_list(scenario)
     return [f"`{name.strip('`')}` = {to if isinstance(to, str) else float(to)}" for name, to in scenario.items()]
-
-
-def _plain(value: object) -> Any:
-    """The value in the types that TOML has. A key whose value is None is left out."""
-    if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items() if item is not None}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, np.generic | np.ndarray):
-        return value.tolist()
-    return os.fspath(value) if isinstance(value, os.PathLike) else value

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import pandas as pd
 
 from . import _engine
-from ._columns import Labels, convert, is_polars
+from ._columns import convert, is_polars
+from ._labels import Labels
 
 if TYPE_CHECKING:
     import polars as pl
