@@ -2,7 +2,6 @@
 
 #include <iconv.h>
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdint>
@@ -61,6 +60,13 @@ bool extends_ascii(const std::string& encoding) {
   return text == "\n";
 }
 
+/// Searching is several times as fast as testing each byte.
+std::size_t line_ends(std::string_view text) {
+  std::size_t count = 0;
+  for (std::size_t at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1)) ++count;
+  return count;
+}
+
 class Decoder {
  public:
   Decoder(Source::Stream input, const std::string& encoding, std::string name)
@@ -73,7 +79,7 @@ class Decoder {
   std::size_t read(std::span<char> buffer) {
     while (text_.size() < buffer.size() && !is_finished_) decode_more();
     const std::size_t count = text_.copy(buffer.data(), buffer.size());
-    lines_read_ += std::ranges::count(buffer.first(count), '\n');
+    lines_read_ += line_ends({buffer.data(), count});
     text_.erase(0, count);
     return count;
   }
@@ -111,7 +117,7 @@ class Decoder {
     is_finished_ = true;
   }
 
-  [[nodiscard]] std::size_t line() const { return 1 + lines_read_ + std::ranges::count(text_, '\n'); }
+  [[nodiscard]] std::size_t line() const { return 1 + lines_read_ + line_ends(text_); }
 
   Source::Stream input_;
   std::string name_;

@@ -122,7 +122,7 @@ TEST_CASE("Ben-Akiva and Swait's bound follows its formula") {
   CHECK(test.difference == Approx(0.002));
   CHECK(test.p == Approx(0.02275013));  // Φ(−2)
   check_says(to_text(same_size), {"Ben-Akiva and Swait", "y over x"});
-  check_says(to_json(same_size), {"\"non_nested_tests\"", "\"preferred\": \"y\""});
+  check_says(to_json(same_size), {"\"non_nested_tests\"", R"("preferred": "y")"});
 
   const Specification shaped{"b = 0; k = 1", "b * boxcox(x#, k)"};
   const auto against_rich = [&](double log_likelihood) {
