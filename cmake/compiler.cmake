@@ -13,7 +13,7 @@ endif()
 option(LOGSUM_WERROR "Treat compiler warnings as errors" OFF)
 set(LOGSUM_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -fno-semantic-interposition)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Werror=switch -Wno-missing-field-initializers -fno-semantic-interposition)
 if(LOGSUM_WERROR)
   add_compile_options(-Werror)
 endif()

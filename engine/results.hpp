@@ -45,7 +45,28 @@ struct Results {
   struct Alternative {
     std::string name;
     std::size_t available = 0;
-    std::size_t chosen = 0;
+    std::size_t chosen = 0;  ///< First in a ranking. Counts are added up and rounded.
+    double share = NAN;      ///< Of all that were chosen, without weights.
+  };
+
+  struct Outcome {
+    std::string name;
+    std::string family;
+    std::size_t observations = 0;
+    std::vector<Alternative> levels;  ///< Or its alternatives, if it has either.
+    std::size_t depth = 0;            ///< Of its longest ranking.
+  };
+
+  /// A family of parameters.
+  struct Family {
+    std::string name;
+    std::vector<std::vector<std::string>> levels;  ///< Of each member, in order.
+  };
+
+  /// Those that the estimation saw in a column which the model compares with texts.
+  struct Labels {
+    std::string column;
+    std::vector<std::string> labels;
   };
 
   struct Nest {
@@ -84,6 +105,10 @@ struct Results {
   bool has_sampling_weights = false;
   std::string fingerprint;  ///< Equal for the same rows with the same choices and weights.
   std::vector<Alternative> alternatives;
+  std::size_t depth = 0;  ///< Of the longest ranking.
+  std::vector<Outcome> outcomes;
+  std::vector<Family> families;
+  std::vector<Labels> labels;
 
   double log_likelihood = NAN;
   double null_log_likelihood = NAN;

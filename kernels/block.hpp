@@ -20,7 +20,7 @@ using Columns = std::span<const Column>;
 /// Consecutive slots whose utilities have the same terms. Each column holds the first slot's rows, then the next's.
 /// A named alternative is a group of one slot; an unlabelled choice set is one group of many.
 struct Group {
-  std::size_t alternative = 0;
+  std::size_t index = 0;  ///< Which of the family's indices it is. In a choice, that is its alternative.
   std::size_t first_slot = 0;
   std::size_t slots = 1;
   Columns columns;  ///< Only those that are not zero throughout the block.
@@ -34,11 +34,12 @@ struct Block {
   std::size_t rows = 0;  ///< A multiple of `line_lanes`.
   std::size_t slots = 0;
   std::span<const Group> groups;
-  const double* chosen = nullptr;         ///< The slot chosen in each row.
+  const double* chosen = nullptr;         ///< The slot chosen in each row, or the level observed.
   const double* weight = nullptr;         ///< 0 in rows that only pad the block.
   std::span<const std::uint32_t> starts;  ///< If it is ragged: the first cell of each set, and the end of the last.
 
-  bool in_pairs = false;  ///< Whether the Hessian is least work a pair of alternatives at a time.
+  const double* marks = nullptr;  ///< By slot and row: its rank or its count, in a family that has those.
+  bool in_pairs = false;          ///< Whether the Hessian is least work a pair of alternatives at a time.
 
   [[nodiscard]] bool is_ragged() const { return !starts.empty(); }
   /// Of a ragged block.

@@ -17,6 +17,14 @@ inline void add_to(double* sum, const double* values, double factor, std::size_t
   combine({&column, 1}, &factor, sum, sum, rows);
 }
 
+/// A new column, `factor` × `values`.
+inline double* scaled(const double* values, double factor, std::size_t rows, Arena& arena) {
+  const Column column{values, 0};
+  double* result = arena.allocate(rows);
+  combine({&column, 1}, &factor, nullptr, result, rows);
+  return result;
+}
+
 /// A new column, a × b.
 double* multiply(const double* a, const double* b, std::size_t rows, Arena& arena);
 

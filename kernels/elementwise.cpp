@@ -6,7 +6,7 @@
 #define HWY_TARGET_INCLUDE "kernels/elementwise.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/simd-inl.hpp"
+#include "kernels/distributions-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace logsum::kernels::HWY_NAMESPACE {
@@ -99,11 +99,20 @@ void apply(Operation operation, const std::array<Operand, 3>& in, double* result
       const Exprel exprel(static_cast<int>(in[1].values[0]));
       return LOGSUM_ROWS(exprel(a));
     }
+    case Operation::log_gamma: {
+      const int order = static_cast<int>(in[1].values[0]);
+      return LOGSUM_ROWS(IfThenElse(hn::And(a > zero(), is_finite(a)), log_gamma(a, order), missing()));
+    }
     case Operation::negate: return LOGSUM_ROWS(hn::Neg(a));
     case Operation::exp: return LOGSUM_ROWS(checked_exp(a));
     case Operation::log: return LOGSUM_ROWS(checked_log(a));
     case Operation::sqrt: return LOGSUM_ROWS(hn::Sqrt(a));
     case Operation::abs: return LOGSUM_ROWS(hn::Abs(a));
+    case Operation::logistic: return LOGSUM_ROWS(unless_missing(a, a, logistic(a)));
+    case Operation::log_logistic: return LOGSUM_ROWS(unless_missing(a, a, log_logistic(a)));
+    case Operation::normal_cdf: return LOGSUM_ROWS(unless_missing(a, a, normal_cdf(a)));
+    case Operation::log_normal_cdf: return LOGSUM_ROWS(unless_missing(a, a, log_normal_cdf(a)));
+    case Operation::inverse_mills: return LOGSUM_ROWS(unless_missing(a, a, inverse_mills(a)));
     case Operation::is_missing: return LOGSUM_ROWS(truth(is_nan(a)));
     case Operation::select: return LOGSUM_ROWS(select(a, b, c));
   }

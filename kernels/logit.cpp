@@ -29,14 +29,8 @@ const double* weighted(const Block& block, const double* values, Arena& arena) {
 
 /// Σ_j p_j x_j x_jᵀ - x̄ x̄ᵀ, where x̄ = Σ_j p_j x_j.
 static void add_hessian_by_means(const Block& block, const double* probability, Arena& arena, HalfMatrix& hessian) {
-  const double* mass = HWY_NAMESPACE::weighted(block, probability, arena);
-  ColumnSum mean(hessian.size(), column_count(block), block.rows, arena);
-  for (const Group& group : block.groups) {
-    const std::size_t first = group.first_slot * block.rows;
-    kernels::add_cross_product(group.columns, mass + first, group.slots * block.rows, hessian);
-    mean.add(group.columns, probability + first, group.slots);
-  }
-  kernels::add_cross_product(mean.columns(), negated(block.weight, block.rows, arena), block.rows, hessian);
+  add_second_moments(block, probability, arena, hessian);
+  subtract_mean_square(block, probability, block.weight, arena, hessian);
 }
 
 /// The same as Σ_jk p_j (δ_jk - p_k) x_j x_kᵀ.
@@ -61,14 +55,14 @@ static void add_hessian_by_pairs(const Block& block, const double* probability, 
   }
 }
 
-Choices logit(const ChoiceProblem& problem, Arena& arena, HalfMatrix& hessian) {
-  const Block& block = problem.block;
+Losses logit(const LossRequest& request, Arena& arena, HalfMatrix& hessian) {
+  const Block& block = request.block;
   const std::size_t rows = block.rows;
   const std::size_t cells = block.slots * rows;
-  const double* utility = problem.utility;
-  const auto [probability, logsum] = softmax(utility, block.slots, rows, arena, problem.wants_loss);
+  const double* utility = request.utility;
+  const auto [probability, logsum] = softmax(utility, block.slots, rows, arena, request.wants_loss);
   double* loss = arena.allocate(rows);
-  double* residual = problem.order >= Order::gradient ? arena.allocate(cells) : nullptr;
+  double* residual = request.order >= Order::gradient ? arena.allocate(cells) : nullptr;
   for (std::size_t row = 0; row < rows; row += lanes) {
     Vec slots_to_go = load(block.chosen + row);
     Vec chosen_utility = zero();
@@ -79,7 +73,7 @@ Choices logit(const ChoiceProblem& problem, Arena& arena, HalfMatrix& hessian) {
     }
     store(loss + row, load(logsum + row) - chosen_utility);
   }
-  if (problem.order == Order::hessian)
+  if (request.order == Order::hessian)
     (block.in_pairs ? add_hessian_by_pairs : add_hessian_by_means)(block, probability, arena, hessian);
   return {loss, logsum, probability, residual, {}};
 }
@@ -106,8 +100,21 @@ HWY_AFTER_NAMESPACE();
 namespace logsum::kernels {
 
 HWY_EXPORT(logit);
-Choices logit(const ChoiceProblem& problem, Arena& arena, HalfMatrix& hessian) {
-  return HWY_DYNAMIC_DISPATCH(logit)(problem, arena, hessian);
+Losses logit(const LossRequest& request, Arena& arena, HalfMatrix& hessian) {
+  return HWY_DYNAMIC_DISPATCH(logit)(request, arena, hessian);
+}
+
+void add_second_moments(const Block& block, const double* mass, Arena& arena, HalfMatrix& hessian) {
+  const double* weight = weighted(block, mass, arena);
+  for (const Group& group : block.groups)
+    add_cross_product(group.columns, weight + group.first_slot * block.rows, group.slots * block.rows, hessian);
+}
+
+void subtract_mean_square(const Block& block, const double* probability, const double* weight, Arena& arena,
+                          HalfMatrix& hessian) {
+  ColumnSum mean(hessian.size(), column_count(block), block.rows, arena);
+  mean.add(block, probability);
+  add_cross_product(mean.columns(), scaled(weight, -1, block.rows, arena), block.rows, hessian);
 }
 
 HWY_EXPORT(weighted);

@@ -3,8 +3,7 @@
 
 #include <optional>
 
-#include "kernels/block.hpp"
-#include "kernels/memory.hpp"
+#include "kernels/losses.hpp"
 
 namespace logsum::kernels {
 
@@ -27,27 +26,16 @@ struct Nesting {
   bool crossed = false;  ///< Whether one does.
 };
 
-struct ChoiceProblem {
-  const Block& block;
-  const double* utility;                ///< By slot and row; minus infinity where the alternative is unavailable.
-  std::span<const double> coordinates;  ///< Their values.
-  Order order;
-  bool wants_loss = true;  ///< If not, the loss and the logsum mean nothing, which saves a logarithm.
-};
-
-/// Columns in the kernel's arena. Those from `residual` on need `Order::gradient`.
-struct Choices {
-  const double* loss = nullptr;
-  const double* logsum = nullptr;
-  const double* probability = nullptr;  ///< By slot and row.
-  const double* residual = nullptr;     ///< ∂loss / ∂utility, by slot and row. A ragged block has none.
-  Columns slopes;  ///< What the residuals leave out of each row's gradient: that for λ and ln α, or all of it.
-};
-
 /// With `Order::hessian`, these add to `hessian` the weighted second derivatives of the loss, taking the block's
 /// columns as constant. Curvature of the utilities themselves is the caller's to add.
-Choices logit(const ChoiceProblem& problem, Arena& arena, HalfMatrix& hessian);
-Choices nested_logit(const ChoiceProblem& problem, const Nesting& nesting, Arena& arena, HalfMatrix& hessian);
+Losses logit(const LossRequest& request, Arena& arena, HalfMatrix& hessian);
+Losses nested_logit(const LossRequest& request, Arena& arena, HalfMatrix& hessian);
+
+/// Adds Σ mass_j x_j x_jᵀ over the slots. `mass` is by slot and row.
+void add_second_moments(const Block& block, const double* mass, Arena& arena, HalfMatrix& hessian);
+/// Subtracts x̄ x̄ᵀ times each row's `weight`, where x̄ = Σ_j p_j x_j.
+void subtract_mean_square(const Block& block, const double* probability, const double* weight, Arena& arena,
+                          HalfMatrix& hessian);
 
 /// A column by slot and row, times the block's weights.
 const double* weighted(const Block& block, const double* values, Arena& arena);

@@ -57,9 +57,9 @@ struct Node {
 
 class NestedBlock {
  public:
-  NestedBlock(const ChoiceProblem& problem, const Nesting& nesting, Arena& arena)
-      : problem_(problem),
-        block_(problem.block),
+  NestedBlock(const LossRequest& request, const Nesting& nesting, Arena& arena)
+      : request_(request),
+        block_(request.block),
         rows_(block_.rows),
         crossed_(nesting.crossed),
         arena_(arena),
@@ -67,22 +67,22 @@ class NestedBlock {
         ones_(arena.filled(rows_, 1.0)),
         nodes_(arena.filled(nesting.nests.size(), Node{}), nesting.nests.size()) {
     auto* group_of = arena.filled<const Group*>(nesting.alternatives, nullptr);
-    for (const Group& group : block_.groups) group_of[group.alternative] = &group;
+    for (const Group& group : block_.groups) group_of[group.index] = &group;
     for (std::size_t index = nodes_.size(); index-- > 0;) link(nesting.nests[index], group_of, nodes_[index]);
   }
 
-  Choices run(HalfMatrix& hessian) {
-    Choices choices;
+  Losses run(HalfMatrix& hessian) {
+    Losses losses;
     for (std::size_t index = nodes_.size(); index-- > 0;) share_out(nodes_[index]);
-    choices.logsum = nodes_[0].logsum;
-    follow_routes(choices);
-    if (problem_.order == Order::value) return choices;
+    losses.logsum = nodes_[0].logsum;
+    follow_routes(losses);
+    if (request_.order == Order::value) return losses;
     for (std::size_t index = nodes_.size(); index-- > 0;) collect_flow(nodes_[index]);
-    differentiate(choices);
-    if (problem_.order == Order::gradient) return choices;
+    differentiate(losses);
+    if (request_.order == Order::gradient) return losses;
     for (std::size_t index = nodes_.size(); index-- > 0;) add_curvature(nodes_[index], hessian);
     if (crossed_) subtract_route_covariance(hessian);
-    return choices;
+    return losses;
   }
 
  private:
@@ -101,7 +101,7 @@ class NestedBlock {
   static double slot(const Group& group) { return static_cast<double>(group.first_slot); }
 
   ColumnSum empty_sum() {
-    return {problem_.coordinates.size(), column_count(block_) + branch_count_ + nodes_.size(), rows_, arena_};
+    return {request_.coordinates.size(), column_count(block_) + branch_count_ + nodes_.size(), rows_, arena_};
   }
 
   void link(const Nest& nest, const Group* const* group_of, Node& node) {
@@ -119,7 +119,7 @@ class NestedBlock {
     }
     node.branches = {branches, count};
     node.coordinate = nest.lambda;
-    node.lambda = nest.lambda ? problem_.coordinates[*nest.lambda] : 1;
+    node.lambda = nest.lambda ? request_.coordinates[*nest.lambda] : 1;
     branch_count_ += count;
   }
 
@@ -128,16 +128,16 @@ class NestedBlock {
     if (node.branches.empty()) return;
     const double lambda = node.lambda;
     const double mu = 1 / lambda;
-    double* scaled = arena_.allocate(node.branches.size() * rows_);
+    double* tempered = arena_.allocate(node.branches.size() * rows_);
     for (std::size_t index = 0; const Branch& branch : node.branches) {
-      const double log_share = branch.log_share ? problem_.coordinates[*branch.log_share] : 0;
-      assign(scaled + index++ * rows_, LOGSUM_FORMULA((Vec v), (v + splat(log_share)) * splat(mu)),
-             branch.group != nullptr ? problem_.utility + cell(*branch.group) : branch.nest->logsum);
+      const double log_share = branch.log_share ? request_.coordinates[*branch.log_share] : 0;
+      assign(tempered + index++ * rows_, LOGSUM_FORMULA((Vec v), (v + splat(log_share)) * splat(mu)),
+             branch.group != nullptr ? request_.utility + cell(*branch.group) : branch.nest->logsum);
     }
-    const Softmax within = softmax(scaled, node.branches.size(), rows_, arena_);
+    const Softmax within = softmax(tempered, node.branches.size(), rows_, arena_);
     node.logsum = column(LOGSUM_FORMULA((Vec sum), sum * splat(lambda)), within.logsum);
     for (std::size_t index = 0; Branch & branch : node.branches) {
-      double* log_q = scaled + index * rows_;
+      double* log_q = tempered + index * rows_;
       assign(log_q, LOGSUM_FORMULA((Vec u, Vec sum), hn::IfThenZeroElse(u == splat(-infinity), u - sum)), log_q,
              within.logsum);
       branch.log_q = log_q;
@@ -146,7 +146,7 @@ class NestedBlock {
   }
 
   /// The probabilities, the loss, and how the chosen alternative's probability divides among the nests above it.
-  void follow_routes(Choices& choices) {
+  void follow_routes(Losses& losses) {
     double* probability = arena_.filled(block_.slots * rows_, 0.0);
     double* routes = arena_.filled(nodes_.size() * rows_, -infinity);
     nodes_[0].reach = ones_;
@@ -170,8 +170,8 @@ class NestedBlock {
     }
     const Softmax endings = crossed_ ? softmax(routes, nodes_.size(), rows_, arena_) : only_route(routes);
     for (std::size_t index = 0; Node & node : nodes_) node.ending = endings.shares + index++ * rows_;
-    choices.probability = probability;
-    choices.loss = column(LOGSUM_FORMULA((Vec sum), hn::Neg(sum)), endings.logsum);
+    losses.probability = probability;
+    losses.loss = column(LOGSUM_FORMULA((Vec sum), hn::Neg(sum)), endings.logsum);
   }
 
   /// The softmax of routes of which one is possible in each row.
@@ -204,7 +204,7 @@ class NestedBlock {
                   values);
   }
 
-  void differentiate(Choices& choices) {
+  void differentiate(Losses& losses) {
     double* residual = arena_.filled(block_.slots * rows_, 0.0);
     auto* slopes = arena_.allocate<Column>(branch_count_ + nodes_.size());
     std::size_t count = 0;
@@ -230,8 +230,8 @@ class NestedBlock {
       }
       if (node.coordinate) slopes[count++] = {by_lambda, *node.coordinate};
     }
-    choices.residual = residual;
-    choices.slopes = {slopes, count};
+    losses.residual = residual;
+    losses.slopes = {slopes, count};
   }
 
   Columns branch_gradient(const Node& node, const Branch& branch) {
@@ -311,7 +311,7 @@ class NestedBlock {
     kernels::add_cross_product(expected.columns(), block_.weight, rows_, hessian);
   }
 
-  const ChoiceProblem& problem_;
+  const LossRequest& request_;
   const Block& block_;
   std::size_t rows_;
   bool crossed_;
@@ -324,8 +324,8 @@ class NestedBlock {
 
 }  // namespace
 
-Choices nested_logit(const ChoiceProblem& problem, const Nesting& nesting, Arena& arena, HalfMatrix& hessian) {
-  return NestedBlock(problem, nesting, arena).run(hessian);
+Losses nested_logit(const LossRequest& request, Arena& arena, HalfMatrix& hessian) {
+  return NestedBlock(request, *request.nesting, arena).run(hessian);
 }
 
 }  // namespace logsum::kernels::HWY_NAMESPACE
@@ -335,8 +335,8 @@ HWY_AFTER_NAMESPACE();
 namespace logsum::kernels {
 
 HWY_EXPORT(nested_logit);
-Choices nested_logit(const ChoiceProblem& problem, const Nesting& nesting, Arena& arena, HalfMatrix& hessian) {
-  return HWY_DYNAMIC_DISPATCH(nested_logit)(problem, nesting, arena, hessian);
+Losses nested_logit(const LossRequest& request, Arena& arena, HalfMatrix& hessian) {
+  return HWY_DYNAMIC_DISPATCH(nested_logit)(request, arena, hessian);
 }
 
 }  // namespace logsum::kernels

@@ -83,12 +83,12 @@ double* padded_column(const Block& block, Arena& arena) {
 }  // namespace
 
 /// The score is x̄ - x(chosen), and the Hessian Σ_j p_j x_j x_jᵀ - x̄ x̄ᵀ, where x̄ = Σ_j p_j x_j.
-Choices ragged_logit(const ChoiceProblem& problem, Arena& arena, HalfMatrix& hessian) {
-  const Block& block = problem.block;
+Losses ragged_logit(const LossRequest& request, Arena& arena, HalfMatrix& hessian) {
+  const Block& block = request.block;
   const std::size_t rows = block.rows;
   const std::size_t cells = block.slots * rows;
-  const Columns columns = problem.order >= Order::gradient ? block.groups[0].columns : Columns();
-  const bool wants_hessian = problem.order == Order::hessian;
+  const Columns columns = request.order >= Order::gradient ? block.groups[0].columns : Columns();
+  const bool wants_hessian = request.order == Order::hessian;
 
   double* probability = padded_column(block, arena);
   double* mass = padded_column(block, arena);
@@ -99,7 +99,7 @@ Choices ragged_logit(const ChoiceProblem& problem, Arena& arena, HalfMatrix& hes
   const std::span views(arena.allocate<Column>(columns.size()), columns.size());
   for (std::size_t row = 0; row < block.sets(); ++row) {
     const Set set(block, row);
-    const auto [top, sum] = exponentiate(set, problem.utility, odds, hessian.read_ahead);
+    const auto [top, sum] = exponentiate(set, request.utility, odds, hessian.read_ahead);
     logsum[row] = top + std::log(sum);
     spread(set, odds, 1 / sum, probability);
     if (wants_hessian) spread(set, odds, block.weight[row] / sum, mass);
@@ -117,7 +117,7 @@ Choices ragged_logit(const ChoiceProblem& problem, Arena& arena, HalfMatrix& hes
     loss[row] = logsum[row];
     if (block.chosen[row] < 0) continue;
     const std::size_t chosen = block.cell(static_cast<std::size_t>(block.chosen[row]), row);
-    loss[row] -= problem.utility[chosen];
+    loss[row] -= request.utility[chosen];
     for (std::size_t k = 0; k < columns.size(); ++k) means[k * rows + row] -= columns[k].values[chosen];
   }
   return {loss, logsum, probability, nullptr, views};
@@ -144,18 +144,18 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace logsum::kernels {
 HWY_EXPORT(ragged_logit);
-Choices ragged_logit(const ChoiceProblem& problem, Arena& arena, HalfMatrix& hessian) {
-  return HWY_DYNAMIC_DISPATCH(ragged_logit)(problem, arena, hessian);
+Losses ragged_logit(const LossRequest& request, Arena& arena, HalfMatrix& hessian) {
+  return HWY_DYNAMIC_DISPATCH(ragged_logit)(request, arena, hessian);
 }
 
 HWY_EXPORT(add_ragged_squares);
 void add_ragged_squares(const Block& block, double* vector) { HWY_DYNAMIC_DISPATCH(add_ragged_squares)(block, vector); }
 
-const double* weighted_ragged_residuals(const Block& block, const Choices& choices, Arena& arena) {
+const double* weighted_ragged_residuals(const Block& block, const Losses& losses, Arena& arena) {
   double* residuals = arena.filled(block.slots * block.rows, 0.0);
   for (std::size_t row = 0; row < block.sets(); ++row) {
     for (std::size_t cell = block.starts[row]; cell < block.starts[row + 1]; ++cell)
-      residuals[cell] = block.weight[row] * choices.probability[cell];
+      residuals[cell] = block.weight[row] * losses.probability[cell];
     residuals[block.cell(static_cast<std::size_t>(block.chosen[row]), row)] -= block.weight[row];
   }
   return residuals;

@@ -6,10 +6,10 @@
 namespace logsum::kernels {
 
 /// As `logit`, but the whole gradient of each row is in `slopes`, and there is no `residual`.
-Choices ragged_logit(const ChoiceProblem& problem, Arena& arena, HalfMatrix& hessian);
+Losses ragged_logit(const LossRequest& request, Arena& arena, HalfMatrix& hessian);
 
 /// ∂loss / ∂utility in each cell, times the weights.
-const double* weighted_ragged_residuals(const Block& block, const Choices& choices, Arena& arena);
+const double* weighted_ragged_residuals(const Block& block, const Losses& losses, Arena& arena);
 
 /// Adds to `vector`, for each column, the weighted sum over the sets of its mean square about the set's first value.
 void add_ragged_squares(const Block& block, double* vector);

@@ -90,9 +90,9 @@ void time_pass(benchmark::State& state, const Model& model) {
   const auto whole = problem.likelihood->whole();
   const Stopwatch stopwatch;
   repeat(state, [&] { benchmark::DoNotOptimize(whole->evaluate(problem.start, Order::hessian)); });
-  if (problem.design.formulas().is_mixed()) return;
+  if (!problem.design.is_one_logit()) return;
   const double per_second = static_cast<double>(state.iterations()) / stopwatch.seconds();
-  const Packing& packing = problem.design.packing();
+  const Packing& packing = problem.design.components()[0].packing();
   state.counters["fma_peak_%"] = 100 * packing.hessian_flops() * per_second / peak_flops();
   state.counters["memory_peak_%"] = 100 * packing.bytes * per_second / peak_bytes();
 }

@@ -187,6 +187,7 @@ Model Invocation::read_model(const fs::path& file) { return adopt(model_from(rea
 
 Model Invocation::adopt(Model model) {
   protect(model.source);
+  for (const std::string& base : model.bases) protect(base);
   protect(model.data.file);
   if (data_) model.data.file = *data_;
   claim(model.data.file, "data file");

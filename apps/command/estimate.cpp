@@ -12,7 +12,8 @@ ExitCode run_estimate(Invocation& invocation) {
   invocation.data_options();
   invocation.threads_option();
   invocation.option("start", "RESULTS", start, "start from the values in a results file");
-  invocation.option("starts", "N", options.starts, "try this many starts, and list the optima found");
+  invocation.option("starts", "N", options.starts,
+                    "run this many starts in full (default: as many as the model needs, screened)");
   invocation.optimiser_options();
   const Model model = invocation.read_model(invocation.parse(1, 1)[0]);
   if (start) options.start = std::make_shared<Results>(invocation.read_results(*start));

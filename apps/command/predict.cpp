@@ -24,6 +24,8 @@ ExitCode run_predict(Invocation& invocation) {
   invocation.option("set", "'COLUMN = EXPRESSION'", question.set, "a scenario; may be repeated");
   invocation.option("elasticity", "COLUMN[@ALTERNATIVE]", question.elasticities, "may be repeated");
   invocation.option("id", "COLUMN", question.ids, "carry this column into --out too; may be repeated");
+  invocation.flag("new-labels", question.allows_new_labels,
+                  "let labels that the estimation never saw count as none of the model's texts");
   invocation.data_options();
   invocation.threads_option();
   Results results = invocation.read_results(invocation.parse(1, 1)[0]);
@@ -64,9 +66,14 @@ ExitCode run_simulate(Invocation& invocation) {
   for (const std::string& id : ids) table.require(id);
   const Table simulated = simulate(model, table, invocation.options);
   write_csv(simulated, *out, invocation.options, model.data.dialect);
-  const char* advice = simulated.find("simulated_choice") != nullptr
-                           ? " The choices are in the column simulated_choice: name it in data.choice."
-                           : "";
+  std::vector<std::string> added;
+  for (const Table::Column& column : simulated.columns()) {
+    if (column.name.starts_with("simulated_") && table.find(column.name) == nullptr) added.push_back(column.name);
+  }
+  const std::string advice =
+      added.empty()
+          ? ""
+          : fmt::format(" They are in {}, for the model to name in place of its expressions.", list_of(added));
   invocation.print(
       fmt::format("Wrote {} rows with simulated choices to {}.{}\n", grouped(simulated.rows()), *out, advice));
   return verdict(!results || results->converged);

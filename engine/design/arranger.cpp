@@ -15,19 +15,23 @@ constexpr std::size_t least_lone_entries = 256;  // Fewer are copied to join oth
 
 }  // namespace
 
-bool has_ragged_blocks(const Situations& situations) {
-  return situations.alternative.empty() && situations.rows.size() >= least_ragged_set * situations.count;
+bool has_ragged_blocks(const Blueprint& blueprint) {
+  const Situations& situations = *blueprint.situations;
+  return blueprint.specification.family->traits().reads_ragged_blocks && situations.is_unlabelled() &&
+         !situations.outside && situations.rows.size() >= least_ragged_set * situations.count;
 }
 
-Arranger::Arranger(const Situations& situations, const Terms& terms, bool is_sorted)
-    : all_(situations), alternatives_(terms.alternatives.size()), block_rows_(most_block_rows / (is_sorted ? 2 : 1)) {
-  for (const Terms::Alternative& alternative : terms.alternatives)
+Arranger::Arranger(const Situations& situations, const Terms& terms, BlockStyle style)
+    : all_(situations),
+      is_ragged_(style.is_ragged),
+      alternatives_(terms.indices.size()),
+      block_rows_(most_block_rows / (style.is_sorted ? 2 : 1)) {
+  for (const Terms::IndexTerms& alternative : terms.indices)
     cells_per_situation_ += static_cast<double>(alternative.terms.size() + alternative.inputs.size() + 1);
   if (all_.is_long())
     cells_per_situation_ *= static_cast<double>(all_.rows.size()) / static_cast<double>(all_.count * alternatives_);
-  const bool is_ragged = has_ragged_blocks(all_);
-  while (block_rows_ > (is_ragged ? 1 : kernels::line_lanes) &&
-         static_cast<double>(block_rows_) * cells_per_situation_ > most_block_cells / (is_ragged ? 2 : 1))
+  while (block_rows_ > (is_ragged_ ? 1 : kernels::line_lanes) &&
+         static_cast<double>(block_rows_) * cells_per_situation_ > most_block_cells / (is_ragged_ ? 2 : 1))
     block_rows_ /= 2;
 }
 
@@ -50,7 +54,7 @@ bool Arranger::is_wasteful(std::span<const std::uint32_t> situations) const {
 
 std::size_t Arranger::cut(std::span<const std::uint32_t> situations) const {
   std::size_t count = std::min(block_rows_, situations.size());
-  if (!has_ragged_blocks(all_)) {
+  if (!is_ragged_) {
     while (is_wasteful(situations.first(count))) count = kernels::round_up(count / 2);
     return count;
   }
@@ -67,7 +71,7 @@ Arrangement Arranger::arrange(std::span<const std::uint32_t> situations, kernels
     arrange_wide(block, arena);
   } else if (!all_.alternative.empty()) {
     arrange_labelled(block, arena);
-  } else if (has_ragged_blocks(all_)) {
+  } else if (is_ragged_) {
     arrange_ragged(block, situations, arena);
   } else {
     arrange_unlabelled(block, arena);
@@ -121,7 +125,11 @@ void Arranger::arrange_unlabelled(Arrangement& block, kernels::Arena& arena) con
       offset[slot * rows + row] = slot < present.size() ? 0 : Arrangement::closed;
     }
   }
-  block.parts = {arena.filled(1, Part{0, slots, {cells, slots * rows}, offset}), 1};
+  // An outside alternative is the first index and the first slot, in a part of its own.
+  const std::size_t outside = all_.outside ? 1 : 0;
+  block.parts = {arena.filled(1 + outside, Part{0, 1, {cells, rows}}), 1 + outside};
+  block.parts[outside] = {
+      outside, slots - outside, {cells + outside * rows, (slots - outside) * rows}, offset + outside * rows};
 }
 
 /// Neighbouring situations are padded with the entries around them, from the start of a cache line. Their cells are

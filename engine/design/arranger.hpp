@@ -13,7 +13,7 @@ struct Arrangement {
   static constexpr double closed = -std::numeric_limits<double>::infinity();
   /// A future group. Its cells run over its slots and the block's rows.
   struct Part {
-    std::size_t alternative = 0;
+    std::size_t index = 0;
     std::size_t slots = 1;
     Rows rows;                 ///< The table's; any valid one where the data has none.
     double* offset = nullptr;  ///< `closed` where it has none. Null if it has all.
@@ -24,15 +24,21 @@ struct Arrangement {
   std::span<const std::uint32_t> starts;  ///< As in `kernels::Block`.
 };
 
-/// Whether the choice sets are large and unlabelled, so that their blocks are ragged.
-bool has_ragged_blocks(const Situations& situations);
+/// Whether the choice sets are large and unlabelled, and their family can read them end to end.
+bool has_ragged_blocks(const Blueprint& blueprint);
+
+/// How a component's blocks are to be made.
+struct BlockStyle {
+  bool keeps_levels = false;  ///< Generic terms are stored as they are, so that logsums are right.
+  bool is_sorted = false;     ///< By their zeros. Blocks are then shorter, so that each mixes fewer patterns of zeros.
+  bool is_ragged = false;
+};
 
 class Arranger {
  public:
   static constexpr std::size_t most_block_rows = 256;
 
-  /// If `is_sorted` by their zeros, blocks are shorter, so that each mixes fewer patterns of zeros.
-  Arranger(const Situations& situations, const Terms& terms, bool is_sorted);
+  Arranger(const Situations& situations, const Terms& terms, BlockStyle style);
 
   /// The situations in a full block.
   [[nodiscard]] std::size_t block_rows() const { return block_rows_; }
@@ -51,6 +57,7 @@ class Arranger {
   void arrange_ragged(Arrangement& block, std::span<const std::uint32_t> situations, kernels::Arena& arena) const;
 
   const Situations& all_;
+  bool is_ragged_;
   std::size_t alternatives_;
   double cells_per_situation_ = 0;
   std::size_t block_rows_;

@@ -32,7 +32,7 @@ PackedBlock Packer::Builder::build(std::span<const double> weights) {
   Part* kept = scratch_.allocate<Part>(arrangement_.parts.size());
   if (!all_.is_long()) run(packer_.programs_[0], arrangement_.parts[0].rows);
   for (const Arrangement::Part& arranged : arrangement_.parts) {
-    if (all_.is_long()) run(packer_.programs_[arranged.alternative], arranged.rows);
+    if (all_.is_long()) run(packer_.programs_[arranged.index], arranged.rows);
     Part& part = kept[parts_.size()] = {arranged};
     if (!open(part)) continue;
     evaluate(part);
@@ -73,9 +73,9 @@ Packer::Builder::Output& Packer::Builder::output(std::size_t position) {
 
 /// Closes the slots where the alternative is unavailable, and says whether any stays open.
 bool Packer::Builder::open(Part& part) {
-  if (packer_.terms_.alternatives[part.alternative].available != Graph::one) {
+  if (packer_.terms_.indices[part.index].available != Graph::one) {
     if (part.offset == nullptr) part.offset = scratch_.filled(cells_, 0.0);
-    const auto [available, content, stored, is_borrowed] = output(packer_.recipes_[part.alternative].available);
+    const auto [available, content, stored, is_borrowed] = output(packer_.recipes_[part.index].available);
     for (std::size_t cell = 0; cell < cells_; ++cell) {
       if (content == Content::not_finite && part.offset[cell] == 0 && !std::isfinite(available[cell]))
         throw Unpackable{};
@@ -125,7 +125,7 @@ Packer::Builder::TermColumn Packer::Builder::product(const Part& part, std::span
 }
 
 void Packer::Builder::evaluate(Part& part) {
-  const Recipe& recipe = packer_.recipes_[part.alternative];
+  const Recipe& recipe = packer_.recipes_[part.index];
   part.terms = scratch_.allocate<TermColumn>(recipe.factors.size());
   for (std::size_t term = 0; term < recipe.factors.size(); ++term) {
     part.terms[term] = product(part, recipe.factors[term], recipe.is_generic[term]);
@@ -141,12 +141,13 @@ void Packer::Builder::evaluate(Part& part) {
 void Packer::Builder::subtract_common_levels() {
   const std::size_t generics = packer_.recipes_[0].generic.size();
   if (generics == 0) return;
-  const std::size_t slot_count = parts_.size() * parts_[0].slots;
+  std::size_t slot_count = 0;
+  for (const Part& part : parts_) slot_count += part.slots;
   const std::span slots(scratch_.allocate<kernels::GenericSlot>(slot_count), slot_count);
   double* zeros = scratch_.filled(rows_, 0.0);
   for (std::size_t generic = 0; generic < generics; ++generic) {
     const auto column_of = [&](const Part& part) -> double*& {
-      return part.terms[packer_.recipes_[part.alternative].generic[generic]].own;
+      return part.terms[packer_.recipes_[part.index].generic[generic]].own;
     };
     if (std::ranges::none_of(parts_, column_of)) continue;
     if (arrangement_.starts.empty()) {
@@ -170,7 +171,7 @@ void Packer::Builder::store_groups(PackedBlock& block) {
   auto* groups = storage_.allocate<kernels::Group>(parts_.size());
   auto* inputs = storage_.allocate<const double* const*>(parts_.size());
   for (std::size_t index = 0; const Part& part : parts_) {
-    const std::vector<Terms::Term>& terms = packer_.terms_.alternatives[part.alternative].terms;
+    const std::vector<Terms::Term>& terms = packer_.terms_.indices[part.index].terms;
     const std::span made(part.terms, terms.size());
     const auto count =
         static_cast<std::size_t>(std::ranges::count_if(made, [](TermColumn column) { return bool(column); }));
@@ -182,7 +183,7 @@ void Packer::Builder::store_groups(PackedBlock& block) {
                          terms[term].coordinate};
     }
     inputs[index] = part.inputs;
-    groups[index++] = {part.alternative, block.slots, part.slots, {columns, count}};
+    groups[index++] = {part.index, block.slots, part.slots, {columns, count}};
     block.slots += part.slots;
   }
   block.groups = {groups, parts_.size()};
@@ -215,13 +216,17 @@ void Packer::Builder::plan_hessian(PackedBlock& block) {
   if (block.in_pairs) block.products = triangle(columns);
 }
 
-void Packer::Builder::store_rows(PackedBlock& block, std::span<const double> weights) {
-  const bool is_labelled = !all_.is_long() || !all_.alternative.empty();
-  auto* slot_of = scratch_.filled(packer_.recipes_.size(), nowhere);
-  for (const kernels::Group& group : block.groups)
-    slot_of[group.alternative] = static_cast<std::uint32_t>(group.first_slot);
+/// The slot of an alternative that is given as in `Situations::chosen`.
+std::uint32_t Packer::Builder::slot_of(std::size_t which) const {
+  if (!all_.is_unlabelled()) return first_slots_[which];
+  if (!all_.outside) return which;
+  const std::uint32_t first = first_slots_[which == 0 ? 0 : 1];
+  return which == 0 || first == nowhere ? first : first + which - 1;
+}
+
+void Packer::Builder::store_chosen(PackedBlock& block) {
   const auto chosen_slot = [&](std::size_t row) -> std::uint32_t {
-    if (!all_.chosen.empty()) return is_labelled ? slot_of[all_.chosen[own_[row]]] : all_.chosen[own_[row]];
+    if (!all_.chosen.empty()) return slot_of(all_.chosen[own_[row]]);
     for (std::uint32_t slot = 0; slot < block.slots_in(row); ++slot) {  // Without choices, any open slot will do.
       if (block.is_open(slot, row)) return slot;
     }
@@ -229,15 +234,34 @@ void Packer::Builder::store_rows(PackedBlock& block, std::span<const double> wei
   };
   double* chosen = storage_.allocate(rows_);
   for (std::size_t row = 0; row < own_.size(); ++row) {
-    const std::uint32_t slot = chosen_slot(row);
-    if (slot == nowhere || !block.is_open(slot, row)) throw Unpackable{};
+    const bool is_level = all_.observed == Situations::Observed::level;
+    const std::uint32_t slot = is_level ? all_.chosen[own_[row]] : chosen_slot(row);
+    if (!is_level && (slot == nowhere || !block.is_open(slot, row))) throw Unpackable{};
     chosen[row] = slot;
   }
   std::fill(chosen + own_.size(), chosen + rows_, chosen[own_.size() - 1]);
+  block.chosen = chosen;
+}
+
+void Packer::Builder::store_marks(PackedBlock& block) {
+  double* marks = storage_.filled(block.slots * rows_, 0.0);
+  for (std::size_t row = 0; row < own_.size(); ++row) {
+    all_.for_each_alternative(own_[row], packer_.recipes_.size(), [&](std::size_t which, std::size_t cell) {
+      if (const std::uint32_t slot = slot_of(which); slot != nowhere) marks[block.cell(slot, row)] = all_.marks[cell];
+    });
+  }
+  block.marks = marks;
+}
+
+void Packer::Builder::store_rows(PackedBlock& block, std::span<const double> weights) {
+  first_slots_ = scratch_.filled(packer_.recipes_.size(), nowhere);
+  for (const kernels::Group& group : block.groups)
+    first_slots_[group.index] = static_cast<std::uint32_t>(group.first_slot);
+  store_chosen(block);
+  if (!all_.marks.empty()) store_marks(block);
   double* weight = storage_.filled(rows_, 0.0);
   for (std::size_t row = 0; row < own_.size(); ++row)
     weight[row] = all_.weight_of(own_[row]) * (weights.empty() ? 1 : weights[row]);
-  block.chosen = chosen;
   block.weight = weight;
 }
 

@@ -48,6 +48,9 @@ class Packer::Builder {
 
   void store_groups(PackedBlock& block);
   void plan_hessian(PackedBlock& block);
+  [[nodiscard]] std::uint32_t slot_of(std::size_t which) const;
+  void store_chosen(PackedBlock& block);
+  void store_marks(PackedBlock& block);
   void store_rows(PackedBlock& block, std::span<const double> weights);
 
   const Packer& packer_;
@@ -62,6 +65,7 @@ class Packer::Builder {
   std::span<const Operand> results_;
   Output* outputs_ = nullptr;
   Output ones_;
+  std::uint32_t* first_slots_ = nullptr;  ///< By index.
   double* spare_ = nullptr;
   std::size_t cells_ = 0;  ///< In each of the results.
 };

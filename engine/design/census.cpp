@@ -8,69 +8,106 @@
 namespace logsum {
 namespace {
 
+using Observed = Situations::Observed;
+
 constexpr std::size_t blocks_per_task = 32;
 
-std::size_t leaves(const Packing& packing) {
-  return std::min<std::size_t>(256, kernels::chunk_count(packing.blocks.size(), blocks_per_task));
+void add_size(std::size_t size, double weight, Census& census) {
+  if (census.sizes.size() <= size) census.sizes.resize(size + 1);
+  census.sizes[size] += weight;
 }
 
-void count_unlabelled(const PackedBlock& block, Census& census) {
-  for (std::size_t row = 0; row < block.situations.size(); ++row) {
-    std::size_t size = block.slots_in(row);
-    for (std::size_t slot = 0; block.offset != nullptr && slot < block.slots_in(row); ++slot)
-      size -= block.is_open(slot, row) ? 0 : 1;
-    census.null_log_likelihood -= block.weight[row] * std::log(static_cast<double>(size));
-  }
-}
+class BlockCounter {
+ public:
+  BlockCounter(const Situations& situations, const PackedBlock& block, Census& census)
+      : all_(situations), block_(block), rows_(block.situations.size()), census_(census) {}
 
-void count_labelled(const PackedBlock& block, Census& census) {
-  const std::size_t rows = block.situations.size();
-  double block_weight = 0;
-  for (const kernels::Group& group : block.groups) {
-    const kernels::SlotCount count = kernels::count_slot(block, block.offset, group.first_slot, rows);
-    census.alternatives[group.alternative] += count;
-    block_weight += count.chosen_weight;
+  void count() {
+    if (census_.alternatives.empty() || all_.observed == Observed::ranks) count_sizes();
+    if (census_.alternatives.empty()) return;
+    for (const kernels::Group& group : block_.groups) census_.alternatives[group.index] += count_slot(group.first_slot);
+    if (all_.observed != Observed::ranks) count_sets();
   }
-  const auto same_set = [&](std::size_t a, std::size_t b) {
-    for (std::size_t slot = 0; slot < block.slots; ++slot) {
-      if (block.offset[slot * block.rows + a] != block.offset[slot * block.rows + b]) return false;
+
+ private:
+  [[nodiscard]] double weight(std::size_t row) const {
+    return block_.weight[row] * all_.total_of(block_.situations[row]);
+  }
+
+  void count_sizes() {
+    for (std::size_t row = 0; row < rows_; ++row) {
+      std::size_t size = block_.slots_in(row);
+      for (std::size_t slot = 0; block_.offset != nullptr && slot < block_.slots_in(row); ++slot)
+        size -= block_.is_open(slot, row) ? 0 : 1;
+      std::size_t picks = all_.observed == Observed::ranks ? 0 : 1;
+      for (std::size_t slot = 0; all_.observed == Observed::ranks && slot < block_.slots; ++slot)
+        picks += block_.marks[block_.cell(slot, row)] != 0 ? 1 : 0;
+      for (std::size_t pick = 0; pick < picks; ++pick) add_size(size - pick, weight(row), census_);
+    }
+  }
+
+  [[nodiscard]] kernels::SlotCount count_slot(std::size_t slot) const {
+    kernels::SlotCount count = kernels::count_slot(block_, block_.offset, slot, rows_);
+    if (all_.observed != Observed::counts) return count;
+    count.chosen = count.chosen_weight = 0;
+    for (std::size_t row = 0; row < rows_; ++row) {
+      count.chosen += block_.marks[block_.cell(slot, row)];
+      count.chosen_weight += block_.marks[block_.cell(slot, row)] * block_.weight[row];
+    }
+    return count;
+  }
+
+  [[nodiscard]] bool same_set(std::size_t a, std::size_t b) const {
+    for (std::size_t slot = 0; block_.offset != nullptr && slot < block_.slots; ++slot) {
+      if (block_.is_open(slot, a) != block_.is_open(slot, b)) return false;
     }
     return true;
-  };
-  std::vector<std::uint32_t> set;
-  for (std::size_t first = 0, end = 0; first < rows; first = end) {
-    double weight = 0;
-    if (block.offset == nullptr) std::tie(weight, end) = std::pair(block_weight, rows);
-    for (; end < rows && same_set(first, end); ++end) weight += block.weight[end];
-    set.clear();
-    for (const kernels::Group& group : block.groups) {
-      if (block.is_open(group.first_slot, first)) set.push_back(static_cast<std::uint32_t>(group.alternative));
-    }
-    census.sets[set] += weight;
   }
-}
+
+  void count_sets() {
+    std::vector<std::uint32_t> set;
+    for (std::size_t first = 0, end = 0; first < rows_; first = end) {
+      double sum = 0;
+      for (; end < rows_ && same_set(first, end); ++end) sum += weight(end);
+      set.clear();
+      for (const kernels::Group& group : block_.groups) {
+        if (block_.is_open(group.first_slot, first)) set.push_back(static_cast<std::uint32_t>(group.index));
+      }
+      census_.sets[set] += sum;
+      add_size(set.size(), sum, census_);
+    }
+  }
+
+  const Situations& all_;
+  const PackedBlock& block_;
+  std::size_t rows_;
+  Census& census_;
+};
 
 }  // namespace
+
+double Census::null_log_likelihood() const {
+  double sum = 0;
+  for (std::size_t size = 2; size < sizes.size(); ++size) sum -= sizes[size] * std::log(static_cast<double>(size));
+  return sum;
+}
 
 Census& Census::operator+=(const Census& other) {
   for (std::size_t index = 0; index < alternatives.size(); ++index) alternatives[index] += other.alternatives[index];
   for (const auto& [set, weight] : other.sets) sets[set] += weight;
-  null_log_likelihood += other.null_log_likelihood;
+  for (std::size_t size = 0; size < other.sizes.size(); ++size) add_size(size, other.sizes[size], *this);
   return *this;
 }
 
-Census take_census(const Design& design) {
-  const Packing& packing = design.packing();
-  Census total = kernels::reduce(
-      packing.blocks.size(), leaves(packing),
-      [&] { return Census{std::vector<Census::Alternative>(design.model().alternatives.size())}; },
+Census take_census(const Component& component) {
+  const std::vector<PackedBlock>& blocks = component.packing().blocks;
+  const std::size_t named = component.situations().is_unlabelled() ? 0 : component.terms().indices.size();
+  return kernels::reduce(
+      blocks.size(), std::min<std::size_t>(256, kernels::chunk_count(blocks.size(), blocks_per_task)),
+      [&] { return Census{std::vector<Census::Alternative>(named)}; },
       [&](std::size_t begin, std::size_t end, Census& census) {
-        const auto count = census.alternatives.empty() ? count_unlabelled : count_labelled;
-        for (std::size_t index = begin; index < end; ++index) count(packing.blocks[index], census);
+        for (; begin < end; ++begin) BlockCounter(component.situations(), blocks[begin], census).count();
       });
-  for (const auto& [set, weight] : total.sets)
-    total.null_log_likelihood -= weight * std::log(static_cast<double>(set.size()));
-  return total;
 }
 
 }  // namespace logsum

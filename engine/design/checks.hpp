@@ -36,6 +36,9 @@ Offenders find_offenders(std::size_t count, const Test& offends, std::size_t gra
       });
 }
 
+/// The text with a capital first letter.
+std::string capitalised(std::string text);
+
 /// Refuses the `offenders` among `rows`, where `root` is missing. `purpose` is what needs it.
 [[noreturn]] void refuse_missing(const Binding& binding, NodeId root, Rows rows, Offenders offenders,
                                  std::string_view purpose);
@@ -45,6 +48,12 @@ void require_finite(const Binding& binding, NodeId root, Rows rows, std::string_
 
 /// The expression in each row, all finite.
 kernels::Buffer<double> evaluate_finite(const Binding& binding, NodeId root, Rows rows, std::string_view purpose);
+
+/// Numbers that are equal where the expression is the same, or missing in both rows.
+kernels::Buffer<std::uint64_t> comparable_values(const Binding& binding, NodeId root, Rows rows);
+
+/// The largest parts of some expressions that are data alone, and not the same in every row.
+std::vector<NodeId> data_parts(const Graph& graph, std::span<const NodeId> roots);
 
 /// The positions among `rows` where the expression, which must be finite, is not 0.
 kernels::Buffer<std::uint32_t> where_true(const Binding& binding, NodeId root, Rows rows, std::string_view purpose);

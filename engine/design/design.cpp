@@ -1,8 +1,10 @@
 #include "engine/design/design.hpp"
 
-#include "engine/design/checks.hpp"
+#include <algorithm>
 
-#include "engine/expression/explain.hpp"
+#include "engine/design/faults.hpp"
+#include "engine/design/levels.hpp"
+#include "engine/model/columns.hpp"
 
 namespace logsum {
 namespace {
@@ -10,15 +12,12 @@ namespace {
 Binding bind(const Model& model, const Formulas& formulas, const Table& table) {
   check_columns(model, formulas, table);
   std::vector<NodeId> roots = formulas.data_roots();
-  // These are only told apart, never compared with the model's texts.
-  std::vector<NodeId> ids;
-  for (const auto& id : {formulas.situation, formulas.panel, formulas.cluster,
-                         model.is_labelled() ? std::nullopt : formulas.alternative}) {
-    if (!id) continue;
-    roots.erase(std::ranges::find(roots, *id));
-    ids.push_back(*id);
+  std::vector<NodeId> ids = formulas.ids();  // These are only told apart, never compared with the model's texts.
+  if (formulas.alternative) (model.choice.is_labelled() ? roots : ids).push_back(*formulas.alternative);
+  for (const Formulas::Part& part : formulas.parts) {
+    if (!part.choice) continue;
+    for (const Formulas::Alternative& alternative : part.choice->alternatives) ids.push_back(alternative.id);
   }
-  for (const Formulas::Alternative& alternative : formulas.alternatives) ids.push_back(alternative.id);
   return {formulas.graph, roots, ids, table, model.data.missing};
 }
 
@@ -27,62 +26,58 @@ Binding bind(const Model& model, const Formulas& formulas, const Table& table) {
 Design::Design(const Model& model, Formulas formulas, const Table& table, Use use)
     : model_(model),
       formulas_(std::move(formulas)),
-      terms_(make_terms(formulas_, model.parameters)),
+      is_mixed_(formulas_.is_mixed()),
       binding_(bind(model, formulas_, table)),
-      situations_(find_situations(model, formulas_, binding_)),
-      pattern_(find_pattern(situations_, terms_, binding_)),
-      packer_(situations_, terms_, binding_, use == Use::prediction, !pattern_.shares.empty()) {
-  try {
-    packing_ = packer_.pack(order_by(pattern_, situations_, terms_, binding_));
-  } catch (const Unpackable&) {
-    refuse_unpackable();
+      observations_(find_observations({model, formulas_, binding_})),
+      members_(model, formulas_, use != Use::estimation) {
+  const Reading reading{model, formulas_, binding_};
+  Graph& graph = formulas_.graph;
+  for (Formulas::Part& part : formulas_.parts)
+    std::ranges::move(specify(reading, observations_, part, graph, use == Use::simulation),
+                      std::back_inserter(blueprints_));
+  expand_families(reading);
+  for (const Blueprint& blueprint : blueprints_) choose_starts(blueprint.specification, graph, parameters_);
+  terms_ = make_terms(blueprints_, graph, parameters_);
+  for (std::size_t index = 0; index < blueprints_.size(); ++index) {
+    try {
+      components_.emplace_back(blueprints_[index], terms_.components[index], binding_, use != Use::estimation);
+    } catch (const Unpackable&) {
+      refuse_unpackable(binding_, blueprints_[index], terms_.components[index]);
+    }
+  }
+  if (use == Use::estimation) {
+    for (std::size_t index = 0; index < model.derived.size(); ++index)
+      std::ranges::move(members_.instances(model.derived[index], formulas_.derived[index]),
+                        std::back_inserter(derived_));
   }
 }
 
-/// Goes over the data again, slowly, to name the first faulty row and count the others.
-void Design::refuse_unpackable() const {
-  const Table& table = binding_.table();
-  std::vector<std::vector<std::uint32_t>> rows(situations_.alternative.empty() ? 1 : terms_.alternatives.size());
-  std::vector<std::uint32_t> situation_of(table.rows());
-  for (std::uint32_t situation = 0; situation < situations_.count; ++situation) {
-    for (std::size_t entry = situations_.first_entry(situation), left = situations_.entries(situation); left > 0;
-         ++entry, --left) {
-      rows[situations_.alternative.empty() ? 0 : situations_.alternative[entry]].push_back(situations_.rows[entry]);
-      situation_of[situations_.rows[entry]] = situation;
-    }
+void Design::expand_families(const Reading& reading) {
+  const bool has_families = std::ranges::any_of(formulas_.index_counts, [](std::size_t count) { return count > 0; });
+  std::vector<NodeId*> places;
+  for (Blueprint& blueprint : blueprints_) {
+    std::ranges::copy(blueprint.places(), std::back_inserter(places));
+    if (!has_families) continue;
+    find_members(reading, *blueprint.situations, blueprint.specification.indices, members_);
+    find_members(reading, values_of(constants_of(blueprint.nests)), members_);
   }
-  std::vector<bool> has_option(situations_.count);
-  for (std::size_t index = 0; index < terms_.alternatives.size(); ++index) {
-    const Terms::Alternative& alternative = terms_.alternatives[index];
-    const std::string name = model_.is_labelled() ? quote(model_.alternatives[index].name) : "an alternative";
-    std::vector<std::uint32_t>& present = rows[rows.size() == 1 ? 0 : index];
-    std::ranges::sort(present);
-    const auto available = evaluate_finite(binding_, alternative.available, present, "the availability of " + name);
-    const auto is_impossible = [&](std::size_t at) {
-      return available[at] == 0 && !situations_.chosen.empty() &&
-             situations_.chosen[situation_of[present[at]]] == index;
-    };
-    if (const auto impossible = find_offenders(present.size(), is_impossible)) {
-      const std::uint32_t row = present[impossible.first];
-      refuse(
-          "{}: the chosen alternative {} is unavailable: {}{}. Mend its `available` or the data, or drop such rows "
-          "with data.keep.",
-          table.place(row), name, describe_cells(binding_, alternative.available, row), such(impossible.count));
-    }
-    std::vector<std::uint32_t> open;
-    for (std::size_t at = 0; at < present.size(); ++at) {
-      if (available[at] != 0) has_option[situation_of[open.emplace_back(present[at])]] = true;
-    }
-    for (const Terms::Term& term : alternative.terms)
-      require_finite(binding_, term.column, open, "the utility of " + name);
-    require_finite(binding_, alternative.remainder_at_start, open, "the utility of " + name);
+  for (std::size_t index = 0; is_mixed_ && index < model_.definitions.size(); ++index) {
+    const NodeId definition = formulas_.definitions[index];
+    if ((formulas_.graph[definition].depends & ~(on_parameters | on_draws)) == 0)
+      coefficients_.emplace_back(model_.definitions[index].name, definition);
   }
-  if (const auto stuck =
-          find_offenders(situations_.count, [&](std::size_t situation) { return !has_option[situation]; })) {
-    refuse("{}: no alternative is available{}.", table.place(situations_.first_row(stuck.first)),
-           such(stuck.count, "situations"));
+  for (Function& coefficient : coefficients_) places.push_back(&coefficient.second);
+  members_.expand(places);
+  parameters_ = members_.parameters();
+}
+
+std::vector<NodeId> Design::likelihood_roots() const {
+  std::vector<NodeId> roots;
+  for (Blueprint blueprint : blueprints_) {
+    std::ranges::copy(values_of(constants_of(blueprint.nests)), std::back_inserter(roots));
+    for (const Specification::Index& index : blueprint.specification.indices) roots.push_back(index.expression);
   }
-  refuse("{}: a term of a utility is too large for a number. Rescale its columns.", table.source());
+  return roots;
 }
 
 }  // namespace logsum

@@ -1,15 +1,20 @@
 // A model and a table, made ready for the kernels.
 #pragma once
 
-#include "engine/design/order.hpp"
-#include "engine/design/packer.hpp"
+#include <deque>
+
+#include "engine/design/component.hpp"
+#include "engine/model/members.hpp"
 
 namespace logsum {
 
 /// It points into the model and the table, which must outlive it.
 class Design {
  public:
-  enum class Use : std::uint8_t { estimation, prediction };
+  enum class Use : std::uint8_t { estimation, prediction, simulation };
+
+  /// An expression of parameters that the results report.
+  using Function = std::pair<std::string, NodeId>;
 
   Design(const Model& model, Formulas formulas, const Table& table, Use use = Use::estimation);
   Design(const Design&) = delete;
@@ -17,27 +22,42 @@ class Design {
   ~Design() = default;
 
   [[nodiscard]] const Model& model() const { return model_; }
+  /// Its parts are as they were written, with subscripts. The blueprints have them expanded.
   [[nodiscard]] const Formulas& formulas() const { return formulas_; }
-  [[nodiscard]] const Terms& terms() const { return terms_; }
   [[nodiscard]] const Binding& binding() const { return binding_; }
-  [[nodiscard]] const Situations& situations() const { return situations_; }
-  [[nodiscard]] const Packer& packer() const { return packer_; }
-  /// Whether a sample of the rows has shown a term that is often zero.
-  [[nodiscard]] bool has_zeros() const { return pattern_.has_zeros; }
-  /// All situations.
-  [[nodiscard]] const Packing& packing() const { return packing_; }
+  [[nodiscard]] const Observations& observations() const { return observations_; }
+  [[nodiscard]] const Members& members() const { return members_; }
+  /// With each family's members in its place.
+  [[nodiscard]] const std::vector<Model::Parameter>& parameters() const { return parameters_; }
+  [[nodiscard]] const std::vector<Function>& derived() const { return derived_; }
+  /// The definitions that are the same in every row.
+  [[nodiscard]] const std::vector<Function>& coefficients() const { return coefficients_; }
+  [[nodiscard]] const Coordinates& coordinates() const { return terms_.coordinates; }
+  [[nodiscard]] const std::optional<Coordinates>& relaxed_coordinates() const { return terms_.relaxed; }
+  [[nodiscard]] const std::deque<Component>& components() const { return components_; }
+  [[nodiscard]] bool is_mixed() const { return is_mixed_; }
+  /// Whether its passes are those that `Packing` counts the work of.
+  [[nodiscard]] bool is_one_logit() const {
+    return !is_mixed_ && components_.size() == 1 && components_[0].situations().observed == Situations::Observed::pick;
+  }
+  /// The indices of all components, and their nests' λ and shares.
+  [[nodiscard]] std::vector<NodeId> likelihood_roots() const;
 
  private:
-  [[noreturn]] void refuse_unpackable() const;
+  void expand_families(const Reading& reading);
 
   const Model& model_;
   Formulas formulas_;
-  Terms terms_;
+  bool is_mixed_;
   Binding binding_;
-  Situations situations_;
-  Pattern pattern_;
-  Packer packer_;
-  Packing packing_;
+  Observations observations_;
+  std::vector<Blueprint> blueprints_;
+  Members members_;
+  std::vector<Model::Parameter> parameters_;
+  std::vector<Function> derived_;
+  std::vector<Function> coefficients_;
+  ModelTerms terms_;
+  std::deque<Component> components_;
 };
 
 }  // namespace logsum

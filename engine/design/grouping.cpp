@@ -3,9 +3,30 @@
 #include <tbb/parallel_scan.h>
 #include <tbb/parallel_sort.h>
 
+#include <algorithm>
 #include <numeric>
 
 namespace logsum {
+
+kernels::Buffer<std::uint32_t> joined_runs(std::span<const std::uint32_t> a, std::span<const std::uint32_t> b) {
+  std::vector<std::uint32_t> starts;
+  std::ranges::set_union(a, b, std::back_inserter(starts));
+  return kernels::tabulate(starts.size(), [&](std::size_t run) { return starts[run]; });
+}
+
+kernels::Buffer<std::uint64_t> joined_keys(std::span<const std::uint64_t> a, std::span<const std::uint64_t> b) {
+  const auto high = groups_of(group_by(a));
+  const auto low = groups_of(group_by(b));
+  return kernels::tabulate(a.size(), [&](std::size_t item) { return std::uint64_t{high[item]} << 32 | low[item]; });
+}
+
+kernels::Buffer<std::uint32_t> groups_of(const Grouping& grouping) {
+  kernels::Buffer<std::uint32_t> groups(grouping.members.size());
+  kernels::for_each_index(grouping.size(), [&](std::size_t group) {
+    for (const std::uint32_t item : grouping[group]) groups[item] = static_cast<std::uint32_t>(group);
+  });
+  return groups;
+}
 
 bool has_repeats(std::span<const std::uint64_t> keys) {
   const auto sorted = kernels::tabulate(keys.size(), [&](std::size_t item) { return keys[item]; });

@@ -29,12 +29,20 @@ kernels::Buffer<std::uint32_t> find_runs(std::size_t count, const Value& value) 
   return kernels::indices_where(count + 1, differs);
 }
 
+/// The runs in which neither of two values changes.
+kernels::Buffer<std::uint32_t> joined_runs(std::span<const std::uint32_t> a, std::span<const std::uint32_t> b);
+/// Keys that are equal where both are, and ordered by `a` and then by `b`.
+kernels::Buffer<std::uint64_t> joined_keys(std::span<const std::uint64_t> a, std::span<const std::uint64_t> b);
+
 bool has_repeats(std::span<const std::uint64_t> keys);
 
 /// Gathers the runs that begin at `starts` by their keys.
 Grouping group_runs(std::span<const std::uint32_t> starts, std::span<const std::uint64_t> keys);
 
 Grouping group_by(std::span<const std::uint64_t> keys);
+
+/// The group of each item.
+kernels::Buffer<std::uint32_t> groups_of(const Grouping& grouping);
 
 /// Each item alone.
 Grouping singletons(std::size_t count);

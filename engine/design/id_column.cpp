@@ -2,7 +2,6 @@
 
 #include "engine/design/checks.hpp"
 #include "engine/support/hash.hpp"
-#include "engine/table/cells.hpp"
 
 namespace logsum {
 
@@ -18,20 +17,13 @@ bool IdColumn::is_missing(std::uint32_t row) const {
   const Table& table = binding_.table();
   if (has_codes_ && binding_.is_declared_missing(binding_.graph()[column_], cells_[row])) return true;
   const auto label = table.label_index(cells_[row]);
-  return label ? !any_text_is_an_id_ && spells_missing(table.labels()[*label].text) : !std::isfinite(cells_[row]);
+  return label ? !any_text_is_an_id_ && table.marks_missing(table.labels()[*label].text, true)
+               : !std::isfinite(cells_[row]);
 }
 
 void IdColumn::require(Rows rows) const {
   if (const auto missing = find_offenders(rows.size(), [&](std::size_t index) { return is_missing(rows[index]); }))
     refuse_missing(binding_, column_, rows, missing, key_);
-}
-
-kernels::Buffer<std::uint32_t> IdColumn::runs(Rows rows) const {
-  auto starts = find_runs(rows.size(), [cells = cells_, rows](std::size_t index) {
-    return std::bit_cast<std::uint64_t>(cells[rows[index]]);
-  });
-  if (find_offenders(starts.size() - 1, [&](std::size_t run) { return is_missing(rows[starts[run]]); })) require(rows);
-  return starts;
 }
 
 bool IdColumn::ascends(Rows rows) const {
@@ -54,6 +46,36 @@ std::optional<std::uint32_t> IdColumn::find_repeat(Rows rows, std::vector<std::u
     seen[place] = own;
   }
   return std::nullopt;
+}
+
+Id::Id(const Binding& binding, std::span<const NodeId> columns, std::string_view key) {
+  for (const NodeId column : columns) columns_.emplace_back(binding, column, key);
+}
+
+void Id::require(Rows rows) const {
+  for (const IdColumn& column : columns_) column.require(rows);
+}
+
+kernels::Buffer<std::uint32_t> Id::runs(Rows rows) const {
+  kernels::Buffer<std::uint32_t> starts;
+  for (const IdColumn& column : columns_) {
+    auto own = find_runs(rows.size(), [cells = column.cells(), rows](std::size_t index) {
+      return std::bit_cast<std::uint64_t>(cells[rows[index]]);
+    });
+    if (find_offenders(own.size() - 1, [&](std::size_t run) { return column.is_missing(rows[own[run]]); }))
+      column.require(rows);
+    starts = starts.empty() ? std::move(own) : joined_runs(starts, own);
+  }
+  return starts;
+}
+
+kernels::Buffer<std::uint64_t> Id::keys(Rows rows) const {
+  kernels::Buffer<std::uint64_t> keys;
+  for (const IdColumn& column : columns_) {
+    auto own = kernels::tabulate(rows.size(), [&](std::size_t index) { return column.key(rows[index]); });
+    keys = keys.empty() ? std::move(own) : joined_keys(keys, own);
+  }
+  return keys;
 }
 
 }  // namespace logsum

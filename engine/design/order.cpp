@@ -8,7 +8,6 @@
 #include <bit>
 #include <cmath>
 
-#include "engine/design/arranger.hpp"
 #include "kernels/packing.hpp"
 #include "kernels/parallel.hpp"
 
@@ -34,8 +33,9 @@ double set_class(const Situations& situations, std::size_t situation, std::size_
 }  // namespace
 
 Pattern find_pattern(const Situations& situations, const Terms& terms, const Binding& binding) {
+  if (situations.count == 0) return {};
   std::map<NodeId, double> uses;
-  for (const Terms::Alternative& alternative : terms.alternatives) {
+  for (const Terms::IndexTerms& alternative : terms.indices) {
     uses[alternative.available] += static_cast<double>(alternative.terms.size() + 4);
     for (const Terms::Term& term : alternative.terms) {
       for (const NodeId factor : term.factors) ++uses[factor];
@@ -89,8 +89,8 @@ Pattern find_pattern(const Situations& situations, const Terms& terms, const Bin
 }
 
 kernels::Buffer<std::uint32_t> order_by(const Pattern& pattern, const Situations& situations, const Terms& terms,
-                                        const Binding& binding) {
-  const bool sorts_by_set = situations.is_long() && !has_ragged_blocks(situations);
+                                        const Binding& binding, bool is_ragged) {
+  const bool sorts_by_set = situations.is_long() && !is_ragged;
   if (pattern.shares.empty() && !sorts_by_set) return kernels::sequence(situations.count);
   const kernels::Buffer<std::uint64_t> keys(situations.count);
   tbb::enumerable_thread_specific<kernels::Arena> arenas;
@@ -104,7 +104,7 @@ kernels::Buffer<std::uint32_t> order_by(const Pattern& pattern, const Situations
     double* low = arena.filled(rows.size(), 0.0);
     double* width = arena.filled(rows.size(), sorts_by_set ? 0x1p-16 : 1.0);
     for (std::size_t index = 0; sorts_by_set && index < count; ++index) {
-      low[index] = 0x1p-16 * set_class(situations, begin + index, terms.alternatives.size());
+      low[index] = 0x1p-16 * set_class(situations, begin + index, terms.indices.size());
     }
     for (std::size_t factor = 0; const Operand& values : binding.run(pattern.program, rows, arena)) {
       kernels::narrow_by_pattern(values.values, pattern.shares[factor++], low, width, rows.size());

@@ -20,6 +20,6 @@ Pattern find_pattern(const Situations& situations, const Terms& terms, const Bin
 
 /// Any order gives the same answer; this one lets blocks leave out the most columns.
 kernels::Buffer<std::uint32_t> order_by(const Pattern& pattern, const Situations& situations, const Terms& terms,
-                                        const Binding& binding);
+                                        const Binding& binding, bool is_ragged);
 
 }  // namespace logsum

@@ -37,7 +37,8 @@ class Outputs {
 void take_stock(const PackedBlock& block, Packing& packing) {
   const auto rows = static_cast<double>(block.rows);
   packing.bytes += static_cast<double>(block.bytes);
-  packing.cells += rows * static_cast<double>(2 + (block.offset != nullptr ? block.slots : 0));
+  packing.cells += rows * static_cast<double>(2 + (block.offset != nullptr ? block.slots : 0) +
+                                              (block.marks != nullptr ? block.slots : 0));
   packing.products += rows * block.products;
   for (const kernels::Group& group : block.groups) {
     packing.cells += rows * static_cast<double>(group.slots * group.columns.size());
@@ -58,24 +59,23 @@ Packing& Packing::operator+=(const Packing& later) {
   return *this;
 }
 
-Packer::Packer(const Situations& situations, const Terms& terms, const Binding& binding, bool keeps_levels,
-               bool is_sorted)
-    : situations_(situations), terms_(terms), binding_(binding), arranger_(situations, terms, is_sorted) {
+Packer::Packer(const Situations& situations, const Terms& terms, const Binding& binding, BlockStyle style)
+    : situations_(situations), terms_(terms), binding_(binding), arranger_(situations, terms, style) {
   Outputs outputs;
-  for (const Terms::Alternative& alternative : terms.alternatives) {
+  for (const Terms::IndexTerms& alternative : terms.indices) {
     Recipe& recipe =
         recipes_.emplace_back(Recipe{outputs.add(alternative.available), outputs.add(alternative.remainder_at_start)});
     recipe.inputs = outputs.add(alternative.inputs);
-    if (!keeps_levels) recipe.generic.resize(terms.generic.size());
+    if (!style.keeps_levels) recipe.generic.resize(terms.generic.size());
     for (const Terms::Term& term : alternative.terms) {
       const auto generic = std::ranges::lower_bound(terms.generic, term.coordinate);
-      recipe.is_generic.push_back(!keeps_levels && generic != terms.generic.end() && *generic == term.coordinate);
+      recipe.is_generic.push_back(!style.keeps_levels && generic != terms.generic.end() && *generic == term.coordinate);
       if (recipe.is_generic.back()) {
         recipe.generic[generic - terms.generic.begin()] = recipe.factors.size();
       }
       recipe.factors.push_back(outputs.add(term.factors));
     }
-    if (situations.is_long() || recipes_.size() == terms.alternatives.size()) {
+    if (situations.is_long() || recipes_.size() == terms.indices.size()) {
       programs_.emplace_back(binding.graph(), std::exchange(outputs, {}).nodes());
     }
   }

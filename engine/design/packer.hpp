@@ -17,7 +17,7 @@ struct PackedBlock : kernels::Block {
   std::size_t position = 0;                   ///< Of the first of them among all that were packed.
   /// By slot and row: 0, or minus infinity where the alternative is unavailable. Null if none ever is.
   const double* offset = nullptr;
-  /// For each group, a column for each of its alternative's `inputs`.
+  /// For each group, a column for each of its index's `inputs`.
   const double* const* const* inputs = nullptr;
 
   double products = 0;                       ///< Multiply-adds in each row's part of a multinomial logit's Hessian.
@@ -53,8 +53,7 @@ struct Unpackable {};
 
 class Packer {
  public:
-  /// With `keeps_levels`, generic terms are stored as they are, so that logsums are right.
-  Packer(const Situations& situations, const Terms& terms, const Binding& binding, bool keeps_levels, bool is_sorted);
+  Packer(const Situations& situations, const Terms& terms, const Binding& binding, BlockStyle style);
 
   /// In parallel. `weights`, if given, multiply the situations' own.
   [[nodiscard]] Packing pack(kernels::Buffer<std::uint32_t> situations, std::span<const double> weights = {}) const;

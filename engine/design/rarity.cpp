@@ -65,8 +65,8 @@ struct Sighting {
 
 class Surveyor {
  public:
-  explicit Surveyor(const Design& design) : design_(design) {
-    for (const Terms::Alternative& alternative : design.terms().alternatives)
+  explicit Surveyor(const Component& component) : component_(component) {
+    for (const Terms::IndexTerms& alternative : component.terms().indices)
       first_term_.push_back(first_term_.back() + alternative.terms.size() + 1);
     ones_.fill(1);
   }
@@ -93,13 +93,13 @@ class Surveyor {
   /// With null for the alternative itself.
   template <class Visit>
   void for_each_column(const kernels::Group& group, const Visit& visit) const {
-    const std::vector<Terms::Term>& own = design_.terms().alternatives[group.alternative].terms;
+    const std::vector<Terms::Term>& own = component_.terms().indices[group.index].terms;
     for (std::size_t term = 0;
-         const kernels::Column& column : design_.has_zeros() ? group.columns : kernels::Columns()) {
+         const kernels::Column& column : component_.has_zeros() ? group.columns : kernels::Columns()) {
       while (own[term].coordinate != column.coordinate) ++term;
-      visit(column.values, first_term_[group.alternative] + term);
+      visit(column.values, first_term_[group.index] + term);
     }
-    visit(nullptr, first_term_[group.alternative] + own.size());
+    visit(nullptr, first_term_[group.index] + own.size());
   }
 
   /// In a large set nearly every term occurs somewhere, so only the chosen alternative's tell.
@@ -113,7 +113,7 @@ class Surveyor {
     });
   }
 
-  const Design& design_;
+  const Component& component_;
   std::vector<std::size_t> first_term_{0};
   Rowful ones_;
   Rowful zeros_{};
@@ -121,9 +121,9 @@ class Surveyor {
 
 }  // namespace
 
-RarityPool find_rarity(const Design& design, std::size_t wanted) {
-  const std::vector<Pooled> pool = pool_blocks(design.packing(), wanted);
-  const Surveyor surveyor(design);
+RarityPool find_rarity(const Component& component, std::size_t wanted) {
+  const std::vector<Pooled> pool = pool_blocks(component.packing(), wanted);
+  const Surveyor surveyor(component);
   Tally tally = kernels::reduce(
       pool.size(), std::min<std::size_t>(256, kernels::chunk_count(pool.size(), blocks_per_task)),
       [&] { return Tally{std::vector<kernels::Occurrences>(surveyor.terms())}; },
@@ -155,6 +155,18 @@ RarityPool find_rarity(const Design& design, std::size_t wanted) {
     }
   });
   return result;
+}
+
+kernels::Buffer<double> rarity_by_observation(const Design& design) {
+  auto sums = kernels::tabulate(design.observations().count, [](std::size_t /*observation*/) { return 0.0; });
+  for (const Component& component : design.components()) {
+    const RarityPool pool = find_rarity(component, component.situations().count);
+    kernels::for_each_index(pool.positions.size(), [&](std::size_t at) {
+      sums[component.situations().observation_of(component.packing().situations[pool.positions[at]])] +=
+          pool.scores[at];
+    });
+  }
+  return sums;
 }
 
 }  // namespace logsum

@@ -15,6 +15,9 @@ struct RarityPool {
 };
 
 /// A pool of about `wanted` situations in whole blocks, which favours blocks with rare columns; or of all.
-RarityPool find_rarity(const Design& design, std::size_t wanted);
+RarityPool find_rarity(const Component& component, std::size_t wanted);
+
+/// The scores of all situations, added up over the components.
+kernels::Buffer<double> rarity_by_observation(const Design& design);
 
 }  // namespace logsum

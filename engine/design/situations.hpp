@@ -1,51 +1,92 @@
-// From a table's rows to choice situations: filtered, grouped, checked and weighted.
+// The observations as one part of a model sees them: which it has, their alternatives, and what was observed in them.
 #pragma once
 
-#include "engine/design/grouping.hpp"
-#include "engine/expression/bind.hpp"
-#include "engine/model/formulas.hpp"
+#include "engine/design/observations.hpp"
 
 namespace logsum {
 
-/// An entry is a kept row. Wide data has one for each situation; long data has a run of them.
-struct Situations {
-  std::size_t count = 0;
-  Rows rows;                                ///< The table's row, by entry.
-  kernels::Buffer<std::uint32_t> row_list;  ///< What `rows` points into, unless they are all the table's, in its order.
-  kernels::Buffer<std::uint32_t> first;     ///< Long data: the first entry of each situation, and the end.
+/// It points into the observations.
+struct Situations : Entries {
+  static constexpr std::uint32_t none = UINT32_MAX;
+
+  enum class Observed : std::uint8_t {
+    nothing,
+    pick,    ///< One alternative, in `chosen`.
+    level,   ///< In `chosen` too.
+    ranks,   ///< In `marks`, with the first pick in `chosen`.
+    counts,  ///< In `marks`, with the most chosen in `chosen`.
+  };
+
+  /// The entries that hold one alternative, or all that are unlabelled.
+  struct Presence {
+    Rows rows;
+    std::vector<std::uint32_t> entries;  ///< Empty if they are all.
+    std::vector<std::uint32_t> row_list;
+
+    [[nodiscard]] std::size_t entry(std::size_t position) const {
+      return entries.empty() ? position : entries[position];
+    }
+  };
+
+  const Observations* observations = nullptr;
+  kernels::Buffer<std::uint32_t> observation;  ///< The first that each situation stands for. Empty if it has them all.
+  kernels::Buffer<std::uint32_t> situation;    ///< Then the other way: by observation, or `none`.
+
   kernels::Buffer<std::uint32_t>
       alternative;  ///< Long data with named alternatives: by entry, ascending in a situation.
-  /// The chosen alternative or, if they are unlabelled, its position in the situation. Empty without choices.
-  kernels::Buffer<std::uint32_t> chosen;
-  kernels::Buffer<double> weight;     ///< Frequency times sampling weight. Empty if it is 1 throughout.
-  kernels::Buffer<double> frequency;  ///< Likewise.
-  double total_weight = 0;
-  Grouping people;    ///< Of situations. Empty without a panel.
-  Grouping clusters;  ///< Likewise without `data.cluster`.
+  /// An outside alternative has an entry too, which repeats another's row. Among unlabelled ones it is the first.
+  std::optional<std::size_t> outside;
 
-  [[nodiscard]] bool is_long() const { return !first.empty(); }
-  [[nodiscard]] std::size_t first_entry(std::size_t situation) const {
-    return is_long() ? first[situation] : situation;
+  Observed observed = Observed::nothing;
+  /// An alternative is given as its number or, if they are unlabelled, as its position in the situation.
+  kernels::Buffer<std::uint32_t> chosen;
+  kernels::Buffer<double> marks;   ///< By `cell`.
+  kernels::Buffer<double> totals;  ///< Of the counts, if the data has them.
+  bool has_shares = false;         ///< Whether any count is not a whole number.
+  std::size_t depth = 0;           ///< Of the longest ranking, not counting a last alternative that is left alone.
+  bool has_worst = false;          ///< Whether any worst pick had a rival.
+
+  [[nodiscard]] std::size_t observation_of(std::size_t own) const {
+    return observation.empty() ? own : observation[own];
   }
-  [[nodiscard]] std::size_t entries(std::size_t situation) const {
-    return is_long() ? first[situation + 1] - first[situation] : 1;
+  [[nodiscard]] std::uint32_t situation_of(std::size_t any) const { return situation.empty() ? any : situation[any]; }
+  /// Whether the observation is the one that a situation counts with.
+  [[nodiscard]] bool counts_with(std::size_t any) const {
+    return situation_of(any) != none && observation_of(situation_of(any)) == any;
   }
+  [[nodiscard]] double weight_of(std::size_t own) const { return observations->weight_of(observation_of(own)); }
+  [[nodiscard]] double total_of(std::size_t own) const { return totals.empty() ? 1 : totals[own]; }
+  [[nodiscard]] bool is_unlabelled() const { return is_long() && alternative.empty(); }
+
   /// The entry that holds an alternative, given as in `chosen`. It must be present.
-  [[nodiscard]] std::size_t entry_of(std::size_t situation, std::size_t which) const {
-    if (alternative.empty()) return is_long() ? first[situation] + which : situation;
-    return std::lower_bound(&alternative[first[situation]], alternative.data() + first[situation + 1], which) -
-           alternative.data();
+  [[nodiscard]] std::size_t entry_of(std::size_t own, std::size_t which) const {
+    if (alternative.empty()) return is_long() ? first[own] + which : own;
+    return std::lower_bound(&alternative[first[own]], alternative.data() + first[own + 1], which) - alternative.data();
   }
-  [[nodiscard]] Rows rows_of(std::size_t situation) const {
-    return rows.subspan(first_entry(situation), entries(situation));
+  /// Its place in anything that has a number for each alternative of each situation: by entry in long data, and by
+  /// alternative and then situation in wide data.
+  [[nodiscard]] std::size_t cell(std::size_t own, std::size_t which) const {
+    return is_long() ? entry_of(own, which) : which * count + own;
   }
-  [[nodiscard]] std::uint32_t first_row(std::size_t situation) const { return rows[first_entry(situation)]; }
-  [[nodiscard]] double weight_of(std::size_t situation) const { return weight.empty() ? 1 : weight[situation]; }
-  [[nodiscard]] double frequency_of(std::size_t situation) const {
-    return frequency.empty() ? 1 : frequency[situation];
+  [[nodiscard]] std::size_t cells(std::size_t indices) const { return is_long() ? rows.size() : indices * count; }
+  [[nodiscard]] bool is_outside(std::size_t own, std::size_t entry) const {
+    return outside && (alternative.empty() ? entry == first[own] : alternative[entry] == *outside);
   }
+
+  /// Calls `visit(which, cell)` for each alternative that a situation has.
+  template <class Visit>
+  void for_each_alternative(std::size_t own, std::size_t indices, const Visit& visit) const {
+    for (std::size_t position = 0; position < (is_long() ? entries(own) : indices); ++position) {
+      const std::size_t place = is_long() ? first[own] + position : position * count + own;
+      visit(alternative.empty() ? position : alternative[place], place);
+    }
+  }
+
+  /// For each of the part's indices.
+  [[nodiscard]] std::vector<Presence> presence(std::size_t indices) const;
 };
 
-Situations find_situations(const Model& model, const Formulas& formulas, const Binding& binding);
+/// What was observed is read too, if the part is a choice.
+Situations find_situations(const Reading& reading, const Observations& observations, Formulas::Part& part);
 
 }  // namespace logsum

@@ -1,17 +1,37 @@
-// The utilities as the kernels want them: terms of a coefficient times a column.
+// The indices as the kernels want them: terms of a coefficient times a column.
 #pragma once
 
 #include <span>
 #include <vector>
 
+#include "engine/design/specify.hpp"
 #include "engine/expression/differentiate.hpp"
-#include "engine/model/formulas.hpp"
 #include "kernels/logit.hpp"
 
 namespace logsum {
 
-/// Kernels work on coordinates. The first are the parameters themselves, so a linear model needs no chain rule; the
-/// rest are the other coefficients, the nests' λ and the logarithms of shares.
+/// Kernels work on coordinates, which all components share. The first are the variables that the optimiser moves, so a
+/// linear model needs no chain rule; the rest are the other coefficients, the nests' λ and the logarithms of shares.
+struct Coordinates {
+  /// Coordinates that are computed, and the expressions for them.
+  struct Computed {
+    std::vector<std::size_t> coordinates;
+    Jet jet;
+  };
+
+  std::size_t variables = 0;
+  std::size_t count = 0;
+  std::vector<double> lower, upper;  ///< By variable, and equal if it is fixed.
+  Computed certain;                  ///< From parameters alone.
+  Computed random;                   ///< From draws too.
+  std::vector<std::size_t> lambdas;
+  std::vector<std::size_t> log_shares;
+  /// The free variables that keep the loss from being convex, ascending.
+  std::vector<std::size_t> nonlinear;
+  bool is_convex = false;
+};
+
+/// One component's.
 struct Terms {
   static constexpr std::size_t most_factors = 8;
 
@@ -21,37 +41,39 @@ struct Terms {
     std::vector<NodeId> factors;  ///< Whose product is the column.
   };
 
-  struct Alternative {
+  struct IndexTerms {
     NodeId available = Graph::one;
     std::vector<Term> terms;
-    Jet remainder;                            ///< Of one expression, or of none if the whole utility separates.
+    Jet remainder;  ///< Of one expression, or of none if the whole index separates.
+    NodeId written_remainder = Graph::zero;
     std::vector<NodeId> inputs;               ///< The expressions of data that the remainder reads, ascending.
     NodeId remainder_at_start = Graph::zero;  ///< An expression of data, which is missing where the remainder is.
   };
 
-  /// Coordinates that are computed, and the expressions for them.
-  struct Computed {
-    std::vector<std::size_t> coordinates;
-    Jet jet;
-  };
-
-  std::size_t parameters = 0;
-  std::size_t coordinates = 0;
-  std::vector<Alternative> alternatives;
-  std::vector<std::size_t> generic;  ///< Coordinates with a term in every alternative.
-  Computed certain;                  ///< From parameters alone.
-  Computed random;                   ///< From draws too.
-  kernels::Nesting nesting;          ///< Without nests for a multinomial logit.
+  std::size_t coordinates = 0;  ///< Of the whole model.
+  std::vector<IndexTerms> indices;
+  std::vector<std::size_t> generic;  ///< Coordinates with a term in every index, if a common shift changes nothing.
+  kernels::Nesting nesting;
 
   [[nodiscard]] bool has_remainder() const;
-  /// Whether the log likelihood is concave, as it is for a multinomial logit that is linear in its parameters.
-  [[nodiscard]] bool is_concave() const;
+};
+
+struct ModelTerms {
+  Coordinates coordinates;
+  /// The same, but each coefficient such as b * w is a variable of its own. Nothing if there is none, or if there are
+  /// draws or a remainder.
+  std::optional<Coordinates> relaxed;
+  std::vector<Terms> components;
 };
 
 /// Shares are raised to this, so that one of 0 still has a logarithm and its one-sided slope.
 inline constexpr double least_share = 1e-150;
 
 /// Fixed parameters become constants.
-Terms make_terms(Formulas& formulas, std::span<const Model::Parameter> parameters);
+ModelTerms make_terms(std::span<const Blueprint> blueprints, Graph& graph,
+                      std::span<const Model::Parameter> parameters);
+
+/// The expression with numbers for its parameters, and 0.1 for its draws.
+NodeId at_values(Graph& graph, NodeId expression, const std::function<double(std::size_t)>& parameter);
 
 }  // namespace logsum

@@ -3,7 +3,9 @@
 #include "engine/inference/conclude.hpp"
 #include "engine/inference/sample.hpp"
 
+#include "engine/estimation/saved.hpp"
 #include "engine/estimation/starts.hpp"
+#include "engine/model/columns.hpp"
 #include "engine/support/stopwatch.hpp"
 #include "engine/support/text.hpp"
 #include "engine/support/threads.hpp"
@@ -11,20 +13,14 @@
 namespace logsum {
 namespace {
 
-Results::Source source_of(const Model& model) {
-  const Model::Data& data = model.data;
-  const bool has_file = !data.file.empty() && data.file != "-";
-  return {model.name, model.source, model.text, has_file ? absolute(data.file).lexically_normal().string() : "",
-          data.keep && data.keep->line == 0 ? data.keep->text : ""};
-}
-
 Results run(const Model& model, const Table& table, const Options& options) {
   Results results{
       .threads = granted_threads(options.threads), .options = resolve(options, model), .model = source_of(model)};
   Stopwatch stopwatch;
   const Problem problem(model, table, options);
+  results.options = resolve(options, problem.free_parameters());
   describe_sample(problem.design, results);
-  if (problem.design.formulas().is_mixed()) results.simulation.draws = problem.simulation.draws;
+  if (problem.design.is_mixed()) results.simulation.draws = problem.simulation.draws;
   results.seconds.prepare = stopwatch.lap();
 
   optimize::Outcome outcome = find_best_optimum(problem, options, results);
@@ -57,15 +53,6 @@ Results estimate(const Model& model, const Table& table, const Options& options)
 Results estimate(const Model& model, const Options& options) {
   resolve(options, model);  // A mistyped option should not have to wait for the data.
   return estimate(model, read_data(model, options), options);
-}
-
-Model model_of(const Results& results) {
-  Model model = started_from(parse_model(results.model.text, results.model.file), results);
-  model.name = results.model.name;
-  model.data.file = results.model.data_file;
-  if (!results.model.keep.empty()) model.replace_keep(results.model.keep);
-  if (results.simulation.draws > 0) model.draws_per_person = results.simulation.draws;
-  return model;
 }
 
 }  // namespace logsum

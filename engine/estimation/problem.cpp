@@ -1,8 +1,9 @@
 #include "engine/estimation/problem.hpp"
 
 #include <algorithm>
-#include <set>
 
+#include "engine/design/faults.hpp"
+#include "engine/estimation/saved.hpp"
 #include "engine/optimize/schedule.hpp"
 #include "engine/optimize/step_rule.hpp"
 #include "engine/results.hpp"
@@ -33,6 +34,10 @@ optimize::WmaAbs resolve_wma_abs(const Options::Batches& given, std::size_t para
 
 optimize::Settings resolve(const Options& options, const Model& model) {
   if (model.parameters.empty()) refuse("{} has no [parameters] to estimate.", model.source);
+  return resolve(options, std::ranges::count(model.parameters, false, &Model::Parameter::fixed));
+}
+
+optimize::Settings resolve(const Options& options, std::size_t parameters) {
   require_one_of("method", options.method, optimize::method_names());
   require_one_of("batch schedule", options.batch, optimize::batch_names());
   const Options::Batches& batches = options.batches;
@@ -42,8 +47,6 @@ optimize::Settings resolve(const Options& options, const Model& model) {
   }
   if (batches.size && options.batch != "wma-abs" && options.batch != "fixed")
     refuse("A batch size applies only to --batch wma-abs or fixed.");
-  const auto parameters =
-      static_cast<std::size_t>(std::ranges::count(model.parameters, false, &Model::Parameter::fixed));
   optimize::Settings settings{options.method,
                               options.batch,
                               batches.size.value_or(std::max<std::size_t>(100, 10 * parameters)),
@@ -68,64 +71,43 @@ Simulation simulation_for(const Model& model, const Options& options, const Resu
   return simulation;
 }
 
-Model started_from(Model model, const Results& results) {
-  std::map<std::string_view, double> values;
-  for (const Estimate& estimate : results.parameters) {
-    if (std::isfinite(estimate.value)) values.emplace(estimate.name, estimate.value);
-  }
-  bool shares_any = model.parameters.empty();
-  for (Model::Parameter& parameter : model.parameters) {
-    const auto value = values.find(parameter.name);
-    if (value == values.end()) continue;
-    shares_any = true;
-    if (!parameter.fixed) parameter.start = std::clamp(value->second, parameter.lower, parameter.upper);
-  }
-  if (!shares_any) refuse("The results to start from have no parameter in common with {}.", model.source);
-  return model;
-}
-
-Vector start_of(const Model& model) {
-  Vector start(model.parameters.size());
-  std::ranges::transform(model.parameters, start.begin(), &Model::Parameter::start);
+Vector start_of(const Design& design) {
+  Vector start(design.parameters().size());
+  std::ranges::transform(design.parameters(), start.begin(), &Model::Parameter::start);
   return start;
 }
 
 Problem::Problem(const Model& written, const Table& table, const Options& options)
     : model(options.start ? started_from(written, *options.start) : written),
-      design(model, compile(model), table),
+      design(model, compile(model, &table), table),
       simulation(simulation_for(model, options, options.start.get())),
-      likelihood(make_likelihood(design, simulation, options.interrupt)),
-      start(start_of(model)),
+      likelihood(make_likelihood({design, simulation, options.interrupt})),
+      start(start_of(design)),
       space(make_space(*likelihood, start)) {}
 
-optimize::Outcome Problem::solve(const optimize::Settings& settings, const optimize::Observer& observe) const {
-  optimize::Outcome outcome = optimize::minimize(*likelihood, space, start, settings, observe);
-  if (outcome.stop == optimize::Stop::undefined_start) refuse_start(outcome);
-  return outcome;
+optimize::Outcome Problem::fit(const optimize::Settings& settings, const Variation& variation,
+                               const optimize::Observer& observe) const {
+  const Vector& from = variation.start.size() > 0 ? variation.start : start;
+  optimize::Space own = space;
+  own.lower(variation.held) = own.upper(variation.held) = from(variation.held);
+  if (variation.weights.empty()) return minimize(*likelihood, own, from, settings, observe);
+  return minimize(*make_likelihood({design, simulation, likelihood->interrupt(), variation.weights}), own, from,
+                  settings, observe);
 }
 
-void Problem::refuse_start(const optimize::Outcome& /*outcome*/) const {
+void Problem::require_defined(const optimize::Outcome& outcome) const {
+  if (outcome.stop == optimize::Stop::interrupted || std::isfinite(outcome.point.loss)) return;
+  const bool is_at_start = outcome.stop == optimize::Stop::undefined_start;
+  for (const Vector& x : {start, outcome.point.x}) {
+    if (const auto why = explain_undefined(design, {x.data(), static_cast<std::size_t>(x.size())}))
+      refuse("{}: the likelihood or its slope has no value {}: {}", model.source,
+             x == start ? "at the starting values" : "where the data leads", *why);
+  }
+  if (!is_at_start) return;
   refuse(
       "{}: the likelihood or its slope has no value at the starting values. Look for a division by, or a log or root "
       "of, a parameter that starts at 0, a lambda that is not positive, or a negative share.",
       model.source);
 }
-
-optimize::Indices Problem::nonlinear_parameters() const {
-  const Terms& terms = design.terms();
-  std::set<optimize::Index> found;
-  const auto add = [&](const Jet& jet) {
-    for (const Jet::Slope& slope : jet.slopes()) found.insert(slope.parameter);
-  };
-  add(terms.certain.jet);
-  add(terms.random.jet);
-  for (const auto& alternative : terms.alternatives) add(alternative.remainder);
-  for (const auto& nest : terms.nesting.nests) {
-    if (nest.lambda && *nest.lambda < terms.parameters) found.insert(*nest.lambda);
-  }
-  return {found.begin(), found.end()};
-}
-
-std::size_t Problem::least_starts() const { return design.terms().nesting.crossed ? 24 : 4; }
 
 }  // namespace logsum

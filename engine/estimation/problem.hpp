@@ -1,4 +1,4 @@
-// A model and its data, prepared once for any number of optimiser runs.
+// A model and its data, prepared once for any number of fits, side by side or in turn.
 #pragma once
 
 #include "engine/likelihood/likelihood.hpp"
@@ -8,31 +8,35 @@
 
 namespace logsum {
 
-/// The options checked, with their defaults filled in for the model.
+/// The options checked, with their defaults filled in for so many free parameters.
+optimize::Settings resolve(const Options& options, std::size_t parameters);
+/// The same before the data is known, when a family counts as one.
 optimize::Settings resolve(const Options& options, const Model& model);
 
 /// The draws that the options ask for, with the signs of those that `earlier` has flipped.
 Simulation simulation_for(const Model& model, const Options& options, const Results* earlier);
 
-/// The model with its starts at the values that `results` has for them.
-Model started_from(Model model, const Results& results);
-
 /// The parameters' starting values.
-Vector start_of(const Model& model);
+Vector start_of(const Design& design);
+
+/// How a fit differs from the problem as it was prepared.
+struct Variation {
+  Vector start;                     ///< Empty for the problem's own.
+  std::span<const double> weights;  ///< As in `Setting`.
+  optimize::Indices held;           ///< Parameters that stay at their start.
+};
 
 class Problem {
  public:
   /// The table must outlive it.
   Problem(const Model& model, const Table& table, const Options& options);
 
-  /// Refuses a start at which the likelihood has no value.
-  [[nodiscard]] optimize::Outcome solve(const optimize::Settings& settings,
-                                        const optimize::Observer& observe = {}) const;
-
-  [[noreturn]] void refuse_start(const optimize::Outcome& outcome) const;
-  /// The free parameters that keep the log likelihood from being concave.
-  [[nodiscard]] optimize::Indices nonlinear_parameters() const;
-  [[nodiscard]] std::size_t least_starts() const;
+  /// One run of the optimiser, without inference.
+  [[nodiscard]] optimize::Outcome fit(const optimize::Settings& settings, const Variation& variation = {},
+                                      const optimize::Observer& observe = {}) const;
+  /// Refuses a run that found no value of the likelihood where it began or, on all the data, where it ended.
+  void require_defined(const optimize::Outcome& outcome) const;
+  [[nodiscard]] std::size_t free_parameters() const { return (space.lower.array() < space.upper.array()).count(); }
 
   const Model model;
   const Design design;

@@ -42,7 +42,7 @@ Screen::Screen(const Problem& problem, const Point& known, std::uint64_t seed)
   const auto parameters = static_cast<double>(known.x.size());
   const double needed = std::max(std::max(least_rows, rows_per_parameter * parameters) / rows,
                                  100 / static_cast<double>(likelihood.units()));
-  const bool is_simulated = problem.design.formulas().is_mixed();
+  const bool is_simulated = problem.design.is_mixed();
   const double share = needed < (is_simulated ? 1 : largest_share) ? needed : 1;
   if (share == 1 && !is_simulated) return;
 

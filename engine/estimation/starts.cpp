@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <boost/math/special_functions/prime.hpp>
 
+#include "engine/estimation/relaxation.hpp"
 #include "engine/estimation/screen.hpp"
 #include "engine/support/hash.hpp"
 #include "engine/support/thinned.hpp"
@@ -51,11 +52,13 @@ struct Run {
 class Starts {
  public:
   Starts(const Problem& problem, const Options& options, Results& results)
-      : problem_(problem), options_(options), results_(results), nonlinear_(problem.nonlinear_parameters()) {}
+      : problem_(problem),
+        options_(options),
+        results_(results),
+        nonlinear_(problem.design.coordinates().nonlinear.begin(), problem.design.coordinates().nonlinear.end()) {}
 
   Outcome run() {
-    record(fit(problem_.start, results_.options, true));
-    if (best_.outcome.stop == Stop::undefined_start) problem_.refuse_start(best_.outcome);
+    run_first();
     try {
       if (options_.starts) {
         run_in_full(*options_.starts - 1);
@@ -78,7 +81,31 @@ class Starts {
     std::optional<std::size_t> optimum;
   };
 
+  /// Options that are about the optimiser itself leave the first start as it is.
+  [[nodiscard]] bool may_relax() const {
+    const Options defaults;
+    const bool is_default = options_.method == defaults.method && options_.batch == defaults.batch &&
+                            !options_.max_epochs && !options_.starts;
+    return is_default && problem_.design.relaxed_coordinates() &&
+           ChainRule(problem_.design.coordinates(), problem_.start, Order::gradient).is_defined();
+  }
+
+  void run_first() {
+    optimize::Settings settings = results_.options;
+    Vector start = problem_.start;
+    if (may_relax()) {
+      const Relaxation relaxation = relax(problem_, settings);
+      count_run(relaxation.run);
+      least_loss_ = relaxation.least_loss;
+      if (relaxation.start != start) settings.batch = "full";  // A sample would only lead away from so good a start.
+      start = relaxation.start;
+    }
+    record(fit(start, settings, true));
+    problem_.require_defined(best_.outcome);
+  }
+
   [[nodiscard]] bool needs_more() const {
+    if (best_.outcome.stop == Stop::converged && best_.outcome.point.loss < least_loss_ + 1e-4) return false;
     const Stop stop = best_.outcome.stop;
     const bool was_cut_short = stop == Stop::epoch_limit && (options_.max_epochs || options_.batch == "fixed");
     return !nonlinear_.empty() && stop != Stop::interrupted && !was_cut_short;
@@ -90,7 +117,7 @@ class Starts {
       trace.add(iteration);
       if (shows_progress && options_.on_progress) options_.on_progress(iteration);
     };
-    Outcome outcome = minimize(*problem_.likelihood, problem_.space, start, settings, observe);
+    Outcome outcome = problem_.fit(settings, {start}, observe);
     return {std::move(outcome), trace.take()};
   }
 
@@ -99,11 +126,15 @@ class Starts {
     if (outcome.stop == Stop::interrupted && has_best_) throw Interrupted();
   }
 
+  void count_run(const Outcome& outcome) {
+    results_.iterations += outcome.iterations;
+    results_.epochs += outcome.epochs;
+    count_passes(outcome);
+  }
+
   /// Counts a start that has ended on all the data, and returns its optimum.
   std::optional<std::size_t> record(Run run) {
-    results_.iterations += run.outcome.iterations;
-    results_.epochs += run.outcome.epochs;
-    count_passes(run.outcome);
+    count_run(run.outcome);
     const Results::Optimum found{-run.outcome.point.loss, 1, run.outcome.stop == Stop::converged};
     if (!has_best_) results_.seconds.minibatch = run.outcome.minibatch_seconds;
     if (!std::exchange(has_best_, true) || beats_best(run.outcome)) best_ = std::move(run);
@@ -185,7 +216,8 @@ class Starts {
 
   /// Boender and Rinnooy Kan's rule: after n starts have found w optima, w (n - 1) / (n - w - 2) are expected in all.
   [[nodiscard]] std::size_t starts_needed(std::size_t found) const {
-    const std::size_t least = problem_.least_starts();
+    const auto is_crossed = [](const Component& component) { return component.terms().nesting.crossed; };
+    const std::size_t least = std::ranges::any_of(problem_.design.components(), is_crossed) ? 24 : 4;
     return std::min(most_screened, found <= 1 ? least : std::max(least, 2 * found * found + 3 * found + 3));
   }
 
@@ -246,6 +278,7 @@ class Starts {
   const Options& options_;
   Results& results_;
   optimize::Indices nonlinear_;
+  double least_loss_ = -HUGE_VAL;  ///< That any parameters can have.
   Run best_;
   bool has_best_ = false;
   std::vector<Results::Optimum> optima_;

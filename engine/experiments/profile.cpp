@@ -40,6 +40,7 @@ void time_estimation(const Model& model, const Options& options, std::size_t pos
     profile.stages[stage++].timings[position].seconds.values.push_back(seconds);
   }
   profile.observations = results.observations;
+  profile.parameters = results.parameters.size();
   profile.converged = results.converged;
   for (Profile::Stage& stage : profile.stages) stage.rows = static_cast<double>(results.observations);
   profile.stages[reading].rows = static_cast<double>(table.rows());
@@ -49,7 +50,7 @@ void time_estimation(const Model& model, const Options& options, std::size_t pos
 void time_passes(const Model& model, const Options& options, std::size_t repeats, Profile::Stage& stage) {
   const Table table = read_data(model, options);
   const auto problem = with_threads(0, [&] { return std::make_unique<Problem>(model, table, options); });
-  if (const Packing& packing = problem->design.packing(); !problem->design.formulas().is_mixed()) {
+  if (const Packing& packing = problem->design.components()[0].packing(); problem->design.is_one_logit()) {
     stage.bytes = packing.bytes;
     stage.flops = packing.hessian_flops();
   }
@@ -77,10 +78,7 @@ Profile profile(const Model& model, const ProfilePlan& plan, const Options& opti
   if (plan.repeats == 0) refuse("A profile needs at least one repeat.");
   if (model.data.file == "-" || is_fifo(model.data.file))
     refuse("A profile reads the data many times, so it needs a file, not a pipe.");
-  Profile result{.model = model.name,
-                 .parameters = model.parameters.size(),
-                 .available_threads = available_threads(),
-                 .simd = kernels::simd_targets()[0]};
+  Profile result{.model = model.name, .available_threads = available_threads(), .simd = kernels::simd_targets()[0]};
   std::vector<Profile::Timing> timings;
   for (const std::size_t threads : thread_counts(plan)) timings.push_back({threads, {}});
   for (const char* name : {"read", "prepare", "minibatch phase", "full-batch phase", "errors", "total", "one pass"})

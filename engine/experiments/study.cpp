@@ -37,32 +37,33 @@ const Knob& knob_called(const std::string& name) {
   return *knob;
 }
 
-Settings settings_for(const Model& model, Options options, const std::string& method, const std::string& batch) {
+Settings settings_for(std::size_t parameters, Options options, const std::string& method, const std::string& batch) {
   const std::size_t colon = batch.find(':');
   options.method = method;
   options.batch = batch.substr(0, colon);
   if (options.batch != "wma-abs")
     options.batches = {.size = options.batch == "fixed" ? options.batches.size : std::nullopt};
-  if (colon == std::string::npos) return resolve(options, model);
+  if (colon == std::string::npos) return resolve(options, parameters);
   const std::string_view detail = std::string_view(batch).substr(colon + 1);
   if (options.batch == "wma-abs") {
     options.batches.preset = detail;
   } else if (std::from_chars(detail.begin(), detail.end(), options.batches.size.emplace()).ptr != detail.end()) {
     refuse("{} is not a schedule. Write wma-abs:simple, wma-abs:complex or fixed:ROWS.", quote(batch));
   }
-  return resolve(options, model);
+  return resolve(options, parameters);
 }
 
-class Student {
+class Experiment {
  public:
-  Student(const Problem& problem, const StudyPlan& plan) : problem_(problem), plan_(plan) {}
+  Experiment(const Problem& problem, const StudyPlan& plan) : problem_(problem), plan_(plan) {}
 
   [[nodiscard]] Study::Runs repeat(const std::string& batch, const Settings& settings, std::size_t seeds) const {
     Study::Runs runs{batch, settings};
     for (Settings each = settings; each.seed - settings.seed < seeds; ++each.seed) {
       if (plan_.on_progress)
         plan_.on_progress(fmt::format("{} with {}, run {}", settings.method, batch, each.seed - settings.seed + 1));
-      const optimize::Outcome outcome = problem_.solve(each);
+      const optimize::Outcome outcome = problem_.fit(each);
+      problem_.require_defined(outcome);
       if (outcome.stop == optimize::Stop::interrupted) throw Interrupted();
       runs.converged += outcome.stop == optimize::Stop::converged ? 1 : 0;
       runs.epochs.values.push_back(outcome.epochs);
@@ -76,7 +77,7 @@ class Student {
   /// The traced run is an extra one, which also warms up the timed ones.
   [[nodiscard]] Study::Cell cell(const std::string& batch, const Settings& settings) const {
     Thinned<std::pair<optimize::Iteration, Vector>> points(120);
-    static_cast<void>(problem_.solve(settings, [&](const optimize::Iteration& iteration, const Vector& x) {
+    static_cast<void>(problem_.fit(settings, {}, [&](const optimize::Iteration& iteration, const Vector& x) {
       points.add({iteration, x});
     }));
     Study::Cell result{repeat(batch, settings, plan_.seeds), {}, {}};
@@ -125,15 +126,15 @@ class Student {
 
 Study run(const Model& model, const Table& table, const StudyPlan& plan, const Options& options) {
   const Problem problem(model, table, options);
-  const Student student(problem, plan);
-  Study result{model.name, problem.design.situations().count, model.parameters.size(), plan.seeds,
+  const Experiment experiment(problem, plan);
+  Study result{model.name, problem.design.observations().count, problem.design.parameters().size(), plan.seeds,
                granted_threads(options.threads)};
   for (const std::string& method : plan.methods) {
     for (const std::string& batch : plan.batches)
-      result.cells.push_back(student.cell(batch, settings_for(model, options, method, batch)));
-    const Settings wma_abs = settings_for(model, options, method, "wma-abs");
-    for (const std::string& name : plan.sweeps) result.sweeps.push_back(student.sweep(knob_called(name), wma_abs));
-    if (plan.search_trials > 0) result.searches.push_back(student.search(wma_abs));
+      result.cells.push_back(experiment.cell(batch, settings_for(problem.free_parameters(), options, method, batch)));
+    const Settings wma_abs = settings_for(problem.free_parameters(), options, method, "wma-abs");
+    for (const std::string& name : plan.sweeps) result.sweeps.push_back(experiment.sweep(knob_called(name), wma_abs));
+    if (plan.search_trials > 0) result.searches.push_back(experiment.search(wma_abs));
   }
   return result;
 }
@@ -162,8 +163,9 @@ Study study(const Model& model, const Table& table, const StudyPlan& plan, const
     refuse("A study needs at least one method, one schedule and one seed.");
 
   for (const std::string& method : plan.methods) {
-    for (const std::string& batch : plan.batches) settings_for(model, options, method, batch);
+    for (const std::string& batch : plan.batches) settings_for(model.parameters.size(), options, method, batch);
   }
+  resolve({}, model);
   std::ranges::for_each(plan.sweeps, knob_called);
   return with_threads(options.threads, [&] { return run(model, table, plan, options); });
 }

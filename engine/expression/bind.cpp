@@ -9,6 +9,7 @@
 
 #include "engine/support/text.hpp"
 #include "engine/table/cells.hpp"
+#include "engine/table/dates.hpp"
 #include "kernels/packing.hpp"
 #include "kernels/parallel.hpp"
 
@@ -34,121 +35,114 @@ std::set<std::wstring> case_sensitive_texts(const Graph& graph, std::span<const 
   return sensitive;
 }
 
-}  // namespace
-
-/// Gives each text a number far beyond any data. Texts that differ only in letter case share one, unless the model
-/// itself tells them apart.
-class Binding::Vocabulary {
- public:
-  explicit Vocabulary(std::set<std::wstring> case_sensitive) : case_sensitive_(std::move(case_sensitive)) {}
-
-  double add_literal(const std::string& text) {
-    if (const auto number = exact_number(text)) return *number;
-    std::vector<Word>& spellings = words_[fold(text)];
-    if (!spellings.empty() && !case_sensitive_.contains(fold(text))) return spellings[0].code;
-    return spellings.emplace_back(Word{text, next_code(), true}).code;
-  }
-
-  double add_label(const Table::Label& label, const std::string& column, const std::string& source) {
-    if (const auto number = exact_number(label.text, label.number)) return *number;
-    if (!decode_utf8(label.text)) {
-      refuse(
-          "{}: column {} holds {}, which is not UTF-8. Name the file's encoding in data.encoding, such as "
-          "\"windows-1252\".",
-          source, quote(column), quote(label.text));
-    }
-    std::vector<Word>& spellings = words_[fold(label.text)];
-    if (spellings.empty() && spells_missing(label.text)) return NAN;
-    if (spellings.empty()) spellings.push_back({label.text, next_code(), false});
-    auto word = spellings.size() == 1 ? spellings.begin() : std::ranges::find(spellings, label.text, &Word::text);
-    if (word == spellings.end()) {
-      refuse("{}: column {} holds {}, which could be the model's {} or its {}. Spell it as one of them.", source,
-             quote(column), quote(label.text), quote(spellings[0].text), quote(spellings[1].text));
-    }
-    word->is_absent = false;
-    return word->code;
-  }
-
-  [[nodiscard]] std::vector<std::string> absent_literals() const {
-    std::vector<std::string> texts;
-    for (const auto& entry : words_) {
-      for (const Word& word : entry.second) {
-        if (word.is_absent) texts.push_back(word.text);
-      }
-    }
-    return texts;
-  }
-
- private:
-  struct Word {
-    std::string text;
-    double code;
-    bool is_absent;
+/// The columns that are compared as text, and never used as numbers.
+std::set<std::uint32_t> text_columns(const Graph& graph, std::span<const NodeId> nodes, std::span<const NodeId> roots) {
+  std::set<std::uint32_t> columns;
+  const auto see = [&](NodeId id) {
+    if (graph[id].kind == Kind::label) columns.insert(graph[id].index);
   };
+  std::ranges::for_each(roots, see);
+  for (const NodeId id : nodes) {
+    if (!graph[id].is(Operation::is_missing)) std::ranges::for_each(graph[id].inputs(), see);
+  }
+  for (const NodeId id : nodes) {
+    if (graph[id].reads_cell() && graph[id].kind != Kind::label) columns.erase(graph[id].index);
+  }
+  return columns;
+}
 
-  double next_code() { return 0x1p900 * ++count_; }
-
-  std::map<std::wstring, std::vector<Word>> words_;
-  std::set<std::wstring> case_sensitive_;
-  double count_ = 0;
-};
+}  // namespace
 
 Binding::Binding(const Graph& graph, std::span<const NodeId> roots, std::span<const NodeId> ids, const Table& table,
                  const MissingCodes& missing)
-    : graph_(graph), table_(table), columns_(graph.columns().size()) {
+    : graph_(&graph), table_(table), columns_(graph.columns().size()) {
   const std::vector<NodeId> nodes = graph.reachable(roots);
-  Vocabulary vocabulary(case_sensitive_texts(graph, nodes, ids));
-  for (const std::string& text : graph.texts()) text_codes_.push_back(vocabulary.add_literal(text));
-  std::multimap<const Table::Column*, std::string> codes;
-  for (const auto& [name, texts] : missing) {
-    for (const std::string& text : texts) codes.emplace(table.find(name), text);
-  }
-  const auto attach = [&](const Node& leaf) -> Column& {
-    Column& column = columns_[leaf.index];
-    if (column.cells != nullptr) return column;
-    const Table::Column* source = table.find(graph.columns()[leaf.index]);
-    column.cells = source->cells;
-    column.has_labels = source->has_labels;
-    for (auto [code, end] = codes.equal_range(source); code != end; ++code) {
-      column.missing_texts.push_back(fold(code->second));
-      if (const auto number = parse_number(code->second, Decimal::likely_point))
-        column.missing_numbers.push_back(*number);
-    }
-    return column;
-  };
+  vocabulary_ = Vocabulary(case_sensitive_texts(graph, nodes, ids));
+  for (const std::string& text : graph.texts()) text_codes_.push_back(vocabulary_.add_literal(text));
   for (const NodeId id : ids) {
-    if (graph[id].reads_cell()) attach(graph[id]);
+    if (graph[id].reads_cell()) attach(graph[id], missing);
   }
+  const std::set<std::uint32_t> only_text = text_columns(graph, nodes, roots);
   std::set<std::string> used_texts;
   for (const NodeId id : nodes) {
-    if (graph[id].kind == Kind::text) used_texts.insert(graph.texts()[graph[id].index]);
-    if (!graph[id].reads_cell()) continue;
-    Column& column = attach(graph[id]);
-    if (graph[id].kind == Kind::label && column.has_labels)
-      encode_labels(column, graph.columns()[graph[id].index], vocabulary);
+    const Node& node = graph[id];
+    if (node.kind == Kind::text) used_texts.insert(graph.texts()[node.index]);
+    if (!node.reads_cell()) continue;
+    Column& column = attach(node, missing);
+    if (node.kind == Kind::label) encode_labels(column, graph.columns()[node.index], only_text.contains(node.index));
+    if (node.kind == Kind::date || node.kind == Kind::ordinal) encode_dates(column);
   }
-  for (const std::string& text : vocabulary.absent_literals()) {
-    if (used_texts.contains(text))
+  for (const std::string& text : vocabulary_.absent_literals()) {
+    if (used_texts.contains(text) && !graph.band_floor(text))
       notes_.push_back(fmt::format("No cell of the data matches the text {}.", quote(text)));
   }
 }
 
-void Binding::encode_labels(Column& column, const std::string& name, Vocabulary& vocabulary) const {
+Binding Binding::on(const Graph& copy) const {
+  Binding binding = *this;
+  binding.graph_ = &copy;
+  return binding;
+}
+
+Binding::Column& Binding::attach(const Node& leaf, const MissingCodes& missing) {
+  Column& column = columns_[leaf.index];
+  if (column.cells != nullptr) return column;
+  const Table::Column* source = table_.find(graph().columns()[leaf.index]);
+  column.cells = source->cells;
+  column.has_labels = source->has_labels;
+  for (const auto& [name, codes] : missing) {
+    if (!name.empty() && table_.find(name) != source) continue;
+    for (const std::string& code : codes) {
+      column.missing_texts.push_back(fold(code));
+      if (const auto number = parse_number(code, Decimal::likely_point)) column.missing_numbers.push_back(*number);
+    }
+  }
+  return column;
+}
+
+std::vector<std::size_t> Binding::occurring(const Column& column, Rows rows) const {
+  if (!column.has_labels) return {};
   const std::vector<Table::Label>& labels = table_.labels();
   std::vector<std::atomic<bool>> occurs(labels.size());
-  kernels::for_each_index(table_.rows(), [&](std::size_t row) {
-    const auto index = table_.label_index(column.cells[row]);
+  kernels::for_each_index(rows.size(), [&](std::size_t position) {
+    const auto index = table_.label_index(column.cells[rows[position]]);
     if (index && !occurs[*index].load(std::memory_order_relaxed)) occurs[*index] = true;
   });
-  column.label_codes.assign(labels.size(), NAN);
+  std::vector<std::size_t> found;
   for (std::size_t index = 0; index < labels.size(); ++index) {
-    if (!occurs[index] || std::ranges::count(column.missing_texts, fold(labels[index].text)) > 0) continue;
-    column.label_codes[index] = vocabulary.add_label(labels[index], name, table_.source());
+    if (occurs[index] && std::ranges::count(column.missing_texts, fold(labels[index].text)) == 0)
+      found.push_back(index);
+  }
+  return found;
+}
+
+void Binding::encode_labels(Column& column, const std::string& name, bool is_only_text) {
+  if (column.has_labels) column.label_codes.assign(table_.labels().size(), NAN);
+  for (const std::size_t index : occurring(column, Rows::range(0, table_.rows()))) {
+    const Table::Label& label = table_.labels()[index];
+    const bool may_be_missing = table_.marks_missing(label.text, is_only_text);
+    column.label_codes[index] = vocabulary_.add_label(label, may_be_missing, name, table_.source());
   }
 }
 
+void Binding::encode_dates(Column& column) const {
+  if (column.has_labels) column.dates.assign(table_.labels().size(), NAN);
+  for (const std::size_t index : occurring(column, Rows::range(0, table_.rows())))
+    column.dates[index] = parse_date(table_.labels()[index].text).value_or(NAN);
+}
+
+std::vector<std::string> Binding::labels(const Node& leaf, Rows rows) const {
+  const Column& column = columns_[leaf.index];
+  std::vector<std::string> texts;
+  for (const std::size_t index : occurring(column, rows)) {
+    const Table::Label& label = table_.labels()[index];
+    if (!std::isnan(column.label_codes[index]) && std::isnan(label.number)) texts.push_back(label.text);
+  }
+  return texts;
+}
+
 double Binding::code(NodeId literal) const {
-  return graph_[literal].kind == Kind::text ? text_codes_[graph_[literal].index] : graph_[literal].value;
+  return graph()[literal].kind == Kind::text ? text_codes_[graph()[literal].index] : graph()[literal].value;
 }
 
 bool Binding::is_declared_missing(const Node& leaf, double cell) const {
@@ -158,20 +152,35 @@ bool Binding::is_declared_missing(const Node& leaf, double cell) const {
          0;
 }
 
+void Binding::load_labelled(const Node& leaf, std::span<const std::uint32_t> rows, std::span<double> values) const {
+  const Column& column = columns_[leaf.index];
+  const std::span<const Table::Label> labels = table_.labels();
+  const auto convert = [&](const auto& of_label) {
+    std::ranges::transform(rows, values.begin(), [&](std::uint32_t row) {
+      const double cell = column.cells[row];
+      const auto index = Table::index_below(labels.size(), cell);
+      return index ? of_label(*index) : leaf.kind == Kind::date ? NAN : cell;
+    });
+  };
+  const auto number_or_date = [&](std::size_t index) { return std::fmin(labels[index].number, column.dates[index]); };
+  switch (leaf.kind) {
+    case Kind::label: return convert([&](std::size_t index) { return column.label_codes[index]; });
+    case Kind::date: return convert([&](std::size_t index) { return column.dates[index]; });
+    case Kind::ordinal: return convert(number_or_date);
+    default: return convert([&](std::size_t index) { return labels[index].number; });
+  }
+}
+
 Operand Binding::load(const Node& leaf, Rows rows, bool are_consecutive, kernels::Arena& arena) const {
   if (leaf.kind == Kind::text) return uniform(text_codes_[leaf.index], arena);
   const Column& column = columns_[leaf.index];
-  if (are_consecutive && column.missing_numbers.empty() && kernels::are_finite(column.cells + rows[0], rows.size()))
+  if (leaf.kind == Kind::date && !column.has_labels) return {arena.filled<double>(rows.size(), NAN), false};
+  const bool is_plain = are_consecutive && column.missing_numbers.empty() && leaf.kind != Kind::date;
+  if (is_plain && kernels::are_finite(column.cells + rows[0], rows.size()))
     return {.values = column.cells + rows[0], .is_borrowed = true};
   const std::span<double> values(arena.allocate(rows.size()), rows.size());
   if (column.has_labels) {
-    const std::span<const Table::Label> labels = table_.labels();
-    std::ranges::transform(rows.listed(arena), values.begin(),
-                           [&, as_text = leaf.kind == Kind::label](std::uint32_t row) {
-                             const double cell = column.cells[row];
-                             const auto index = Table::index_below(labels.size(), cell);
-                             return !index ? cell : as_text ? column.label_codes[*index] : labels[*index].number;
-                           });
+    load_labelled(leaf, rows.listed(arena), values);
   } else {
     kernels::gather_finite(column.cells, rows.listed(arena), values.data());
   }
@@ -187,7 +196,7 @@ std::span<const Operand> Binding::run(const Program& program, Rows rows, kernels
 
 void Binding::scan(NodeId root, Rows rows, const Visit& visit) const {
   constexpr std::size_t block_rows = 512;
-  const Program program(graph_, {&root, 1});
+  const Program program(graph(), {&root, 1});
 
   tbb::enumerable_thread_specific<kernels::Arena> arenas;
   kernels::for_each_chunk(rows.size(), kernels::light_grain, [&](std::size_t begin, std::size_t end) {
@@ -211,7 +220,7 @@ kernels::Buffer<double> Binding::evaluate(NodeId root, Rows rows) const {
 std::vector<double> Binding::evaluate(std::span<const NodeId> roots, std::uint32_t row) const {
   kernels::Arena arena;
   std::vector<double> values;
-  for (const Operand& result : run(Program(graph_, roots), Rows(&row, 1).padded(arena), arena))
+  for (const Operand& result : run(Program(graph(), roots), Rows(&row, 1).padded(arena), arena))
     values.push_back(result.values[0]);
   return values;
 }

@@ -8,11 +8,12 @@
 
 #include "engine/expression/program.hpp"
 #include "engine/expression/rows.hpp"
+#include "engine/expression/vocabulary.hpp"
 #include "engine/table/table.hpp"
 
 namespace logsum {
 
-/// A survey's own codes for a missing value, by column.
+/// A survey's own codes for a missing value, by column. Those under the empty name apply to every column.
 using MissingCodes = std::map<std::string, std::vector<std::string>>;
 
 class Binding {
@@ -22,7 +23,9 @@ class Binding {
   Binding(const Graph& graph, std::span<const NodeId> roots, std::span<const NodeId> ids, const Table& table,
           const MissingCodes& missing);
 
-  [[nodiscard]] const Graph& graph() const { return graph_; }
+  [[nodiscard]] const Graph& graph() const { return *graph_; }
+  /// The same binding for a copy of the graph, which may then grow.
+  [[nodiscard]] Binding on(const Graph& copy) const;
   [[nodiscard]] const Table& table() const { return table_; }
 
   /// Runs a program of data alone on padded rows.
@@ -39,9 +42,15 @@ class Binding {
 
   /// The number that stands for a constant or a text in an equality test.
   [[nodiscard]] double code(NodeId literal) const;
+  /// The text that a value stands for, or its shortest form if it is a number.
+  [[nodiscard]] std::string text(double value) const { return vocabulary_.text(value); }
+  /// The table's labels that some rows of a label node hold, without those that are missing values or numbers.
+  [[nodiscard]] std::vector<std::string> labels(const Node& leaf, Rows rows) const;
 
   /// The cells that a column or label node reads.
   [[nodiscard]] const double* cells(const Node& leaf) const { return columns_[leaf.index].cells; }
+  /// A column of ids that is only told apart has none.
+  [[nodiscard]] bool has_label_codes(const Node& leaf) const { return !columns_[leaf.index].label_codes.empty(); }
   [[nodiscard]] bool has_missing_codes(const Node& leaf) const { return !columns_[leaf.index].missing_texts.empty(); }
   [[nodiscard]] bool is_declared_missing(const Node& leaf, double cell) const;
 
@@ -55,15 +64,21 @@ class Binding {
     std::vector<std::wstring> missing_texts;
     std::vector<double> missing_numbers;
     std::vector<double> label_codes;  ///< By label of the table, if the column is compared as text.
+    std::vector<double> dates;        ///< Likewise, if it is put in order.
   };
 
-  class Vocabulary;
-  void encode_labels(Column& column, const std::string& name, Vocabulary& vocabulary) const;
+  Column& attach(const Node& leaf, const MissingCodes& missing);
+  /// The positions of the labels that occur in the rows, and are not declared missing.
+  [[nodiscard]] std::vector<std::size_t> occurring(const Column& column, Rows rows) const;
+  void encode_labels(Column& column, const std::string& name, bool is_only_text);
+  void encode_dates(Column& column) const;
+  void load_labelled(const Node& leaf, std::span<const std::uint32_t> rows, std::span<double> values) const;
   [[nodiscard]] Operand load(const Node& leaf, Rows rows, bool are_consecutive, kernels::Arena& arena) const;
 
-  const Graph& graph_;
+  const Graph* graph_;
   const Table& table_;
   std::vector<Column> columns_;
+  Vocabulary vocabulary_;
   std::vector<double> text_codes_;
   std::vector<std::string> notes_;
 };

@@ -1,6 +1,7 @@
 #include "engine/expression/differentiate.hpp"
 
 #include <algorithm>
+#include <numbers>
 #include <unordered_map>
 
 namespace logsum {
@@ -34,8 +35,22 @@ class Rules {
       case min: return op(select, op(less_equal, a, b), da, db);
       case max: return op(select, op(less_equal, b, a), da, db);
       case select: return db == zero && dc == zero ? zero : op(select, a, db, dc);
-      default: return zero;
+      case log_gamma: return times(da, op(log_gamma, a, graph_.constant(graph_[b].value + 1)));
+      case logistic: return times(da, op(multiply, id, op(logistic, op(negate, a))));
+      case log_logistic: return times(da, op(logistic, op(negate, a)));
+      case normal_cdf: return times(da, normal_density(a));
+      case log_normal_cdf: return times(da, op(inverse_mills, a));
+      case inverse_mills: return times(da, op(negate, op(multiply, id, op(add, a, id))));
+      // There is no default, so that an operation without a rule does not compile.
+      case equal:
+      case not_equal:
+      case less:
+      case less_equal:
+      case both:
+      case either:
+      case is_missing: break;
     }
+    return zero;
   }
 
  private:
@@ -51,6 +66,11 @@ class Rules {
 
   NodeId power_slope(NodeId base, NodeId exponent) {
     return op(chain, exponent, op(power, base, op(subtract, exponent, Graph::one)));
+  }
+
+  NodeId normal_density(NodeId x) {
+    const NodeId exponent = op(multiply, graph_.constant(-0.5), op(multiply, x, x));
+    return op(multiply, graph_.constant(std::numbers::inv_sqrtpi / std::numbers::sqrt2), op(exp, exponent));
   }
 
   /// x^y ln x, which tends to 0 at x = 0.

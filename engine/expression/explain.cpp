@@ -4,42 +4,66 @@
 #include <cmath>
 #include <set>
 
+#include "engine/expression/parse.hpp"
 #include "engine/support/text.hpp"
 #include "engine/table/cells.hpp"
+#include "engine/table/dates.hpp"
 
 namespace logsum {
 namespace {
+
+std::string written_name(const Graph& graph, const Node& leaf) {
+  const std::string& name = graph.columns()[leaf.index];
+  return is_plain_name(name) ? name : fmt::format("`{}`", name);
+}
 
 Explanation explain_cell(const Binding& binding, const Node& leaf, std::uint32_t row) {
   const std::string& name = binding.graph().columns()[leaf.index];
   const double cell = binding.cells(leaf)[row];
   const std::string text = binding.table().text(cell);
   const std::string holds = fmt::format("column {} holds {}", quote(name), quote(text));
-  const std::string guard = fmt::format(
-      "Drop such rows with data.keep = \"not missing({0})\", or give a value with "
-      "if(missing({0}), 0, {0}).",
-      name);
-  if (text.empty()) return {fmt::format("column {} is empty", quote(name)), guard};
-  if (spells_missing(text) || binding.is_declared_missing(leaf, cell)) return {holds + ", a missing value", guard};
+  if (binding.table().marks_missing(text, false) || binding.is_declared_missing(leaf, cell)) {
+    const std::string written = written_name(binding.graph(), leaf);
+    return {text.empty() ? fmt::format("column {} is empty", quote(name)) : holds + ", a missing value",
+            fmt::format("give it a value with if(missing({0}), {1}, {0})", written,
+                        leaf.kind == Kind::label ? "'other'" : "0"),
+            fmt::format("not missing({})", written)};
+  }
+  if (leaf.kind == Kind::date) return {holds + ", which is not a date", "write dates as 2024-01-31"};
+  if (parse_date(text)) return {holds + ", which is not a number", "compare it with a date in quotes"};
   if (parse_number(text, Decimal::point) || parse_number(text, Decimal::comma)) {
     return {holds + ", whose decimal mark is unclear or differs from the rest of the file",
-            R"(Set data.decimal to "." or ",", and use one mark throughout.)"};
+            R"(set data.decimal to "." or ",", and use one mark throughout)"};
   }
   return {holds + ", which is not a finite number",
-          "Mend the cell, compare it with 'text', or list it in data.missing."};
+          "mend the cell, compare it with 'text', or list it in data.missing"};
 }
 
-Explanation explain_operation(Operation operation, double a, double b) {
-  switch (operation) {
+/// `test` on the only column below `operand`, if that is what fails it in this row.
+std::string guard_of(const Binding& binding, NodeId operand, std::uint32_t row, std::string_view test) {
+  const Graph& graph = binding.graph();
+  std::vector<NodeId> columns = graph.reachable({&operand, 1});
+  std::erase_if(columns, [&](NodeId id) { return graph[id].kind != Kind::column; });
+  if (columns.size() != 1 || binding.evaluate(columns, row)[0] > 0) return "";
+  return fmt::format("{} {}", written_name(graph, graph[columns[0]]), test);
+}
+
+Explanation explain_operation(const Binding& binding, const Node& node, std::uint32_t row, double a, double b) {
+  const auto guard = [&](std::size_t operand, std::string_view test) {
+    return guard_of(binding, node.operands[operand], row, test);
+  };
+  switch (node.operation) {
     case Operation::log:
-      return {fmt::format("log or boxcox is given {:g}, but needs a positive argument", a),
-              "Where that is meant, write if(x > 0, log(x), 0) or if(x > 0, boxcox(x, shape), 0)."};
-    case Operation::sqrt: return {fmt::format("sqrt is given {:g}", a), "It needs an argument that is not negative."};
-    case Operation::power: return {fmt::format("{:g} ^ {:g} has no value", a, b), "Guard it with if(test, x ^ p, 0)."};
+      return {fmt::format("log, boxcox or a power's slope is given {:g}, but needs a positive argument", a),
+              "write if(x > 0, log(x), 0), if(x > 0, boxcox(x, shape), 0) or if(x > 0, x ^ p, 0)", guard(0, "> 0")};
+    case Operation::log_gamma: return {fmt::format("lgamma is given {:g}", a), "keep its argument positive"};
+    case Operation::sqrt: return {fmt::format("sqrt is given {:g}", a), "write sqrt(max(x, 0))", guard(0, ">= 0")};
+    case Operation::power:
+      return {fmt::format("{:g} ^ {:g} has no value", a, b), "write if(x > 0, x ^ p, 0)", guard(0, "> 0")};
     case Operation::divide:
-      if (b == 0) return {"there is a division by zero", "Guard it with if(x != 0, a / x, 0)."};
+      if (b == 0) return {"there is a division by zero", "write if(x != 0, a / x, 0)", guard(1, "!= 0")};
       [[fallthrough]];
-    default: return {"a result is too large for a number", "Rescale the column, or start nearer to zero."};
+    default: return {"a result is too large for a number", "rescale the column, or start nearer to zero"};
   }
 }
 
@@ -55,7 +79,7 @@ Explanation explain_missing(const Binding& binding, NodeId root, std::uint32_t r
     const Node& node = graph[id];
     if (node.reads_cell()) return explain_cell(binding, node, row);
     if (node.kind == Kind::constant)
-      return {"a part without any column, such as log(0), has no value", "Check its numbers and the starting values."};
+      return {"a part without any column, such as log(0), has no value", "check its numbers and the starting values"};
     std::vector<NodeId> used(node.inputs().begin(), node.inputs().end());
     if (node.is(Operation::select)) used = {used[0], used[value(used[0]) == 0 ? 2 : 1]};
     const auto cause = std::ranges::find_if(used, [&](NodeId input) { return !std::isfinite(value(input)); });
@@ -63,17 +87,17 @@ Explanation explain_missing(const Binding& binding, NodeId root, std::uint32_t r
       id = *cause;
       continue;
     }
-    Explanation explanation = explain_operation(node.operation, value(used[0]), value(used.back()));
+    Explanation explanation = explain_operation(binding, node, row, value(used[0]), value(used.back()));
     explanation.cause += fmt::format(" ({})", describe_cells(binding, id, row));
     return explanation;
   }
 }
 
-std::string describe_cells(const Binding& binding, NodeId root, std::uint32_t row) {
+std::string describe_cells(const Binding& binding, std::span<const NodeId> roots, std::uint32_t row) {
   const Graph& graph = binding.graph();
   std::set<std::uint32_t> seen;
   std::vector<std::string> cells;
-  for (const NodeId id : graph.reachable({&root, 1})) {
+  for (const NodeId id : graph.reachable(roots)) {
     if (!graph[id].reads_cell() || !seen.insert(graph[id].index).second) continue;
     const double cell = binding.cells(graph[id])[row];
     const std::string text = binding.table().text(cell);

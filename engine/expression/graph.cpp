@@ -110,8 +110,47 @@ NodeId Graph::text(std::string_view text) {
 NodeId Graph::column(std::string_view name) { return leaf(Kind::column, index_of(name, columns_, column_indices_)); }
 
 NodeId Graph::leaf(Kind kind, std::size_t index) {
-  const std::uint8_t depends = kind == Kind::parameter ? on_parameters : kind == Kind::draw ? on_draws : on_data;
+  std::uint8_t depends = on_data;
+  if (kind == Kind::parameter) depends = on_parameters;
+  if (kind == Kind::draw) depends = on_draws;
+  if (kind == Kind::stage) depends = on_stage;
   return intern({.kind = kind, .depends = depends, .index = static_cast<std::uint32_t>(index)});
+}
+
+NodeId Graph::member(NodeId family, std::span<const NodeId> indices) {
+  for (auto to_come = static_cast<std::uint32_t>(indices.size()); const NodeId index : indices)
+    family = rebuild({.kind = Kind::member, .arity = 2, .index = --to_come}, {family, index});
+  return family;
+}
+
+std::optional<Graph::Subscript> Graph::subscript(NodeId id) const {
+  if (nodes_[id].kind != Kind::member || nodes_[id].index > 0) return std::nullopt;
+  std::vector<NodeId> indices;
+  for (; nodes_[id].kind == Kind::member; id = nodes_[id].operands[0])
+    indices.insert(indices.begin(), nodes_[id].operands[1]);
+  return Subscript{nodes_[id].index, std::move(indices)};
+}
+
+NodeId Graph::band(std::string_view name, double floor) {
+  band_floors_.emplace(name, floor);
+  return text(name);
+}
+
+std::optional<double> Graph::band_floor(const std::string& text) const {
+  const auto found = band_floors_.find(text);
+  return found == band_floors_.end() ? std::nullopt : std::optional(found->second);
+}
+
+NodeId Graph::rebuild(const Node& node, const std::array<NodeId, 3>& operands) {
+  const auto [a, b, c] = operands;
+  if (node.kind == Kind::operation) {
+    return apply(node.operation, a, node.arity > 1 ? std::optional(b) : std::nullopt,
+                 node.arity > 2 ? std::optional(c) : std::nullopt);
+  }
+  Node member = node;
+  member.operands = operands;
+  member.depends = nodes_[a].depends | (nodes_[b].is_literal() ? 0 : on_levels);
+  return intern(member);
 }
 
 std::optional<NodeId> Graph::simplify(const Node& node) const {
@@ -146,14 +185,16 @@ NodeId Graph::apply(Operation operation, NodeId a, std::optional<NodeId> b, std:
       fold_constants(operation, {nodes_[a].value, nodes_[node.operands[1]].value, nodes_[node.operands[2]].value}));
 }
 
-NodeId Graph::as_label(NodeId id) {
+NodeId Graph::read_as(Kind kind, NodeId id) {
   // A column may also stand in the branches of `if`s. Their tests stay numbers.
   std::unordered_map<NodeId, NodeId> labelled;
   const auto is_leaf = [&](NodeId below) { return !nodes_[below].is(Operation::select); };
   for (const NodeId below : reachable({&id, 1}, is_leaf)) {
     const Node node = nodes_[below];
     if (node.kind == Kind::column) {
-      labelled[below] = leaf(Kind::label, node.index);
+      labelled[below] = leaf(kind, node.index);
+    } else if (node.kind == Kind::alternative && kind == Kind::label) {
+      labelled[below] = leaf(Kind::alternative, as_id);
     } else if (node.is(Operation::select)) {
       labelled[below] =
           apply(Operation::select, node.operands[0], labelled[node.operands[1]], labelled[node.operands[2]]);
@@ -182,18 +223,26 @@ std::vector<NodeId> Graph::reachable(std::span<const NodeId> roots, const std::f
   return found;
 }
 
-void Graph::substitute(std::span<NodeId> roots, const std::function<std::optional<NodeId>(Node)>& replacement) {
-  std::vector<NodeId> rebuilt(size());
-  for (const NodeId id : reachable(roots)) {
-    const Node node = nodes_[id];
-    const auto operand = [&](std::size_t position) {
-      return position < node.arity ? std::optional(rebuilt[node.operands[position]]) : std::nullopt;
-    };
-    rebuilt[id] = node.kind == Kind::operation
-                      ? apply(node.operation, rebuilt[node.operands[0]], operand(1), operand(2))
-                      : replacement(node).value_or(id);
+void Graph::rewrite(std::span<NodeId* const> roots, const std::function<std::optional<NodeId>(NodeId)>& replacement) {
+  std::vector<NodeId> ids(roots.size());
+  std::ranges::transform(roots, ids.begin(), [](const NodeId* root) { return *root; });
+  ids = reachable(ids);
+  std::vector<NodeId> rebuilt(ids.size());
+  const auto image = [&](NodeId id) -> NodeId& { return rebuilt[std::ranges::lower_bound(ids, id) - ids.begin()]; };
+  for (std::size_t rank = 0; rank < ids.size(); ++rank) {
+    const Node node = nodes_[ids[rank]];
+    std::array<NodeId, 3> operands{};
+    std::ranges::transform(node.inputs(), operands.begin(), image);
+    const std::optional<NodeId> replaced = replacement(ids[rank]);
+    rebuilt[rank] = replaced ? *replaced : operands == node.operands ? ids[rank] : rebuild(node, operands);
   }
-  for (NodeId& root : roots) root = rebuilt[root];
+  for (NodeId* root : roots) *root = image(*root);
+}
+
+void Graph::substitute(std::span<NodeId> roots, const std::function<std::optional<NodeId>(Node)>& replacement) {
+  std::vector<NodeId*> places;
+  for (NodeId& root : roots) places.push_back(&root);
+  rewrite(places, [&](NodeId id) { return nodes_[id].arity == 0 ? replacement(nodes_[id]) : std::nullopt; });
 }
 
 }  // namespace logsum

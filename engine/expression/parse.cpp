@@ -2,10 +2,11 @@
 #include "engine/expression/parse.hpp"
 
 #include <algorithm>
-#include <map>
 
+#include "engine/expression/functions.hpp"
 #include "engine/expression/tokens.hpp"
 #include "engine/support/text.hpp"
+#include "engine/table/dates.hpp"
 
 namespace logsum {
 namespace {
@@ -14,8 +15,8 @@ using Type = Token::Type;
 
 class Parser {
  public:
-  Parser(std::string_view text, Graph& graph, const Resolver& resolve)
-      : tokens_(tokenize(text)), graph_(graph), resolve_(resolve) {}
+  Parser(std::string_view text, Graph& graph, const Resolver& resolve, const Subscriber& subscribe)
+      : tokens_(tokenize(text)), graph_(graph), resolve_(resolve), subscribe_(subscribe) {}
 
   NodeId parse(bool may_be_text) {
     const Value value = disjunction();
@@ -26,10 +27,7 @@ class Parser {
   }
 
  private:
-  struct Value {
-    NodeId node;
-    std::size_t offset;
-  };
+  using Value = Argument;
 
   [[nodiscard]] const Token& peek() const { return tokens_[next_]; }
   [[noreturn]] void fail(std::string problem) const { throw SyntaxError{peek().offset, std::move(problem)}; }
@@ -46,13 +44,7 @@ class Parser {
 
   [[nodiscard]] bool is_text(NodeId id) const { return graph_[id].is_text; }
 
-  [[nodiscard]] NodeId number(Value value) const {
-    if (is_text(value.node)) {
-      throw SyntaxError{value.offset,
-                        "text can only be compared, with ==, != or in. A column name takes `backquotes`."};
-    }
-    return value.node;
-  }
+  [[nodiscard]] NodeId number(Value value) const { return require_number(graph_, value); }
 
   Value binary(Operation operation, Value a, Value b) {
     return {graph_.apply(operation, number(a), number(b)), a.offset};
@@ -60,9 +52,29 @@ class Parser {
 
   /// Against a number, a column must hold numbers. Against text or another column, it may hold text.
   NodeId equality(Operation operation, NodeId a, NodeId b) {
-    const bool of_labels =
-        is_text(a) || is_text(b) || (graph_[a].kind == Kind::column && graph_[b].kind == Kind::column);
+    const auto may_hold_text = [&](NodeId id) {
+      return graph_[id].kind == Kind::column || graph_[id].kind == Kind::alternative;
+    };
+    const bool of_labels = is_text(a) || is_text(b) || (may_hold_text(a) && may_hold_text(b));
     return of_labels ? graph_.apply(operation, graph_.as_label(a), graph_.as_label(b)) : graph_.apply(operation, a, b);
+  }
+
+  [[nodiscard]] std::optional<double> date_of(NodeId id) const {
+    return graph_[id].kind == Kind::text ? parse_date(graph_.texts()[graph_[id].index]) : std::nullopt;
+  }
+
+  /// Against a date, a column must hold dates. Two columns may hold numbers or dates.
+  NodeId ordering(Operation operation, Value a, Value b) {
+    const auto as_date = [&](Value value) {
+      const std::optional<double> date = date_of(value.node);
+      const NodeId read = date ? graph_.constant(*date) : graph_.read_as(Kind::date, number(value));
+      if (!date && read == value.node)
+        throw SyntaxError{value.offset, "only a column of dates can be compared with a date."};
+      return read;
+    };
+    if (date_of(a.node) || date_of(b.node)) return graph_.apply(operation, as_date(a), as_date(b));
+    if (graph_[a.node].kind != Kind::column || graph_[b.node].kind != Kind::column) return binary(operation, a, b).node;
+    return graph_.apply(operation, graph_.read_as(Kind::ordinal, a.node), graph_.read_as(Kind::ordinal, b.node));
   }
 
   template <class Parse>
@@ -106,10 +118,10 @@ class Parser {
   std::optional<NodeId> compare(Value left) {
     if (take("==")) return equality(Operation::equal, left.node, sum().node);
     if (take("!=")) return equality(Operation::not_equal, left.node, sum().node);
-    if (take("<")) return binary(Operation::less, left, sum()).node;
-    if (take("<=")) return binary(Operation::less_equal, left, sum()).node;
-    if (take(">")) return binary(Operation::less, sum(), left).node;
-    if (take(">=")) return binary(Operation::less_equal, sum(), left).node;
+    if (take("<")) return ordering(Operation::less, left, sum());
+    if (take("<=")) return ordering(Operation::less_equal, left, sum());
+    if (take(">")) return ordering(Operation::less, sum(), left);
+    if (take(">=")) return ordering(Operation::less_equal, sum(), left);
     if (take("in")) return membership(left.node);
     if (!take("not")) return std::nullopt;
     expect("in");
@@ -117,7 +129,7 @@ class Parser {
   }
 
   NodeId membership(NodeId subject) {
-    const std::vector<Value> options = arguments();
+    const std::vector<Value> options = arguments("(", ")");
     if (std::ranges::any_of(options, [&](Value option) { return is_text(option.node); }))
       subject = graph_.as_label(subject);
     NodeId found = equality(Operation::equal, subject, options[0].node);
@@ -165,63 +177,32 @@ class Parser {
     switch (token.type) {
       case Type::number: return {graph_.constant(token.number), token.offset};
       case Type::text: return {graph_.text(token.text), token.offset};
-      case Type::name: return {resolve_(token.text, token.offset), token.offset};
-      default: return {call(token), token.offset};
+      case Type::name: return {name(token), token.offset};
+      default: return {call_function(graph_, token, arguments("(", ")")), token.offset};
     }
   }
 
-  std::vector<Value> arguments() {
+  std::vector<Value> arguments(std::string_view opening, std::string_view closing) {
     std::vector<Value> values;
-    expect("(");
+    expect(opening);
     do {
       values.push_back(nested([&] { return disjunction(); }));
     } while (take(","));
-    expect(")");
+    expect(closing);
     return values;
   }
 
-  NodeId call(const Token& name) {
-    struct Function {
-      Operation operation;
-      std::size_t arity;
-    };
-    static const std::map<std::string_view, Function> functions{
-        {"exp", {Operation::exp, 1}},      {"log", {Operation::log, 1}},
-        {"sqrt", {Operation::sqrt, 1}},    {"abs", {Operation::abs, 1}},
-        {"min", {Operation::min, 2}},      {"max", {Operation::max, 2}},
-        {"if", {Operation::select, 3}},    {"missing", {Operation::is_missing, 1}},
-        {"boxcox", {Operation::exprel, 2}}};
-    const auto found = functions.find(name.text);
-    if (found == functions.end()) {
-      std::vector<std::string> known;
-      known.reserve(functions.size());
-      for (const auto& function : functions) known.emplace_back(function.first);
-      throw SyntaxError{name.offset, fmt::format("{} is not a function. There are {}.{}", quote(name.text),
-                                                 list_of(known), suggestion(name.text, known))};
-    }
-    const auto [operation, arity] = found->second;
-    const std::vector<Value> given = arguments();
-    const bool takes_more = operation == Operation::min || operation == Operation::max;
-    if (given.size() < arity || (given.size() > arity && !takes_more)) {
-      throw SyntaxError{name.offset, fmt::format("{} takes {} argument{}, not {}.", name.text, arity,
-                                                 arity > 1 ? "s" : "", given.size())};
-    }
-    return build(operation, given);
-  }
-
-  NodeId build(Operation operation, const std::vector<Value>& given) {
-    if (operation == Operation::is_missing) return graph_.apply(operation, graph_.as_label(given[0].node));
-    NodeId result = number(given[0]);
-    if (operation == Operation::select) return graph_.apply(operation, result, given[1].node, given[2].node);
-    if (operation == Operation::exprel) {
-      // (x^s - 1) / s = ln x · exprel(s ln x), which is smooth through s = 0.
-      const NodeId log = graph_.apply(Operation::log, result);
-      const NodeId exponent = graph_.apply(Operation::multiply, number(given[1]), log);
-      return graph_.apply(Operation::multiply, log, graph_.apply(operation, exponent, Graph::zero));
-    }
-    if (given.size() == 1) return graph_.apply(operation, result);
-    for (const Value& more : std::span(given).subspan(1)) result = graph_.apply(operation, result, number(more));
-    return result;
+  NodeId name(const Token& token) {
+    const bool has_indices = subscribe_ && peek().type == Type::symbol && peek().text == "[";
+    if (!has_indices) return resolve_(token.text, token.offset);
+    return subscribe_(token.text, token.offset, [&] {
+      std::vector<NodeId> indices;
+      for (const Value& index : arguments("[", "]")) {
+        const bool is_alternative = graph_[index.node].kind == Kind::alternative;
+        indices.push_back(is_alternative ? graph_.leaf(Kind::alternative, as_name) : graph_.as_label(index.node));
+      }
+      return indices;
+    });
   }
 
   std::vector<Token> tokens_;
@@ -229,12 +210,14 @@ class Parser {
   std::size_t depth_ = 0;
   Graph& graph_;
   const Resolver& resolve_;
+  const Subscriber& subscribe_;
 };
 
 }  // namespace
 
-NodeId parse_expression(std::string_view text, Graph& graph, const Resolver& resolve, bool may_be_text) {
-  return Parser(text, graph, resolve).parse(may_be_text);
+NodeId parse_expression(std::string_view text, Graph& graph, const Resolver& resolve, bool may_be_text,
+                        const Subscriber& subscribe) {
+  return Parser(text, graph, resolve, subscribe).parse(may_be_text);
 }
 
 std::vector<std::string_view> names_in(std::string_view text) {

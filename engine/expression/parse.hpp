@@ -21,8 +21,13 @@ struct SyntaxError {
 /// Gives the node for a name at an offset.
 using Resolver = std::function<NodeId(std::string_view name, std::size_t offset)>;
 
+/// Gives the node for a name that indices follow. It parses them by calling `indices`.
+using Subscriber = std::function<NodeId(std::string_view name, std::size_t offset,
+                                        const std::function<std::vector<NodeId>()>& indices)>;
+
 /// Adds the expression to the graph. With `may_be_text` false, its value must be a number.
-NodeId parse_expression(std::string_view text, Graph& graph, const Resolver& resolve, bool may_be_text = false);
+NodeId parse_expression(std::string_view text, Graph& graph, const Resolver& resolve, bool may_be_text = false,
+                        const Subscriber& subscribe = {});
 
 /// The names that an expression refers to, without those of functions.
 std::vector<std::string_view> names_in(std::string_view text);

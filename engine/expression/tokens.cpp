@@ -57,7 +57,7 @@ Token read_symbol(std::string_view rest, std::size_t offset) {
   for (const auto& [theirs, ours] : foreign) {
     if (rest.starts_with(theirs)) throw SyntaxError{offset, fmt::format("write '{}' for '{}'.", ours, theirs)};
   }
-  if (std::string_view("+-*/^<>(),").find(rest[0]) == std::string_view::npos) {
+  if (std::string_view("+-*/^<>(),[]").find(rest[0]) == std::string_view::npos) {
     throw SyntaxError{offset, fmt::format("{} has no meaning in an expression.", quote(rest.substr(0, 1)))};
   }
   return {Type::symbol, rest.substr(0, 1), offset};

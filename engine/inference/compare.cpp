@@ -28,6 +28,12 @@ std::string reason_against_any_test(const Results& small, const Results& large) 
   return "";
 }
 
+std::string reason_against_families(const Results& small, const Results& large) {
+  const bool are_alike =
+      std::ranges::equal(small.outcomes, large.outcomes, {}, &Results::Outcome::family, &Results::Outcome::family);
+  return are_alike ? "" : "their outcomes are of different families";
+}
+
 std::string reason_against_nesting(const Results& small, const Results& large, const Objection& objection) {
   if (small.degrees_of_freedom == large.degrees_of_freedom) return "they have the same number of parameters";
   if (!objection.certain.empty()) return "the larger model cannot have " + objection.certain;
@@ -70,6 +76,8 @@ void add_tests(Comparison& comparison, const std::vector<Reach>& reaches, std::s
   Comparison::Test& test = comparison.tests.emplace_back(
       Comparison::Test{.restricted = a, .unrestricted = b, .withheld = reason_against_any_test(small, large)});
   if (!test.withheld.empty()) return;
+  if (test.withheld = reason_against_families(small, large); !test.withheld.empty())
+    return comparison.non_nested_tests.push_back(ben_akiva_swait(models, a, b));
   const Objection objection = objection_to_restriction(reaches[a], reaches[b]);
   test.withheld = reason_against_nesting(small, large, objection);
   if (test.withheld.empty()) find_likelihood_ratio(small, large, objection, test);

@@ -17,8 +17,8 @@ class Conclusion {
   Conclusion(const Problem& problem, Results& results)
       : problem_(problem),
         likelihood_(*problem.likelihood),
-        model_(problem.design.model()),
-        formulas_(problem.design.formulas()),
+        design_(problem.design),
+        model_(design_.model()),
         results_(results) {}
 
   void draw(optimize::Outcome outcome) {
@@ -67,7 +67,7 @@ class Conclusion {
 
   void make_deviations_positive(const optimize::Space& space, std::vector<double> signs) {
     signs.resize(model_.draws.size(), 1);
-    for (const auto& [draw, parameters] : find_symmetries(model_, formulas_)) {
+    for (const auto& [draw, parameters] : find_symmetries(design_)) {
       const auto first =
           std::ranges::find_if(parameters, [&](std::size_t k) { return x_[static_cast<Index>(k)] != 0; });
       Vector flipped = x_;
@@ -86,14 +86,13 @@ class Conclusion {
   }
 
   void list_parameters() {
-    for (Index k = 0; const Model::Parameter& parameter : model_.parameters) {
+    for (Index k = 0; const Model::Parameter& parameter : design_.parameters()) {
       const Status status = parameter.fixed ? Status::fixed : diagnosis_ ? Status::estimated : Status::not_converged;
       results_.parameters.push_back({.name = parameter.name, .value = x_[k++], .status = status});
       results_.degrees_of_freedom += parameter.fixed ? 0 : 1;
     }
-    for (const Formulas::Nest& nest : formulas_.nests) {
-      if (const Node& lambda = formulas_.graph[nest.lambda]; lambda.kind == Kind::parameter)
-        results_.parameters[lambda.index].tested_against = 1;
+    for (const std::size_t lambda : design_.coordinates().lambdas) {
+      if (lambda < results_.parameters.size()) results_.parameters[lambda].tested_against = 1;
     }
     if (!diagnosis_) return;
     const auto mark = [&](const Indices& parameters, Status status) {
@@ -109,8 +108,7 @@ class Conclusion {
       if (results_.parameters[k].status != Status::estimated) continue;
       results_.parameters[k].std_err = std::sqrt(covariances_.classical(k, k));
       // Where utilities do not move with a parameter, as with a deviation of 0, neither do the scores.
-      if (!likelihood_.design().terms().is_concave() && covariances_.robust(k, k) < 0.01 * covariances_.classical(k, k))
-        continue;
+      if (!design_.coordinates().is_convex && covariances_.robust(k, k) < 0.01 * covariances_.classical(k, k)) continue;
       results_.parameters[k].robust_std_err = std::sqrt(covariances_.robust(k, k));
     }
     results_.covariance = publish(covariances_.classical);
@@ -134,20 +132,23 @@ class Conclusion {
 
   /// The derived values, and each nest's λ and μ.
   void list_functions() {
-    if (formulas_.derived.empty() && formulas_.nests.empty()) return;
-    Graph graph = formulas_.graph;
-    for (std::size_t index = 0; index < model_.derived.size(); ++index) {
-      results_.derived.push_back(function(graph, model_.derived[index].name, formulas_.derived[index], 0));
+    if (design_.derived().empty() && design_.coordinates().lambdas.empty()) return;
+    Graph graph = design_.formulas().graph;
+    for (const auto& [name, expression] : design_.derived())
+      results_.derived.push_back(function(graph, name, expression, 0));
+    for (const Component& component : design_.components()) list_nests(graph, component);
+  }
+
+  /// In the order declared, and once each, though the tree may have copies. One whose every share is 0 is in no tree.
+  void list_nests(Graph& graph, const Component& component) {
+    std::map<std::size_t, NodeId> lambdas;
+    for (const Formulas::Nest& nest : component.blueprint().nests) {
+      if (nest.declared) lambdas[*nest.declared] = nest.lambda;
     }
-    results_.nests.resize(model_.nests.size());
-    for (const Formulas::Nest& nest : formulas_.nests) {
-      if (!nest.declared) continue;
-      results_.nests[*nest.declared] = {
-          model_.nests[*nest.declared].name, function(graph, "lambda", nest.lambda, 1),
-          function(graph, "mu", graph.apply(Operation::divide, Graph::one, nest.lambda), 1)};
+    for (const auto& [declared, lambda] : lambdas) {
+      results_.nests.push_back({nest_name(component, declared), function(graph, "lambda", lambda, 1),
+                                function(graph, "mu", graph.apply(Operation::divide, Graph::one, lambda), 1)});
     }
-    std::erase_if(results_.nests,
-                  [](const Results::Nest& nest) { return nest.name.empty(); });  // Its every share is 0.
   }
 
   Estimate function(Graph& graph, const std::string& name, NodeId expression, double tested_against) const {
@@ -173,8 +174,8 @@ class Conclusion {
 
   const Problem& problem_;
   const Likelihood& likelihood_;
+  const Design& design_;
   const Model& model_;
-  const Formulas& formulas_;
   Results& results_;
   Vector x_;
   Vector flips_;  ///< -1 for each parameter whose sign has been changed.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/design/faults.hpp"
 #include "engine/support/text.hpp"
 
 namespace logsum {
@@ -17,14 +18,26 @@ std::string names_of(const Indices& parameters, const Results& results) {
 
 bool is_constant(const Design& design, Index parameter) {
   bool appears = false;
-  for (const Terms::Alternative& alternative : design.terms().alternatives) {
-    for (const Terms::Term& term : alternative.terms) {
-      if (term.coordinate != static_cast<std::size_t>(parameter)) continue;
-      if (design.formulas().graph[term.column].kind != Kind::constant) return false;
-      appears = true;
+  for (const Component& component : design.components()) {
+    for (const Terms::IndexTerms& index : component.terms().indices) {
+      for (const Terms::Term& term : index.terms) {
+        if (term.coordinate != static_cast<std::size_t>(parameter)) continue;
+        if (design.formulas().graph[term.column].kind != Kind::constant) return false;
+        appears = true;
+      }
     }
   }
   return appears;
+}
+
+/// A family without a base that has several members in the set.
+std::optional<std::string> family_without_base(const Design& design, const Indices& set, const Results& results) {
+  for (const Model::Parameter& declared : design.model().parameters) {
+    const auto is_member = [&](Index k) { return results.parameters[k].name.starts_with(declared.name + "["); };
+    if (declared.base.empty() && std::ranges::count_if(set, is_member) > 1 && !declared.name.ends_with("_threshold"))
+      return declared.name;
+  }
+  return std::nullopt;
 }
 
 /// "a is" or "a and b are".
@@ -42,14 +55,17 @@ std::string explain_redundancy(const Design& design, const Indices& set, const R
                        example);
   }
   const char* example = "their terms are collinear";
-  if (!design.terms().is_concave()) example = "their terms are collinear, or only their product matters";
+  if (!design.coordinates().is_convex) example = "their terms are collinear, or only their product matters";
   if (has_lambda) example = "a nest holds every alternative, and so only rescales the utilities";
   if (std::ranges::all_of(set, [&](Index k) { return is_constant(design, k); }))
-    example = "every alternative has a constant, though only differences in utility matter";
-  return fmt::format(
-      "{} are not identified together: a change in one can be undone by the others, as when {}. Fix or remove one of "
-      "them.",
-      names, example);
+    example = design.model().choice.exists()
+                  ? "every alternative has a constant, though only differences in utility matter"
+                  : "an index has a constant beside its thresholds";
+  const auto family = family_without_base(design, set, results);
+  const std::string advice =
+      family ? fmt::format("Give {} a base, as in {{ base = LEVEL }}", *family) : "Fix or remove one of them";
+  return fmt::format("{} are not identified together: a change in one can be undone by the others, as when {}. {}.",
+                     names, example, advice);
 }
 
 std::string explain_local_flat(const LocalFlat& flat, const Results& results) {
@@ -67,7 +83,7 @@ std::string explain_infinite(const Design& design, const Indices& set, const Res
   const bool is_one = set.size() == 1;
   const std::string finding = fmt::format("{} to infinity: the likelihood never stops rising that way",
                                           names_with(set, results, "runs", "run"));
-  if (design.terms().is_concave()) {
+  if (design.coordinates().is_convex) {
     return fmt::format(
         "{}, because {} some choices perfectly, as when nobody in a segment picks an alternative. Remove the term, "
         "merge the segment with another, or make the alternative unavailable there.",
@@ -79,6 +95,14 @@ std::string explain_infinite(const Design& design, const Indices& set, const Res
       finding, is_one ? "it" : "one of them");
 }
 
+/// Why a run that has not converged could go no further, if the likelihood had no value ahead.
+std::optional<std::string> explain_barrier(const Design& design, const optimize::Outcome& outcome) {
+  const Vector& beyond = outcome.last_undefined;
+  if (outcome.stop == Stop::converged || beyond.size() == 0 || !beyond.isApprox(outcome.point.x, 1e-3))
+    return std::nullopt;
+  return explain_undefined(design, {beyond.data(), static_cast<std::size_t>(beyond.size())});
+}
+
 std::string explain_ridge(const optimize::Slide& slide, const Results& results) {
   return fmt::format(
       "The run slid along a ridge, which is no optimum: {} to infinity while {} to 0. The data wants their product, "
@@ -87,12 +111,12 @@ std::string explain_ridge(const optimize::Slide& slide, const Results& results) 
       names_of(slide.vanishing, results));
 }
 
-void note_shares(const Design& design, Results& results) {
-  const kernels::Nesting& nesting = design.terms().nesting;
+void note_shares(const Design& design, const Component& component, Results& results) {
+  const kernels::Nesting& nesting = component.terms().nesting;
   if (nesting.nests.empty()) return;
   Vector x(results.parameters.size());
   std::ranges::transform(results.parameters, x.begin(), &Estimate::value);
-  const ChainRule point(design.terms(), x, Order::value);
+  const ChainRule point(design.coordinates(), x, Order::value);
   std::vector<double> of_nest(nesting.nests.size(), 1);
   std::vector<double> total(nesting.alternatives);
   for (std::size_t nest = 0; nest < of_nest.size(); ++nest) {
@@ -106,14 +130,14 @@ void note_shares(const Design& design, Results& results) {
     if (std::abs(total[index] - 1) < 1e-3) continue;
     results.notes.push_back(
         fmt::format("The shares of {} add up to {:.4g}, not 1, which acts as a constant in its utility.",
-                    design.model().alternatives[index].name, total[index]));
+                    component.part().choice.value().alternatives[index].name, total[index]));
   }
 }
 
-void note_nests(const Design& design, Results& results) {
-  const std::vector<Formulas::Nest>& tree = design.formulas().nests;
+void note_nests(const Design& design, const Component& component, Results& results) {
+  const std::vector<Formulas::Nest>& tree = component.blueprint().nests;
   const auto reported = [&](const Formulas::Nest& nest) {
-    return &*std::ranges::find(results.nests, design.model().nests[*nest.declared].name, &Results::Nest::name);
+    return &*std::ranges::find(results.nests, nest_name(component, nest.declared.value()), &Results::Nest::name);
   };
   const auto note = [&](std::string text) {
     if (std::ranges::count(results.notes, text) == 0) results.notes.push_back(std::move(text));
@@ -130,7 +154,7 @@ void note_nests(const Design& design, Results& results) {
       }
       const Node& lambda = design.formulas().graph[tree[member.index].lambda];
       if (nest.lambda.status == Estimate::Status::at_bound && lambda.kind == Kind::parameter &&
-          nest.lambda.value == design.model().parameters[lambda.index].lower) {
+          nest.lambda.value == design.parameters()[lambda.index].lower) {
         note(
             fmt::format("The nest {} has collapsed to its lower bound of {:g}: its members act as perfect substitutes.",
                         nest.name, nest.lambda.value));
@@ -141,8 +165,17 @@ void note_nests(const Design& design, Results& results) {
 
 }  // namespace
 
-void describe_stop(const Design& /*design*/, const Ending& ending, Results& results) {
+std::string nest_name(const Component& component, std::size_t declared) {
+  const Formulas::Part& part = component.part();
+  return (part.outcome != nullptr ? part.name() + "." : "") + part.choice.value().written->nests[declared].name;
+}
+
+void describe_stop(const Design& design, const Ending& ending, Results& results) {
   const optimize::Outcome& outcome = ending.outcome;
+  if (!results.converged && outcome.stop != Stop::interrupted) {
+    for (const Component& component : design.components())
+      std::ranges::copy(component.blueprint().specification.suspicions, std::back_inserter(results.problems));
+  }
   const std::string distance =
       std::isfinite(outcome.decrement)
           ? fmt::format(" A Newton step would gain {:.2g} in log likelihood.", outcome.decrement / 2)
@@ -165,6 +198,9 @@ void describe_stop(const Design& /*design*/, const Ending& ending, Results& resu
     problem =
         fmt::format("The run reached its limit of {:g} epochs.{} Raise --max-epochs, or try other starting values.",
                     results.options.max_epochs, distance);
+  } else if (const auto why = explain_barrier(design, outcome)) {
+    results.stop = "no progress";
+    problem = "The log likelihood rises up to where it has no value: " + *why;
   } else if (outcome.stop != Stop::converged) {
     results.stop = "no progress";
     problem = fmt::format(
@@ -205,8 +241,10 @@ void add_notes(const Design& design, Results& results) {
   if (!at_bound.empty())
     results.notes.push_back(
         fmt::format("At a bound: {}. The other errors treat that as fixed.", names_of(at_bound, results)));
-  note_nests(design, results);
-  note_shares(design, results);
+  for (const Component& component : design.components()) {
+    note_nests(design, component, results);
+    note_shares(design, component, results);
+  }
   for (const Estimate& parameter : results.parameters) {
     if (std::isnan(parameter.std_err) || !std::isnan(parameter.robust_std_err)) continue;
     results.notes.push_back(fmt::format(

@@ -8,6 +8,9 @@
 
 namespace logsum {
 
+/// As the results name it.
+std::string nest_name(const Component& component, std::size_t declared);
+
 /// How a run ended.
 struct Ending {
   const optimize::Outcome& outcome;

@@ -3,7 +3,7 @@
 #include "engine/expression/differentiate.hpp"
 #include "engine/expression/separate.hpp"
 #include "engine/inference/restriction.hpp"
-#include "engine/model/formulas.hpp"
+#include "engine/model/members.hpp"
 #include "engine/support/text.hpp"
 
 namespace logsum {
@@ -65,24 +65,23 @@ NodeId settled(Graph& graph, NodeId root, const Results& results) {
 }
 
 /// Members come after their nest in the tree, so going backwards finds them done.
-std::vector<Reach::Nest> nests_of(const Model& model, Formulas& formulas, const Results& results) {
-  Graph& graph = formulas.graph;
-  std::vector<Reach::Nest> nests(formulas.nests.size());
+std::vector<Reach::Nest> nests_of(const Formulas::Choice& choice, Graph& graph, const Results& results) {
+  std::vector<Reach::Nest> nests(choice.nests.size());
   for (std::size_t index = nests.size(); index-- > 0;) {
-    const Formulas::Nest& nest = formulas.nests[index];
+    const Formulas::Nest& nest = choice.nests[index];
     if (!nest.declared) continue;
     const auto admit = [&](const std::string& alternative, NodeId written_share, bool is_free_below) {
       const NodeId share = settled(graph, written_share, results);
       if (share != Graph::zero) nests[index].members[alternative] |= is_free_below || !graph[share].is_data();
     };
     for (const auto& [alternative, share] : nest.alternatives)
-      admit(model.alternatives[alternative].id.text, share, false);
+      admit(choice.written->alternatives[alternative].id.text, share, false);
     for (const Formulas::Member& inner : nest.nests) {
       for (const auto& [alternative, is_free] : nests[inner.index].members) admit(alternative, inner.share, is_free);
     }
     const Node lambda = graph[settled(graph, nest.lambda, results)];
     nests[index].lambda = lambda.is_data() ? lambda.value : NAN;
-    nests[index].name = model.nests[*nest.declared].name;
+    nests[index].name = choice.written->nests[*nest.declared].name;
   }
   std::erase_if(nests, [](const Reach::Nest& nest) { return nest.lambda == 1 || nest.members.size() < 2; });
   return nests;
@@ -93,10 +92,22 @@ std::vector<Reach::Nest> nests_of(const Model& model, Formulas& formulas, const 
 Reach reach_of(const Results& results) {
   const Model model = model_of(results);
   Formulas formulas = compile(model);
-  std::vector<NodeId> utilities = formulas.utilities();
-  for (NodeId& utility : utilities) utility = settled(formulas.graph, utility, results);
+  Graph& graph = formulas.graph;
+  const std::vector<NodeId*> places = formulas.select({&Formulas::Part::indices, &Formulas::Part::constants});
+  Members members(model, formulas, true);
+  members.add_known(values_of(places));
+  members.expand(places);
+  std::vector<NodeId> utilities = formulas.roots({&Formulas::Part::indices});
+  // The stage of a ranking acts like a column.
+  graph.substitute(utilities, [&](const Node& leaf) {
+    return leaf.kind == Kind::stage ? std::optional(graph.column("stage")) : std::nullopt;
+  });
+  for (NodeId& utility : utilities) utility = settled(graph, utility, results);
 
-  Reach reach{.people = results.people, .nests = nests_of(model, formulas, results)};
+  Reach reach{.people = results.people};
+  for (const Formulas::Part& part : formulas.parts) {
+    if (part.choice) std::ranges::move(nests_of(*part.choice, graph, results), std::back_inserter(reach.nests));
+  }
   add_terms(formulas.graph, utilities, reach);
   add_draws(formulas.graph, utilities, formulas.draws, reach);
   // Another model can tell the alternatives apart by naming them.

@@ -29,8 +29,8 @@ Parity parity_of(const Node& node, const std::vector<Parity>& known) {
 
 class Finder {
  public:
-  explicit Finder(const Formulas& formulas)
-      : graph_(formulas.graph), roots_(formulas.likelihood_roots()), ids_(graph_.reachable(roots_)) {}
+  explicit Finder(const Design& design)
+      : graph_(design.formulas().graph), roots_(design.likelihood_roots()), ids_(graph_.reachable(roots_)) {}
 
   /// The parameters that drop out of the model when the draw is 0.
   [[nodiscard]] std::vector<std::size_t> multipliers(std::size_t draw) const {
@@ -75,14 +75,17 @@ class Finder {
 
 }  // namespace
 
-std::vector<Symmetry> find_symmetries(const Model& model, const Formulas& formulas) {
-  const Finder finder(formulas);
+std::vector<Symmetry> find_symmetries(const Design& design) {
+  if (!design.is_mixed()) return {};
+  const Finder finder(design);
   std::vector<Symmetry> found;
-  for (std::size_t draw = 0; draw < formulas.draws.size(); ++draw) {
+  for (std::size_t draw = 0; draw < design.model().draws.size(); ++draw) {
     Symmetry symmetry{draw, finder.multipliers(draw)};
     if (symmetry.parameters.empty()) continue;
     if (!finder.holds(symmetry)) symmetry = {draw, {symmetry.parameters.front()}};
-    const auto is_pinned = [&](std::size_t k) { return model.parameters[k].fixed && model.parameters[k].start != 0; };
+    const auto is_pinned = [&](std::size_t k) {
+      return design.parameters()[k].fixed && design.parameters()[k].start != 0;
+    };
     if (finder.holds(symmetry) && std::ranges::none_of(symmetry.parameters, is_pinned))
       found.push_back(std::move(symmetry));
   }

@@ -3,16 +3,16 @@
 
 #include <vector>
 
-#include "engine/model/formulas.hpp"
+#include "engine/design/design.hpp"
 
 namespace logsum {
 
-/// Changing the sign of the draw and of all these parameters leaves every utility as it is.
+/// Changing the sign of the draw and of all these parameters leaves every index as it is.
 struct Symmetry {
   std::size_t draw;
   std::vector<std::size_t> parameters;  ///< Ascending.
 };
 
-std::vector<Symmetry> find_symmetries(const Model& model, const Formulas& formulas);
+std::vector<Symmetry> find_symmetries(const Design& design);
 
 }  // namespace logsum

@@ -8,25 +8,16 @@ namespace logsum {
 
 using optimize::Index;
 
-ChainRule::ChainRule(const Terms& terms, const Vector& parameters, Order order)
-    : terms_(terms),
-      order_(order),
-      coordinates_(parameters.begin(), parameters.end()),
-      is_log_share_(terms.coordinates) {
-  computed_ = terms.certain.jet.at(coordinates_, order);
-  coordinates_.resize(terms.coordinates);
-  for (std::size_t index = 0; const std::size_t coordinate : terms.certain.coordinates)
+ChainRule::ChainRule(const Coordinates& layout, const Vector& parameters, Order order)
+    : layout_(layout), order_(order), coordinates_(parameters.begin(), parameters.end()), is_log_share_(layout.count) {
+  computed_ = layout.certain.jet.at(coordinates_, order);
+  coordinates_.resize(layout.count);
+  for (std::size_t index = 0; const std::size_t coordinate : layout.certain.coordinates)
     coordinates_[coordinate] = computed_[index++];
   is_defined_ =
       parameters.allFinite() && std::ranges::all_of(computed_, [](double value) { return std::isfinite(value); });
-  for (const kernels::Nest& nest : terms.nesting.nests) {
-    if (nest.lambda && !(coordinates_[*nest.lambda] > 0)) is_defined_ = false;
-    for (const auto* members : {&nest.alternatives, &nest.nests}) {
-      for (const kernels::Member& member : *members) {
-        if (member.log_share) is_log_share_[*member.log_share] = true;
-      }
-    }
-  }
+  for (const std::size_t lambda : layout.lambdas) is_defined_ &= coordinates_[lambda] > 0;
+  for (const std::size_t log_share : layout.log_shares) is_log_share_[log_share] = true;
 }
 
 /// At a share of 0 the slope is one-sided and the curvature is mostly infinite, so the share adds none.
@@ -36,14 +27,14 @@ bool ChainRule::is_vanished_share(std::size_t coordinate) const {
 
 template <class Visit>
 void ChainRule::for_each_slope(const Visit& visit) const {
-  const Terms::Computed& certain = terms_.certain;
+  const Coordinates::Computed& certain = layout_.certain;
   for (std::size_t output = certain.jet.size(); const Jet::Slope& slope : certain.jet.slopes()) {
     visit(certain.coordinates[slope.expression], static_cast<Index>(slope.parameter), computed_[output++]);
   }
 }
 
 Vector ChainRule::gradient(std::span<const double> by_coordinate) const {
-  Vector result = Eigen::Map<const Vector>(by_coordinate.data(), static_cast<Index>(terms_.parameters));
+  Vector result = Eigen::Map<const Vector>(by_coordinate.data(), static_cast<Index>(layout_.variables));
   for_each_slope([&](std::size_t coordinate, Index parameter, double slope) {
     result[parameter] += slope * by_coordinate[coordinate];
   });
@@ -53,16 +44,21 @@ Vector ChainRule::gradient(std::span<const double> by_coordinate) const {
 Matrix ChainRule::congruent(const kernels::HalfMatrix& by_coordinate) const {
   Matrix result = optimize::make_square(static_cast<Index>(by_coordinate.size()));
   by_coordinate.write_sum(result.data());
+  return congruent(std::move(result));
+}
+
+Matrix ChainRule::congruent(Matrix by_coordinate) const {
+  Matrix result = std::move(by_coordinate);
   const auto fold_into_parameters = [&] {
     for_each_slope([&](std::size_t coordinate, Index parameter, double slope) {
       if (!is_vanished_share(coordinate)) result.col(parameter) += slope * result.col(static_cast<Index>(coordinate));
     });
   };
-  if (terms_.coordinates == terms_.parameters) return result;
+  if (layout_.certain.jet.slopes().empty() && layout_.count == layout_.variables) return result;
   fold_into_parameters();
   result.transposeInPlace();
   fold_into_parameters();
-  return result.topLeftCorner(static_cast<Index>(terms_.parameters), static_cast<Index>(terms_.parameters));
+  return result.topLeftCorner(static_cast<Index>(layout_.variables), static_cast<Index>(layout_.variables));
 }
 
 optimize::Evaluation ChainRule::evaluation(const kernels::Sums& sums) const {
@@ -70,7 +66,7 @@ optimize::Evaluation ChainRule::evaluation(const kernels::Sums& sums) const {
   if (order_ >= Order::gradient) result.gradient = gradient(sums.gradient);
   if (order_ == Order::hessian) {
     result.hessian = congruent(sums.hessian);
-    const Terms::Computed& certain = terms_.certain;
+    const Coordinates::Computed& certain = layout_.certain;
     for (std::size_t output = certain.jet.size() + certain.jet.slopes().size();
          const Jet::Curvature& curvature : certain.jet.curvatures()) {
       const std::size_t coordinate = certain.coordinates[curvature.expression];
@@ -83,16 +79,14 @@ optimize::Evaluation ChainRule::evaluation(const kernels::Sums& sums) const {
   }
   if (sums.score_products.size() > 0) result.score_products = congruent(sums.score_products);
   // Where the loss is convex, no entry of its Hessian is larger than those on the diagonal.
-  const double entries = terms_.is_concave() ? result.hessian.trace() : result.hessian.sum();
+  const double entries = layout_.is_convex ? result.hessian.trace() : result.hessian.sum();
   if (!std::isfinite(result.gradient.sum() + entries)) result.loss = NAN;
   return result;
 }
 
 Vector ChainRule::sums_of_squares(std::vector<double> by_coordinate, double mass) const {
-  for (const kernels::Nest& nest : terms_.nesting.nests) {
-    if (nest.lambda) by_coordinate[*nest.lambda] = mass;
-  }
-  Vector result = Eigen::Map<const Vector>(by_coordinate.data(), static_cast<Index>(terms_.parameters));
+  for (const std::size_t lambda : layout_.lambdas) by_coordinate[lambda] = mass;
+  Vector result = Eigen::Map<const Vector>(by_coordinate.data(), static_cast<Index>(layout_.variables));
   for_each_slope([&](std::size_t coordinate, Index parameter, double slope) {
     const bool is_share = is_log_share_[coordinate];
     const double own = is_share ? slope * std::exp(coordinates_[coordinate]) : slope;

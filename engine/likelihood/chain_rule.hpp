@@ -1,4 +1,4 @@
-// Between the parameters and the coordinates that the kernels work on.
+// Between the optimiser's variables and the coordinates that the kernels work on.
 #pragma once
 
 #include "engine/design/terms.hpp"
@@ -14,7 +14,7 @@ using optimize::Vector;
 /// draw by draw, straight into the parameters' own coordinates.
 class ChainRule {
  public:
-  ChainRule(const Terms& terms, const Vector& parameters, Order order);
+  ChainRule(const Coordinates& layout, const Vector& parameters, Order order);
 
   [[nodiscard]] Order order() const { return order_; }
   [[nodiscard]] std::span<const double> coordinates() const { return coordinates_; }
@@ -24,6 +24,7 @@ class ChainRule {
   [[nodiscard]] Vector gradient(std::span<const double> by_coordinate) const;
   /// Jᵀ M J.
   [[nodiscard]] Matrix congruent(const kernels::HalfMatrix& by_coordinate) const;
+  [[nodiscard]] Matrix congruent(Matrix by_coordinate) const;
   [[nodiscard]] optimize::Evaluation evaluation(const kernels::Sums& sums) const;
   /// From the sum of squares of each coordinate's columns to that of each parameter's. `mass` stands in for the nests'.
   [[nodiscard]] Vector sums_of_squares(std::vector<double> by_coordinate, double mass) const;
@@ -33,7 +34,7 @@ class ChainRule {
   void for_each_slope(const Visit& visit) const;
   [[nodiscard]] bool is_vanished_share(std::size_t coordinate) const;
 
-  const Terms& terms_;
+  const Coordinates& layout_;
   Order order_;
   std::vector<double> computed_;  ///< The outputs of the certain coordinates' jet.
   std::vector<double> coordinates_;

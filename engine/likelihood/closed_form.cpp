@@ -1,6 +1,5 @@
-// Multinomial, nested and cross-nested logit: one frame for each packed block.
+// A model without draws: one frame for each packed block of each component. The components' derivatives simply add.
 #include "engine/design/rarity.hpp"
-
 #include "engine/likelihood/cluster_scores.hpp"
 #include "engine/likelihood/frame.hpp"
 #include "engine/likelihood/likelihood.hpp"
@@ -12,127 +11,186 @@ using kernels::Sums;
 
 class ClosedForm : public Likelihood {
  public:
-  ClosedForm(const Design& design, const std::atomic<bool>* interrupt)
-      : Likelihood(design, interrupt), terms_(design.terms()), frames_([this] { return Frame(terms_); }) {}
+  explicit ClosedForm(const Setting& setting)
+      : Likelihood(setting),
+        components_(design().components()),
+        size_(coordinates().count),
+        is_single_(components_.size() == 1 && components_[0].situations().observation.empty()) {
+    for (const Component& component : components_) all_.packings.push_back(&component.packing());
+  }
 
-  /// Its units are situations, in the order of the packing.
+  /// Its units are observations. With a single component they are in the order of its packing.
   [[nodiscard]] std::size_t units() const override { return rows(); }
-  [[nodiscard]] double cost() const override { return cost_of(design().packing(), Order::hessian); }
   [[nodiscard]] std::shared_ptr<const optimize::Batch> whole() const override { return parts(1)[0]; }
+
+  [[nodiscard]] double cost() const override {
+    double sum = 0;
+    for (const Component& component : components_) sum += cost_of(component, component.packing(), Order::hessian);
+    return sum;
+  }
 
   /// Every so many blocks.
   [[nodiscard]] std::vector<std::shared_ptr<const optimize::Batch>> parts(std::size_t count) const override {
     std::vector<std::shared_ptr<const optimize::Batch>> batches;
     for (std::size_t part = 0; part < count; ++part)
-      batches.push_back(std::make_shared<Blocks>(*this, Selection{design().packing(), part, count}));
+      batches.push_back(
+          std::make_shared<Blocks>(*this, Selection{all_.packings, part, count}, 1 / static_cast<double>(count)));
     return batches;
   }
 
   /// Sorted blocks are no random samples, so a sample is packed afresh, in their order.
   [[nodiscard]] std::shared_ptr<const optimize::Batch> subset(const optimize::Sample& sample) const override {
-    auto situations = kernels::tabulate(
-        sample.units.size(), [&](std::size_t index) { return design().packing().situations[sample.units[index]]; });
-    const auto packing = std::make_shared<const Packing>(design().packer().pack(std::move(situations), sample.weights));
-    return std::make_shared<Blocks>(*this, Selection{*packing}, packing);
+    auto blocks = std::make_shared<Blocks>(*this, Selection{},
+                                           static_cast<double>(sample.units.size()) / static_cast<double>(rows()));
+    for (const Component& component : components_) blocks->adopt(pack(component, sample));
+    return blocks;
   }
 
   [[nodiscard]] optimize::Pool pool(std::size_t wanted) const override {
-    auto [positions, weights, scores] = find_rarity(design(), wanted);
-    return {std::move(positions), std::move(weights), std::move(scores)};
+    if (is_single_) {
+      auto [positions, weights, scores] = find_rarity(components_[0], wanted);
+      return {std::move(positions), std::move(weights), std::move(scores)};
+    }
+    return {kernels::sequence(rows()), kernels::tabulate(rows(), [](std::size_t /*unit*/) { return 1.0; }),
+            rarity_by_observation(design())};
   }
 
   [[nodiscard]] Vector sums_of_squares(const Vector& x) const override {
-    const ChainRule point(terms_, x, Order::gradient);
-    if (!terms_.has_remainder())
-      return point.sums_of_squares(design().packing().squares, design().situations().total_weight);
-    Sums sums = sum_frames(
-        {design().packing()}, point, Order::gradient, false,
-        [](const PackedBlock& /*block*/, Frame& frame, Sums& sum) { frame.add_squares(sum.gradient.data()); });
-    return point.sums_of_squares(std::move(sums.gradient), design().situations().total_weight);
+    const ChainRule point(coordinates(), x, Order::gradient);
+    std::vector<double> squares(size_);
+    for (const Component& component : components_) {
+      std::vector<double> own = component.packing().squares;
+      if (component.terms().has_remainder() || !component.family().traits().has_natural_units) {
+        const auto add = [&](const PackedBlock& /*block*/, Frame& frame, Sums& sum) {
+          frame.add_squares(point, sum.gradient.data());
+        };
+        own = sum_frames(component, component.packing(), all_, point, Order::gradient, false, add).gradient;
+      }
+      std::ranges::transform(squares, own, squares.begin(), std::plus<>());
+    }
+    return point.sums_of_squares(std::move(squares), design().observations().total_weight);
   }
 
   [[nodiscard]] Matrix score_products(const optimize::Point& at, bool clustered) const override {
     if (at.score_products.size() > 0) return at.score_products;
-    const ChainRule point(terms_, at.x, Order::gradient);
-    if (clustered && !clusters().empty()) return point.congruent(products_within(clusters(), point));
+    const ChainRule point(coordinates(), at.x, Order::gradient);
+    if (!point.is_defined()) return Matrix::Constant(at.x.size(), at.x.size(), NAN);
+    if (clustered && !clusters().empty()) return point.congruent(products_within(clusters(), false, point));
+    if (components_.size() > 1) return point.congruent(products_within(singletons(rows()), true, point));
+    const Component& component = components_[0];
     const auto add_products = [&](const PackedBlock& block, Frame& frame, Sums& sum) {
-      add_score_products(block, frame, frame.choose(point, Order::gradient, sum.hessian, false), sum.hessian);
+      add_score_products(component, block, frame, frame.evaluate(point, Order::gradient, sum.hessian, false),
+                         sum.hessian);
     };
-    return point.congruent(sum_frames({design().packing()}, point, Order::hessian, false, add_products).hessian);
+    const Sums sums = sum_frames(component, component.packing(), all_, point, Order::hessian, false, add_products);
+    return point.congruent(sums.hessian) * (std::isnan(sums.loss) ? NAN : 1);
   }
 
  private:
+  /// Every `stride`-th block from `first` on, of a packing for each component.
   struct Selection {
-    const Packing& packing;
+    std::vector<const Packing*> packings;
     std::size_t first = 0;
     std::size_t stride = 1;
   };
 
   class Blocks : public optimize::Batch {
    public:
-    Blocks(const ClosedForm& owner, Selection selection, std::shared_ptr<const Packing> own = {})
-        : owner_(owner), selection_(selection), own_(std::move(own)) {}
+    Blocks(const ClosedForm& owner, Selection selection, double share)
+        : owner_(owner), selection_(std::move(selection)), share_(share) {}
 
-    [[nodiscard]] double share() const override {
-      return static_cast<double>(selection_.packing.situations.size()) /
-             static_cast<double>(owner_.rows() * selection_.stride);
-    }
+    void adopt(Packing packing) { selection_.packings.push_back(&own_.emplace_back(std::move(packing))); }
 
+    [[nodiscard]] double share() const override { return share_; }
     [[nodiscard]] optimize::Evaluation evaluate(const Vector& x, Order order) const override {
       return owner_.evaluate(selection_, x, order, false);
     }
-
     [[nodiscard]] optimize::Evaluation evaluate_at_end(const Vector& x) const override {
-      return owner_.evaluate(selection_, x, Order::hessian, owner_.clusters().empty());
+      return owner_.evaluate(selection_, x, Order::hessian,
+                             owner_.clusters().empty() && owner_.components_.size() == 1);
     }
 
    private:
     const ClosedForm& owner_;
     Selection selection_;
-    std::shared_ptr<const Packing> own_;
+    double share_;
+    std::deque<Packing> own_;
   };
 
   [[nodiscard]] const Grouping& clusters() const {
-    const Situations& situations = design().situations();
-    return situations.clusters.empty() ? situations.people : situations.clusters;
+    const Observations& all = design().observations();
+    return all.clusters.empty() ? all.people : all.clusters;
   }
 
-  [[nodiscard]] optimize::Evaluation evaluate(Selection selection, const Vector& x, Order order,
+  [[nodiscard]] Packing pack(const Component& component, const optimize::Sample& sample) const {
+    if (is_single_) {
+      const auto& order = component.packing().situations;
+      return component.packer().pack(
+          kernels::tabulate(sample.units.size(), [&](std::size_t at) { return order[sample.units[at]]; }),
+          sample.weights);
+    }
+    const Situations& all = component.situations();
+    const auto kept =
+        kernels::indices_where(sample.units.size(), [&](std::size_t at) { return all.counts_with(sample.units[at]); });
+    const auto weights = kernels::tabulate(kept.size(), [&](std::size_t at) { return sample.weights[kept[at]]; });
+    return component.packer().pack(
+        kernels::tabulate(kept.size(), [&](std::size_t at) { return all.situation_of(sample.units[kept[at]]); }),
+        weights);
+  }
+
+  /// With the weights of this likelihood.
+  bool load(const Component& component, const PackedBlock& block, const ChainRule& point, Frame& frame) const {
+    if (!frame.load(component, block, point)) return false;
+    if (setting().weights.empty()) return true;
+    double* weight = frame.arena.filled(block.rows, 0.0);
+    for (std::size_t row = 0; row < block.situations.size(); ++row)
+      weight[row] = block.weight[row] * extra_weight(component.situations().observation_of(block.situations[row]));
+    frame.block.weight = weight;
+    return true;
+  }
+
+  [[nodiscard]] optimize::Evaluation evaluate(const Selection& selection, const Vector& x, Order order,
                                               bool with_scores) const {
-    const ChainRule point(terms_, x, order);
+    const ChainRule point(coordinates(), x, order);
     if (!point.is_defined()) return {};
-    return point.evaluation(
-        sum_frames(selection, point, order, with_scores, [&](const PackedBlock& block, Frame& frame, Sums& sum) {
-          const kernels::Choices choices = frame.choose(point, order, sum.hessian);
-          sum.loss += kernels::dot(choices.loss, block.weight, block.rows);
-          if (order >= Order::gradient) frame.add_gradient(choices, sum.gradient.data());
-          if (with_scores) add_score_products(block, frame, choices, sum.score_products);
-        }));
+    const auto sums_of = [&](std::size_t index) {
+      const Component& component = components_[index];
+      const auto add = [&](const PackedBlock& block, Frame& frame, Sums& sum) {
+        const kernels::Losses losses = frame.evaluate(point, order, sum.hessian);
+        sum.loss += kernels::dot(losses.loss, frame.block.weight, block.rows);
+        if (order >= Order::gradient) frame.add_gradient(losses, sum.gradient.data());
+        if (with_scores) add_score_products(component, block, frame, losses, sum.score_products);
+      };
+      return sum_frames(component, *selection.packings[index], selection, point, order, with_scores, add);
+    };
+    Sums sums = sums_of(0);
+    for (std::size_t index = 1; index < components_.size(); ++index) sums += sums_of(index);
+    return point.evaluation(sums);
   }
 
   /// A row that counts f times is f independent copies, each with 1 / f of its weight.
-  void add_score_products(const PackedBlock& block, Frame& frame, const kernels::Choices& choices,
-                          kernels::HalfMatrix& products) const {
-    const Situations& situations = design().situations();
-    double* weight = kernels::multiply(block.weight, block.weight, block.rows, frame.arena);
-    for (std::size_t row = 0; !situations.frequency.empty() && row < block.situations.size(); ++row) {
-      if (weight[row] > 0) weight[row] /= situations.frequency[block.situations[row]];
+  void add_score_products(const Component& component, const PackedBlock& block, Frame& frame,
+                          const kernels::Losses& losses, kernels::HalfMatrix& products) const {
+    const auto& frequency = design().observations().frequency;
+    double* weight = kernels::multiply(frame.block.weight, frame.block.weight, block.rows, frame.arena);
+    for (std::size_t row = 0; !frequency.empty() && row < block.situations.size(); ++row) {
+      if (weight[row] > 0) weight[row] /= frequency[component.situations().observation_of(block.situations[row])];
     }
-    kernels::add_cross_product(frame.scores(choices), weight, block.rows, products);
+    kernels::add_cross_product(frame.scores(losses), weight, block.rows, products);
   }
 
-  [[nodiscard]] double cost_of(const Packing& packing, Order order) const {
-    return (10 * packing.cells + (order == Order::hessian ? packing.products : 0)) *
-           (terms_.nesting.nests.empty() ? 1 : 2);
+  [[nodiscard]] static double cost_of(const Component& component, const Packing& packing, Order order) {
+    return (10 * packing.cells + (order == Order::hessian ? packing.products : 0)) * component.family().traits().effort;
   }
 
-  /// `work(block, frame, sums)` for each block, into sums with room for `order`.
+  /// `work(block, frame, sums)` for each selected block, into sums with room for `order`.
   template <class Work>
-  Sums sum_frames(Selection selection, const ChainRule& point, Order order, bool with_scores, const Work& work) const {
-    const std::vector<PackedBlock>& blocks = selection.packing.blocks;
+  Sums sum_frames(const Component& component, const Packing& packing, const Selection& selection,
+                  const ChainRule& point, Order order, bool with_scores, const Work& work) const {
+    const std::vector<PackedBlock>& blocks = packing.blocks;
     const auto nothing = [&] {
-      Sums sums(terms_.coordinates, order);
-      if (with_scores) sums.score_products = kernels::HalfMatrix(terms_.coordinates);
+      Sums sums(size_, order);
+      if (with_scores) sums.score_products = kernels::HalfMatrix(size_);
       return sums;
     };
     const auto add_blocks = [&](std::size_t begin, std::size_t end, Sums& sums) {
@@ -141,62 +199,93 @@ class ClosedForm : public Likelihood {
         if (index + selection.stride < blocks.size())
           sums.hessian.read_ahead = kernels::ReadAhead(blocks[index + selection.stride].memory);
         check_interrupt();
-        if (frame.load(blocks[index], point)) {
+        if (load(component, blocks[index], point, frame)) {
           work(blocks[index], frame, sums);
         } else {
           sums.loss = NAN;
         }
       }
     };
-    const double cost = cost_of(selection.packing, order) / static_cast<double>(selection.stride);
+    if (blocks.size() <= selection.first) return nothing();
+    const double cost = cost_of(component, packing, order) / static_cast<double>(selection.stride);
     // Neighbouring blocks have much the same columns, and only those open a row of the Hessian.
-    const auto cells_per_row = static_cast<std::size_t>(selection.packing.cells) / selection.packing.situations.size();
-    const std::size_t open_rows = order == Order::hessian ? std::min(terms_.coordinates, 4 * cells_per_row) : 1;
-    return kernels::reduce(
-        kernels::chunk_count(blocks.size() - std::min(blocks.size(), selection.first), selection.stride),
-        leaves_for(cost, open_rows * terms_.coordinates), nothing, add_blocks);
+    const auto cells_per_row = static_cast<std::size_t>(packing.cells) / packing.situations.size();
+    const std::size_t open_rows = order == Order::hessian ? std::min(size_, 4 * cells_per_row) : 1;
+    return kernels::reduce(kernels::chunk_count(blocks.size() - selection.first, selection.stride),
+                           leaves_for(cost, open_rows * size_), nothing, add_blocks);
   }
 
-  /// A cluster's situations lie in many blocks, so they are packed again, side by side.
-  [[nodiscard]] kernels::HalfMatrix products_within(const Grouping& clusters, const ChainRule& point) const {
+  /// One thread's room to pack a few situations again.
+  struct Repacking {
+    kernels::Arena storage;
+    std::vector<PackedBlock> blocks;
+    std::vector<std::uint32_t> situations;
+    std::vector<std::uint32_t> lanes;  ///< The cluster of each, among those being summed.
+  };
+
+  /// Adds each situation's score to its lane, and empties the list.
+  void add_scores(const Component& component, const ChainRule& point, Repacking& room, double* scores) const {
+    check_interrupt();
+    room.storage.clear();
+    room.blocks.clear();
+    component.packer().pack(room.situations, {}, room.storage, room.blocks);
+    Frame& frame = frames_.local();
+    kernels::HalfMatrix unused;
+    for (const std::uint32_t* lane = room.lanes.data(); const PackedBlock& block : room.blocks) {
+      if (load(component, block, point, frame)) {
+        for (const kernels::Column& column : frame.scores(frame.evaluate(point, Order::gradient, unused, false))) {
+          double* own = scores + column.coordinate * cluster_lanes;
+          for (std::size_t row = 0; row < block.situations.size(); ++row)
+            own[lane[row]] += frame.block.weight[row] * column.values[row];
+        }
+      } else {
+        scores[0] = NAN;
+      }
+      lane += block.situations.size();
+    }
+    room.situations.clear();
+    room.lanes.clear();
+  }
+
+  /// A cluster's situations lie in many blocks, so they are packed again, side by side. With `are_copies`, each cluster
+  /// is one observation, which stands for independent copies.
+  [[nodiscard]] kernels::HalfMatrix products_within(const Grouping& clusters, bool are_copies,
+                                                    const ChainRule& point) const {
     constexpr std::size_t situations_at_a_time = 1024;
-    const Packing& whole = design().packing();
-    tbb::enumerable_thread_specific<kernels::Arena> storages;
-    const auto add_scores = [&](std::size_t cluster, std::size_t end, double* scores, double* /*weights*/) {
-      Frame& frame = frames_.local();
-      kernels::Arena& storage = storages.local();
-      kernels::HalfMatrix unused;
-      std::vector<PackedBlock> blocks;
-      for (std::size_t member = clusters.first[cluster], lane = 0; member < clusters.first[end];) {
-        check_interrupt();
-        storage.clear();
-        blocks.clear();
-        design().packer().pack(
-            {&clusters.members[member], std::min(situations_at_a_time, clusters.first[end] - member)}, {}, storage,
-            blocks);
-        for (const PackedBlock& block : blocks) {
-          frame.load(block, point);
-          const kernels::Columns columns = frame.scores(frame.choose(point, Order::gradient, unused, false));
-          for (std::size_t row = 0; row < block.situations.size(); ++row, ++member) {
-            if (member == clusters.first[cluster + lane + 1]) ++lane;
-            for (const kernels::Column& column : columns)
-              scores[column.coordinate * cluster_lanes + lane] += block.weight[row] * column.values[row];
+    tbb::enumerable_thread_specific<Repacking> rooms;
+    const auto add_clusters = [&](std::size_t first, std::size_t end, double* scores, double* weights) {
+      Repacking& room = rooms.local();
+      for (const Component& component : components_) {
+        const Situations& all = component.situations();
+        for (std::uint32_t lane = 0; lane < end - first; ++lane) {
+          for (const std::uint32_t observation : clusters[first + lane]) {
+            if (!all.counts_with(observation)) continue;
+            if (room.situations.size() == situations_at_a_time) add_scores(component, point, room, scores);
+            room.situations.push_back(all.situation_of(observation));
+            room.lanes.push_back(lane);
           }
         }
+        add_scores(component, point, room, scores);
+      }
+      for (std::size_t lane = 0; are_copies && lane < end - first; ++lane) {
+        if (const double frequency = design().observations().frequency_of(first + lane); frequency > 0)
+          weights[lane] = 1 / frequency;
       }
     };
-    return cluster_products(clusters.size(), terms_.coordinates,
-                            leaves_for(100 * whole.cells, terms_.coordinates * terms_.coordinates), add_scores);
+    double cells = 0;
+    for (const Component& component : components_) cells += component.packing().cells;
+    return cluster_products(clusters.size(), size_, leaves_for(100 * cells, size_ * size_), add_clusters);
   }
 
-  const Terms& terms_;
+  const std::deque<Component>& components_;
+  std::size_t size_;  ///< Of the coordinates.
+  bool is_single_;    ///< One component has every observation.
+  Selection all_;
   mutable tbb::enumerable_thread_specific<Frame> frames_;
 };
 
 }  // namespace
 
-std::unique_ptr<Likelihood> make_closed_form(const Design& design, const std::atomic<bool>* interrupt) {
-  return std::make_unique<ClosedForm>(design, interrupt);
-}
+std::unique_ptr<Likelihood> make_closed_form(const Setting& setting) { return std::make_unique<ClosedForm>(setting); }
 
 }  // namespace logsum

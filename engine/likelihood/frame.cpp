@@ -1,23 +1,28 @@
 #include "engine/likelihood/frame.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include "kernels/packing.hpp"
 #include "kernels/products.hpp"
 #include "kernels/ragged.hpp"
 
 namespace logsum {
 
-void Frame::start(std::size_t rows, std::size_t slots, std::size_t group_count) {
+void Frame::start(const Component& component, std::size_t rows, std::size_t slots, std::size_t group_count) {
+  component_ = &component;
   arena.clear();
-  bends.clear();
+  second_derivatives.clear();
   groups = {arena.allocate<kernels::Group>(group_count), group_count};
   utility = arena.allocate(slots * rows);
   block = {rows, slots, groups};
 }
 
-bool Frame::load(const PackedBlock& packed, const ChainRule& point) {
-  start(packed.rows, packed.slots, packed.groups.size());
+bool Frame::load(const Component& component, const PackedBlock& packed, const ChainRule& point) {
+  start(component, packed.rows, packed.slots, packed.groups.size());
   block.chosen = packed.chosen;
   block.weight = packed.weight;
+  block.marks = packed.marks;
   block.starts = packed.starts;
   block.in_pairs = packed.in_pairs;
   for (std::size_t index = 0; index < groups.size(); ++index) {
@@ -48,51 +53,73 @@ bool Frame::absorb(std::size_t index, const double* offset, const Jet& remainder
       *end++ = {values, remainder.slopes()[output - 1].parameter};
     } else {
       const Jet::Curvature& curvature = remainder.curvatures()[output - 1 - remainder.slopes().size()];
-      bends.push_back({values, 1, index, curvature.first, curvature.second});
+      second_derivatives.push_back({values, 1, index, curvature.first, curvature.second});
     }
   }
   group.columns = {columns, end};
   return true;
 }
 
-kernels::Choices Frame::choose(const ChainRule& point, Order order, kernels::HalfMatrix& hessian, bool wants_loss) {
-  const kernels::ChoiceProblem problem{block, utility, point.coordinates(), order, wants_loss};
-  const kernels::Nesting& nesting = terms_->nesting;
-  const kernels::Choices choices = block.is_ragged()       ? kernels::ragged_logit(problem, arena, hessian)
-                                   : nesting.nests.empty() ? kernels::logit(problem, arena, hessian)
-                                                           : kernels::nested_logit(problem, nesting, arena, hessian);
-  if (order != Order::hessian || bends.empty()) return choices;
-  const double* pull = block.is_ragged() ? kernels::weighted_ragged_residuals(block, choices, arena)
-                                         : kernels::weighted(block, choices.residual, arena);
-  for (const Bend& bend : bends) {
-    const kernels::Group& group = groups[bend.group];
+kernels::LossRequest Frame::request(const ChainRule& point, Order order, bool wants_loss) const {
+  return {block, utility, point.coordinates(), order, wants_loss, &component_->terms().nesting};
+}
+
+kernels::Losses Frame::evaluate(const ChainRule& point, Order order, kernels::HalfMatrix& hessian, bool wants_loss) {
+  const kernels::Losses losses = component_->family().evaluate(request(point, order, wants_loss), arena, hessian);
+  if (order != Order::hessian) return losses;
+  if (losses.curvature != nullptr) kernels::add_index_products(block, losses.curvature, arena, hessian);
+  if (!second_derivatives.empty()) add_second_derivatives(losses, hessian);
+  return losses;
+}
+
+kernels::Losses Frame::suppose(double observed, const ChainRule& point) {
+  block.chosen = arena.filled(block.rows, observed);
+  kernels::HalfMatrix unused;
+  return component_->family().of_one_pick().evaluate(request(point, point.order(), true), arena, unused);
+}
+
+void Frame::add_second_derivatives(const kernels::Losses& losses, kernels::HalfMatrix& hessian) {
+  const double* pull = block.is_ragged() ? kernels::weighted_ragged_residuals(block, losses, arena)
+                                         : kernels::weighted(block, losses.residual, arena);
+  for (const SecondDerivative& own : second_derivatives) {
+    const kernels::Group& group = groups[own.group];
     const double sum =
-        bend.factor * kernels::dot(bend.values, pull + group.first_slot * block.rows, group.slots * block.rows);
-    hessian.row(bend.first)[bend.second] += bend.first == bend.second ? sum / 2 : sum;
+        own.factor * kernels::dot(own.values, pull + group.first_slot * block.rows, group.slots * block.rows);
+    hessian.row(own.first)[own.second] += own.first == own.second ? sum / 2 : sum;
   }
-  return choices;
 }
 
-void Frame::add_gradient(const kernels::Choices& choices, double* gradient) {
-  kernels::add_dot_products(choices.slopes, block.weight, block.rows, gradient);
+void Frame::add_gradient(const kernels::Losses& losses, double* gradient) {
+  kernels::add_dot_products(losses.slopes, block.weight, block.rows, gradient);
   if (block.is_ragged()) return;
-  const double* pull = kernels::weighted(block, choices.residual, arena);
-  for (const kernels::Group& group : groups) {
+  const double* pull = kernels::weighted(block, losses.residual, arena);
+  for (const kernels::Group& group : groups)
     kernels::add_dot_products(group.columns, pull + group.first_slot * block.rows, group.slots * block.rows, gradient);
-  }
 }
 
-void Frame::add_scores(const kernels::Choices& choices, kernels::ColumnSum& scores) {
-  if (!block.is_ragged()) scores.add(block, choices.residual);
-  scores.add_scaled(choices.slopes, 1);
+void Frame::add_scores(const kernels::Losses& losses, kernels::ColumnSum& scores) {
+  if (!block.is_ragged()) scores.add(block, losses.residual);
+  scores.add_scaled(losses.slopes, 1);
 }
 
-kernels::Columns Frame::scores(const kernels::Choices& choices) {
-  kernels::ColumnSum sum(terms_->coordinates, kernels::column_count(block) + choices.slopes.size(), block.rows, arena);
-  add_scores(choices, sum);
+kernels::Columns Frame::scores(const kernels::Losses& losses) {
+  kernels::ColumnSum sum(component_->terms().coordinates, kernels::column_count(block) + losses.slopes.size(),
+                         block.rows, arena);
+  add_scores(losses, sum);
   return sum.columns();
 }
 
-void Frame::add_squares(double* squares) const { kernels::add_squares(block, squares); }
+void Frame::add_squares(const ChainRule& point, double* squares) {
+  if (component_->family().traits().has_natural_units) return kernels::add_squares(block, squares);
+  kernels::HalfMatrix unused;
+  const kernels::Losses losses = component_->family().evaluate(request(point, Order::hessian, false), arena, unused);
+  for (std::size_t slot = 0; slot < block.slots; ++slot) {
+    const double* curvature = losses.curvature[kernels::pair_of(slot, slot)];
+    if (curvature == nullptr) continue;
+    double* weight = kernels::multiply(curvature, block.weight, block.rows, arena);
+    std::transform(weight, weight + block.rows, weight, [](double value) { return std::abs(value); });
+    kernels::add_squares({block.rows, 1, groups.subspan(slot, 1), nullptr, weight}, squares);
+  }
+}
 
 }  // namespace logsum

@@ -1,15 +1,15 @@
-// Utilities and their derivatives, ready for a choice kernel. Every model family comes down to frames: a block of
-// situations in a closed-form model, and one situation under many draws in a mixed one.
+// Indices and their derivatives, ready for a family. Every model comes down to frames: a block of situations in a
+// closed-form model, and one situation under many draws in a mixed one.
 #pragma once
 
-#include "engine/design/packer.hpp"
+#include "engine/design/component.hpp"
 #include "engine/likelihood/chain_rule.hpp"
 #include "kernels/combinations.hpp"
 
 namespace logsum {
 
-/// A second derivative of one group's utility: `factor` × `values`.
-struct Bend {
+/// That of one group's index: `factor` × `values`.
+struct SecondDerivative {
   const double* values;
   double factor;
   std::size_t group;
@@ -17,57 +17,57 @@ struct Bend {
   std::size_t second;
 };
 
-/// One thread's current frame. Its columns are the first derivatives of the utilities.
+/// One thread's current frame. Its columns are the first derivatives of the indices.
 class Frame {
  public:
-  explicit Frame(const Terms& terms) : terms_(&terms) {}
-
-  /// Makes the frame of a packed block. Returns false if a utility has no value.
-  bool load(const PackedBlock& packed, const ChainRule& point);
+  /// Makes the frame of a packed block. Returns false if an index has no value.
+  bool load(const Component& component, const PackedBlock& packed, const ChainRule& point);
 
   /// For others that make frames: `start`, fill `groups` and `utility`, then `add_remainder` for each group.
-  void start(std::size_t rows, std::size_t slots, std::size_t groups);
+  void start(const Component& component, std::size_t rows, std::size_t slots, std::size_t groups);
 
-  /// Adds the part of a group's utility that does not separate. `input(index, rows)` gives its alternative's inputs
-  /// and `draw(index)` its draws. Returns false if it has no value where the alternative is available.
+  /// Adds the part of a group's index that does not separate. `input(position)` gives its inputs and `draw(variable)`
+  /// its draws. Returns false if it has no value where it is available.
   template <class Input, class Draw>
   bool add_remainder(std::size_t group, const double* offset, const ChainRule& point, const Input& input,
                      const Draw& draw) {
-    const Terms::Alternative& alternative = terms_->alternatives[groups[group].alternative];
-    if (alternative.remainder.size() == 0) return true;
+    const Terms::IndexTerms& index = component_->terms().indices[groups[group].index];
+    if (index.remainder.size() == 0) return true;
     const auto load = [&](const Program::Input& leaf) -> Operand {
       if (leaf.node.kind == Kind::parameter) return uniform(point.coordinates()[leaf.node.index], arena);
       if (leaf.node.kind == Kind::draw) return draw(leaf.node.index);
-      return input(
-          static_cast<std::size_t>(std::ranges::lower_bound(alternative.inputs, leaf.id) - alternative.inputs.begin()));
+      return input(static_cast<std::size_t>(std::ranges::lower_bound(index.inputs, leaf.id) - index.inputs.begin()));
     };
     const std::size_t cells = groups[group].slots * block.rows;
-    return absorb(group, offset, alternative.remainder,
-                  alternative.remainder.program(point.order()).run(cells, arena, load));
+    return absorb(group, offset, index.remainder, index.remainder.program(point.order()).run(cells, arena, load));
   }
 
-  /// Runs the model's kernel. With `Order::hessian` it adds the second derivatives of the weighted loss.
-  kernels::Choices choose(const ChainRule& point, Order order, kernels::HalfMatrix& hessian, bool wants_loss = true);
+  /// Runs the component's family. With `Order::hessian` it adds the second derivatives of the weighted loss.
+  kernels::Losses evaluate(const ChainRule& point, Order order, kernels::HalfMatrix& hessian, bool wants_loss = true);
+  /// Runs the family of a single observation, as if `observed` were that in every row.
+  kernels::Losses suppose(double observed, const ChainRule& point);
 
   /// Adds the gradient of the weighted loss.
-  void add_gradient(const kernels::Choices& choices, double* gradient);
+  void add_gradient(const kernels::Losses& losses, double* gradient);
   /// Adds the gradient of each row's loss.
-  void add_scores(const kernels::Choices& choices, kernels::ColumnSum& scores);
-  [[nodiscard]] kernels::Columns scores(const kernels::Choices& choices);
+  void add_scores(const kernels::Losses& losses, kernels::ColumnSum& scores);
+  [[nodiscard]] kernels::Columns scores(const kernels::Losses& losses);
 
-  /// Adds the weighted sum of squares of each column.
-  void add_squares(double* squares) const;
+  /// Adds the weighted sum of squares of each column. If the family has no natural units, its curvature sets them.
+  void add_squares(const ChainRule& point, double* squares);
 
   kernels::Arena arena;
   kernels::Block block;
   std::span<kernels::Group> groups;
-  double* utility = nullptr;
-  std::vector<Bend> bends;
+  double* utility = nullptr;  ///< The indices, by slot and row.
+  std::vector<SecondDerivative> second_derivatives;
 
  private:
   bool absorb(std::size_t group, const double* offset, const Jet& remainder, std::span<const Operand> outputs);
+  [[nodiscard]] kernels::LossRequest request(const ChainRule& point, Order order, bool wants_loss) const;
+  void add_second_derivatives(const kernels::Losses& losses, kernels::HalfMatrix& hessian);
 
-  const Terms* terms_;
+  const Component* component_ = nullptr;
 };
 
 }  // namespace logsum

@@ -5,18 +5,16 @@
 
 namespace logsum {
 
-std::unique_ptr<Likelihood> make_likelihood(const Design& design, const Simulation& simulation,
-                                            const std::atomic<bool>* interrupt) {
-  return design.formulas().is_mixed() ? make_mixed(design, simulation, interrupt) : make_closed_form(design, interrupt);
+std::unique_ptr<Likelihood> make_likelihood(const Setting& setting) {
+  return setting.design.is_mixed() ? make_mixed(setting) : make_closed_form(setting);
 }
 
 optimize::Space make_space(const Likelihood& likelihood, const Vector& x) {
-  optimize::Space space{
-      x, x, {}, likelihood.design().situations().total_weight, likelihood.design().terms().is_concave()};
-  for (optimize::Index k = 0; const Model::Parameter& parameter : likelihood.design().model().parameters) {
-    if (!parameter.fixed) std::tie(space.lower[k], space.upper[k]) = std::pair(parameter.lower, parameter.upper);
-    ++k;
-  }
+  const Coordinates& layout = likelihood.coordinates();
+  optimize::Space space{.lower = Eigen::Map<const Vector>(layout.lower.data(), x.size()),
+                        .upper = Eigen::Map<const Vector>(layout.upper.data(), x.size()),
+                        .mass = likelihood.design().observations().total_weight,
+                        .is_convex = layout.is_convex};
   const auto is_known = [](const Vector& scale) { return scale.array() > 0 && scale.array().isFinite(); };
   const auto scale_at = [&](const Vector& at) -> Vector {
     return (likelihood.sums_of_squares(at) / space.mass).cwiseSqrt();

@@ -18,17 +18,28 @@ struct Simulation {
   std::vector<double> signs;  ///< Of each random variable: 1, or -1 where it has been flipped. Empty means all 1.
 };
 
+/// All that a likelihood is made of. It is cheap to make several on one design.
+struct Setting {
+  const Design& design;
+  Simulation simulation = {};
+  const std::atomic<bool>* interrupt = nullptr;
+  /// By observation, multiplying the data's own. With draws, a person has that of their first. Empty means all 1.
+  std::span<const double> weights = {};
+  const Coordinates* coordinates = &design.coordinates();
+};
+
 class Likelihood : public optimize::FiniteSum, public optimize::Divisible {
  public:
-  Likelihood(const Design& design, const std::atomic<bool>* interrupt) : design_(design), interrupt_(interrupt) {}
+  explicit Likelihood(Setting setting) : setting_(std::move(setting)) {}
 
-  [[nodiscard]] const Design& design() const { return design_; }
-  [[nodiscard]] std::size_t rows() const override { return design_.situations().count; }
+  [[nodiscard]] const Design& design() const { return setting_.design; }
+  [[nodiscard]] const Coordinates& coordinates() const { return *setting_.coordinates; }
+  [[nodiscard]] std::size_t rows() const override { return design().observations().count; }
 
   [[nodiscard]] const Divisible* divisible() const override { return this; }
-  [[nodiscard]] const std::atomic<bool>* interrupt() const { return interrupt_; }
+  [[nodiscard]] const std::atomic<bool>* interrupt() const { return setting_.interrupt; }
 
-  /// Σ weight × (∂utility / ∂parameter)², over situations and alternatives.
+  /// Σ weight × (∂utility / ∂parameter)², over situations and indices.
   [[nodiscard]] virtual Vector sums_of_squares(const Vector& x) const = 0;
 
   /// Σ s sᵀ, the filling of the robust sandwich. With `clustered`, scores are first summed within the model's clusters.
@@ -46,18 +57,19 @@ class Likelihood : public optimize::FiniteSum, public optimize::Divisible {
   }
 
  protected:
-  void check_interrupt() const { logsum::check_interrupt(interrupt_); }
+  void check_interrupt() const { logsum::check_interrupt(interrupt()); }
+  [[nodiscard]] const Setting& setting() const { return setting_; }
+  [[nodiscard]] double extra_weight(std::size_t observation) const {
+    return setting_.weights.empty() ? 1 : setting_.weights[observation];
+  }
 
  private:
-  const Design& design_;
-  const std::atomic<bool>* interrupt_;
+  Setting setting_;
 };
 
-std::unique_ptr<Likelihood> make_likelihood(const Design& design, const Simulation& simulation,
-                                            const std::atomic<bool>* interrupt = nullptr);
-std::unique_ptr<Likelihood> make_closed_form(const Design& design, const std::atomic<bool>* interrupt);
-std::unique_ptr<Likelihood> make_mixed(const Design& design, const Simulation& simulation,
-                                       const std::atomic<bool>* interrupt);
+std::unique_ptr<Likelihood> make_likelihood(const Setting& setting);
+std::unique_ptr<Likelihood> make_closed_form(const Setting& setting);
+std::unique_ptr<Likelihood> make_mixed(const Setting& setting);
 
 /// The parameters' bounds, and their scales near `x`.
 optimize::Space make_space(const Likelihood& likelihood, const Vector& x);

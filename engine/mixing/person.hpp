@@ -9,32 +9,36 @@ namespace logsum {
 /// One thread's workspace.
 class Person {
  public:
-  Person(const Design& design, const Population& population)
-      : design_(&design), population_(&population), frame_(design.terms()) {}
+  Person(const Design& design, const Population& population) : design_(&design), population_(&population) {}
 
-  /// Takes up a person with `count` draws of equal weight.
-  void meet(std::size_t person, std::size_t count, std::uint64_t replication = 0);
+  /// Starts on a person, with `count` draws of equal weight.
+  void take_up(std::size_t person, std::size_t count, std::uint64_t replication = 0);
 
-  /// Reweights the draws by the likelihood of the person's choices under each, and returns the person's log
+  /// Reweights the draws by the likelihood of the person's observations under each, and returns the person's log
   /// likelihood. `point` must be of `Order::value`.
-  double condition_on_choices(const ChainRule& point);
-  /// A person's choices rule out most draws. Those dropped weigh under a billionth together.
+  double condition_on_observations(const ChainRule& point);
+  /// A person's observations rule out most draws. Those dropped weigh under a billionth together.
   void drop_negligible_draws();
 
   /// The weighted mean over the draws of each output of a program of parameters and draws.
   std::vector<double> means(const Program& program, const ChainRule& point);
 
-  /// For each stretch of draws, calls `begin(lanes)`, then `visit(situation, frame)` for each of the person's
-  /// situations, then `end(weights, lanes)`. The frame's weights are those of the draws times `weight`.
-  /// Returns false if a utility has no value.
+  /// For each stretch of draws, calls `begin(lanes)`, then `visit(component, situation, frame)` for each of the
+  /// person's situations, then `end(weights, lanes)`. The frame's weights are those of the draws times `weight`.
+  /// Returns false if an index has no value.
   template <class Begin, class Visit, class End>
-  bool sweep(const ChainRule& point, double weight, const Begin& begin, const Visit& visit, const End& end) {
+  bool for_each_frame(const ChainRule& point, double weight, const Begin& begin, const Visit& visit, const End& end) {
     for (first_ = 0; first_ < count_; first_ += stretch) {
       if (!compute_tastes(point, weight)) return false;
       begin(lanes_);
-      for (const std::uint32_t situation : population_->situations(person_)) {
-        if (!load_frame(situation, point)) return false;
-        visit(situation, frame_);
+      for (std::size_t index = 0; const Component& component : design_->components()) {
+        for (const std::uint32_t observation : population_->observations(person_)) {
+          if (!component.situations().counts_with(observation)) continue;
+          const std::uint32_t situation = component.situations().situation_of(observation);
+          if (!load_frame(component, population_->locate(index, situation), point)) return false;
+          visit(index, situation, frame_);
+        }
+        ++index;
       }
       end(weights_ + first_, lanes_);
     }
@@ -42,8 +46,8 @@ class Person {
   }
 
   template <class Visit>
-  bool sweep(const ChainRule& point, double weight, const Visit& visit) {
-    return sweep(
+  bool for_each_frame(const ChainRule& point, double weight, const Visit& visit) {
+    return for_each_frame(
         point, weight, [](std::size_t /*lanes*/) {}, visit, [](const double* /*weights*/, std::size_t /*lanes*/) {});
   }
 
@@ -61,12 +65,14 @@ class Person {
   struct Taste {
     const double* values = nullptr;
     kernels::Columns slopes;
-    std::span<const Bend> bends;
+    std::span<const SecondDerivative> second_derivatives;
   };
 
+  const double* column_of(Operand output);
   std::span<const Operand> run(const Program& program, const ChainRule& point);
   bool compute_tastes(const ChainRule& point, double weight);
-  bool load_frame(std::uint32_t situation, const ChainRule& point);
+  bool load_frame(const Component& component, Population::Location location, const ChainRule& point);
+  void load_observed(const Component& component, const PackedBlock& packed, std::size_t row);
   void load_slot(std::size_t slot, kernels::Columns terms, std::size_t cell, const ChainRule& point);
 
   const Design* design_;

@@ -21,31 +21,45 @@ std::uint64_t mix_cell(std::uint64_t hash, const Table& table, double cell) {
   return mix(hash, std::isnan(cell) ? 1 : std::bit_cast<std::uint64_t>(cell + 0.0));
 }
 
-/// A row of wide data without a panel has no id, so it is known by the cells that its alternatives read and, among rows
-/// that are equal in those, by its rank. Neither depends on the order of the rows.
-kernels::Buffer<std::uint64_t> identify_by_content(const Design& design) {
+/// Of each observation's first row, in those of the columns that the table has.
+kernels::Buffer<std::uint64_t> hash_cells(const Design& design, const std::vector<std::string>& names) {
   const Table& table = design.binding().table();
-  const Situations& situations = design.situations();
+  const Observations& all = design.observations();
   std::vector<const double*> columns;
-  for (const std::string& name : design.formulas().attributes) {
+  for (const std::string& name : names) {
     if (const Table::Column* column = table.find(name)) columns.push_back(column->cells);
   }
-  auto hashes = kernels::tabulate(situations.count, [&](std::size_t situation) {
+  return kernels::tabulate(all.count, [&](std::size_t observation) {
     std::uint64_t hash = 0;
-    for (const double* cells : columns) hash = mix_cell(hash, table, cells[situations.rows[situation]]);
+    for (const double* cells : columns) hash = mix_cell(hash, table, cells[all.first_row(observation)]);
     return hash;
   });
+}
+
+/// A row of wide data without a panel has no id, so it is known by the cells that its indices read and, among rows that
+/// are equal in those, by its rank. Neither depends on the order of the rows, nor on a scenario.
+kernels::Buffer<std::uint64_t> identify_by_content(const Design& design) {
+  const Observations& all = design.observations();
+  auto hashes = hash_cells(design, design.formulas().attributes);
+  const auto responses = hash_cells(design, design.formulas().responses);
   const Grouping twins = group_by(hashes);
   kernels::for_each_index(twins.size(), [&](std::size_t group) {
-    const auto outcome = [&](std::uint32_t s) {
-      return std::tuple(situations.weight_of(s), situations.frequency_of(s),
-                        situations.chosen.empty() ? 0 : situations.chosen[s], s);
+    const auto rest = [&](std::uint32_t each) {
+      return std::tuple(all.weight_of(each), all.frequency_of(each), responses[each], each);
     };
-    std::ranges::sort(twins[group], {}, outcome);
-    for (std::uint64_t rank = 0; const std::uint32_t situation : twins[group])
-      hashes[situation] = mix(hashes[situation], rank++);
+    std::ranges::sort(twins[group], {}, rest);
+    for (std::uint64_t rank = 0; const std::uint32_t each : twins[group]) hashes[each] = mix(hashes[each], rank++);
   });
   return hashes;
+}
+
+kernels::Buffer<Population::Location> locations_in(const Packing& packing) {
+  kernels::Buffer<Population::Location> locations(packing.situations.size());
+  kernels::for_each_index(packing.blocks.size(), [&](std::size_t block) {
+    for (std::uint32_t row = 0; const std::uint32_t situation : packing.blocks[block].situations)
+      locations[situation] = {static_cast<std::uint32_t>(block), row++};
+  });
+  return locations;
 }
 
 std::vector<std::uint32_t> sobol_points(std::size_t variables, std::size_t count) {
@@ -63,29 +77,29 @@ Population::Population(const Design& design, const Simulation& simulation)
     : design_(design),
       simulation_(simulation),
       distributions_(design.formulas().draws),
-      points_(sobol_points(distributions_.size(), kernels::round_up(simulation.draws))),
-      locations_(design.situations().count) {
+      points_(sobol_points(distributions_.size(), kernels::round_up(simulation.draws))) {
   simulation_.signs.resize(distributions_.size(), 1);
-  const std::vector<PackedBlock>& blocks = design.packing().blocks;
-  kernels::for_each_index(blocks.size(), [&](std::size_t block) {
-    for (std::uint32_t row = 0; const std::uint32_t situation : blocks[block].situations)
-      locations_[situation] = {static_cast<std::uint32_t>(block), row++};
-  });
+  for (const Component& component : design.components()) locations_.push_back(locations_in(component.packing()));
+  const Observations& all = design.observations();
+  const Component& first = design.components()[0];
+  if (all.people.empty()) {
+    const bool has_all = first.situations().observation.empty();
+    order_ = kernels::tabulate(
+        all.count, [&](std::size_t at) -> std::uint32_t { return has_all ? first.packing().situations[at] : at; });
+  }
 
   const Formulas& formulas = design.formulas();
-  const Situations& all = design.situations();
-  const std::optional<NodeId> id = formulas.panel ? formulas.panel : formulas.situation;
-  const auto contents = id ? kernels::Buffer<std::uint64_t>() : identify_by_content(design);
-  identities_ = kernels::tabulate(all.people.empty() ? all.count : all.people.size(), [&](std::size_t person) {
-    const std::uint32_t situation = situations(person)[0];
-    if (!id) return contents[situation];
-    return mix_cell(0, design.binding().table(), design.binding().cells(formulas.graph[*id])[all.first_row(situation)]);
-  });
+  std::vector<std::string> id;
+  for (const NodeId column : formulas.panel.empty() ? formulas.situation : formulas.panel)
+    id.push_back(formulas.graph.columns()[formulas.graph[column].index]);
+  const auto hashes = id.empty() ? identify_by_content(design) : hash_cells(design, id);
+  identities_ = kernels::tabulate(all.people.empty() ? all.count : all.people.size(),
+                                  [&](std::size_t person) { return hashes[observations(person)[0]]; });
 }
 
-std::span<const std::uint32_t> Population::situations(std::size_t person) const {
-  const Grouping& people = design_.situations().people;
-  return people.empty() ? std::span(&design_.packing().situations[person], 1) : people[person];
+std::span<const std::uint32_t> Population::observations(std::size_t person) const {
+  const Grouping& people = design_.observations().people;
+  return people.empty() ? std::span(&order_[person], 1) : people[person];
 }
 
 double* Population::make_draws(std::size_t person, std::size_t lanes, kernels::Arena& arena,

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/families/registry.hpp"
+#include "engine/model/documents.hpp"
 #include "engine/model/formulas.hpp"
-#include "engine/model/section.hpp"
+#include "engine/model/original.hpp"
+#include "engine/model/read_parts.hpp"
 #include "engine/support/input_file.hpp"
 #include "engine/support/text.hpp"
 
@@ -12,18 +15,17 @@ namespace logsum {
 namespace {
 
 constexpr std::uintmax_t max_text_bytes = std::uintmax_t{4} << 30;
-constexpr std::size_t max_model_bytes = std::size_t{16} << 20;
 
-std::vector<Entry> entries_of(const Entry& root, std::string_view key) {
-  const std::optional<Entry> section = root.find(key);
-  return section ? section->entries() : std::vector<Entry>{};
+std::vector<Model::Named> named_formulas(const Entry& root, std::string_view key) {
+  std::vector<Model::Named> all;
+  for (const Entry& entry : root.entries(key)) all.push_back({entry.name(), entry.formula()});
+  return all;
 }
 
-std::vector<Model::Named> named_formulas(const std::vector<Entry>& entries) {
-  std::vector<Model::Named> all;
-  all.reserve(entries.size());
-  for (const Entry& entry : entries) all.push_back({entry.name(), entry.formula()});
-  return all;
+std::vector<std::string> texts_of(const Entry& entry) {
+  std::vector<std::string> texts;
+  for (const Entry& item : entry.items()) texts.push_back(item.formula().text);
+  return texts;
 }
 
 Dialect read_dialect(const Entry& data) {
@@ -42,84 +44,74 @@ Dialect read_dialect(const Entry& data) {
   return dialect;
 }
 
-Model::Data read_data_section(const Entry& section, const std::filesystem::path& folder) {
-  section.allow_only({"file", "choice", "keep", "situation", "alternative", "weight", "frequency", "panel", "cluster",
-                      "missing", "separator", "decimal", "encoding"});
-  Model::Data data{.choice = section.require("choice", "what was chosen in each row").formula(),
-                   .keep = section.formula("keep"),
+Model::Data read_data_section(const Entry& section, const Documents& documents) {
+  section.allow_only({"file", "choice", "worst", "keep", "situation", "alternative", "weight", "frequency", "panel",
+                      "cluster", "missing", "separator", "decimal", "encoding"});
+  Model::Data data{.keep = section.formula("keep"),
                    .weight = section.formula("weight"),
                    .frequency = section.formula("frequency"),
-                   .situation = section.formula("situation"),
                    .alternative = section.formula("alternative"),
-                   .panel = section.formula("panel"),
-                   .cluster = section.formula("cluster"),
+                   .situation = section.formulas("situation"),
+                   .panel = section.formulas("panel"),
+                   .cluster = section.formulas("cluster"),
                    .dialect = read_dialect(section)};
-  if (const auto file = section.find("file")) data.file = file->text() == "-" ? "-" : (folder / file->text());
-  for (const Entry& column : entries_of(section, "missing")) {
-    for (const Entry& code : column.items()) data.missing[column.name()].push_back(code.formula().text);
+  if (const auto file = section.find("file")) data.file = file->text() == "-" ? "-" : documents.path(*file);
+  if (const auto missing = section.find("missing"); missing && missing->is_table()) {
+    for (const Entry& column : missing->alone().entries()) data.missing[column.name()] = texts_of(column);
+  } else if (missing) {
+    data.missing[""] = texts_of(*missing);
   }
-  if (data.alternative && !data.situation)
+  if (data.alternative && data.situation.empty())
     section.fail("has 'alternative', so it needs 'situation' too: the column that says which rows form one choice.");
   return data;
 }
 
-Model::Alternative read_alternative(const Entry& entry) {
-  entry.allow_only({"id", "available", "utility"});
-  return {entry.name(),
-          entry.formula("id").value_or(Formula{entry.name(), "alternatives." + entry.name(), entry.line()}),
-          entry.formula("available"), entry.formula("utility")};
+void check_start(const Entry& entry, const Model::Parameter& parameter, double start) {
+  if (!std::isfinite(start)) entry.fail("must start at a finite number.");
+  if (start >= parameter.lower && start <= parameter.upper) return;
+  entry.fail(
+      fmt::format("starts at {}, outside its bounds of {} to {}. Change the start, or set others with "
+                  "{{ start = ..., lower = ..., upper = ... }}.",
+                  start, parameter.lower, parameter.upper));
 }
 
-Model::Nest read_nest(const Entry& entry) {
-  entry.allow_only({"lambda", "members"});
-  const Entry members = entry.require("members", "the alternatives and nests in it");
-  Model::Nest nest{
-      entry.name(), entry.require("lambda", "the name of its parameter").formula(), {}, members.is_table()};
-  if (nest.has_shares) {
-    nest.members = named_formulas(members.entries());
-  } else {
-    for (const Entry& item : members.items())
-      nest.members.push_back({item.text(), {"1", "nests." + nest.name + ".members", item.line()}});
-  }
-  if (nest.members.empty()) members.fail("is empty.");
-  return nest;
-}
-
-/// A nest's λ and a member's share have natural starts and bounds.
-Model::Parameter defaults_for(const Entry& entry, const std::vector<Model::Nest>& nests) {
-  const auto is_named = [&](const Formula& formula) { return trim(formula.text) == entry.name(); };
-  for (const Model::Nest& nest : nests) {
-    if (is_named(nest.lambda)) return {entry.name(), entry.line(), 1, 0.01, 1};
-    if (std::ranges::any_of(nest.members, is_named, &Model::Named::formula))
-      return {entry.name(), entry.line(), 0.5, 0, 1};
-  }
-  return {entry.name(), entry.line()};
-}
-
-Model::Parameter read_parameter(const Entry& entry, const std::vector<Model::Nest>& nests) {
-  Model::Parameter parameter = defaults_for(entry, nests);
+Model::Parameter read_parameter(const Entry& entry, const Model& model) {
+  Model::Parameter parameter = default_parameter(model, entry.name());
+  parameter.line = entry.line();
   std::optional<Entry> start = entry;
   if (entry.is_table()) {
-    entry.allow_only({"start", "lower", "upper", "fixed"});
+    entry.allow_only({"start", "lower", "upper", "fixed", "base"});
     start = entry.find("start");
     if (const auto fixed = entry.find("fixed")) parameter.fixed = fixed->boolean();
     if (parameter.fixed) parameter = {parameter.name, parameter.line, parameter.start, -HUGE_VAL, HUGE_VAL, true};
     if (const auto lower = entry.find("lower")) parameter.lower = lower->number();
     if (const auto upper = entry.find("upper")) parameter.upper = upper->number();
+    if (const auto base = entry.find("base")) parameter.base = texts_of(*base);
   }
-  if (parameter.lower > parameter.upper) {
+  if (parameter.lower > parameter.upper)
     entry.fail(fmt::format("has a lower bound of {}, above its upper bound of {}.", parameter.lower, parameter.upper));
+  parameter.start = std::clamp(parameter.start, parameter.lower, parameter.upper);
+  if (start && start->is_list()) {
+    for (const Entry& item : start->items())
+      check_start(entry, parameter, parameter.starts.emplace_back(item.number()));
+  } else if (start) {
+    parameter.start = start->number();
   }
-  parameter.start = start ? start->number() : std::clamp(parameter.start, parameter.lower, parameter.upper);
-  if (!std::isfinite(parameter.start)) entry.fail("must start at a finite number.");
-  if (parameter.start < parameter.lower || parameter.start > parameter.upper) {
-    entry.fail(
-        fmt::format("starts at {}, outside its bounds of {} to {}. Change the start, or set others with "
-                    "{{ start = ..., lower = ..., upper = ... }}.",
-                    parameter.start, parameter.lower, parameter.upper));
-  }
+  check_start(entry, parameter, parameter.start);
   parameter.fixed |= parameter.lower == parameter.upper;
   return parameter;
+}
+
+/// Such as an ordered outcome's thresholds, unless the model declares them itself.
+void declare_default_families(const Model::Outcome& outcome, std::vector<Model::Parameter>& parameters) {
+  const FamilyEntry* family = find_family(outcome.family.text);
+  if (family == nullptr) return;
+  for (const FamilyEntry::Key& key : family->keys) {
+    if (key.default_suffix.empty() || outcome.keys.contains(key.name)) continue;
+    const std::string name = outcome.name + "_" + key.default_suffix;
+    if (std::ranges::count(parameters, name, &Model::Parameter::name) == 0)
+      parameters.push_back({name, outcome.family.line});
+  }
 }
 
 std::size_t read_draw_count(const Entry& simulation) {
@@ -133,60 +125,80 @@ std::size_t read_draw_count(const Entry& simulation) {
 }
 
 void check_shape(const Entry& root, const Model& model) {
-  if (!model.is_long() && model.alternatives.size() < 2) {
-    root.fail(
-        "needs at least two [alternatives.NAME] sections, or data.situation for data with a row for each alternative.");
-  }
-  if (model.is_long() && model.is_labelled() && !model.data.alternative) {
-    root.fail("names its alternatives, so it needs data.alternative: the column that holds each row's id.");
-  }
-  if (!model.is_labelled() && !model.nests.empty())
-    root.fail("has nests, so it needs [alternatives.NAME] sections for their members.");
+  if (!model.choice.exists() && model.outcomes.empty())
+    root.fail("needs data.choice, which says what was chosen in each row, or an [outcomes.NAME] section.");
   if (model.parameters.size() > max_parameters)
     root.fail(fmt::format("has more than the limit of {} parameters.", grouped(max_parameters)));
   if (model.draws.size() > max_draw_variables)
     root.fail(fmt::format("has more than the limit of {} [draws].", grouped(max_draw_variables)));
 }
 
-toml::table parse_toml(const Model& model) {
-  if (model.text.size() > max_model_bytes)
-    refuse("{} is larger than the limit of {} MiB for a model file.", model.source, max_model_bytes >> 20);
-  try {
-    return toml::parse(model.text);
-  } catch (const toml::parse_error& error) {
-    refuse(
-        "{}: this is not valid TOML. {}. A model file is UTF-8; its names and expressions go in straight \"quotes\".",
-        model.place(error.source().begin.line), error.description());
-  }
+/// A model may rewrite a utility of the one that it extends, and so leave some of that one's parameters behind.
+void drop_unused_inheritance(Model& model) {
+  const std::vector<std::string> unused = unused_parameters(model);
+  std::erase_if(model.parameters, [&](const Model::Parameter& parameter) {
+    return parameter.line >= lines_per_file && std::ranges::count(unused, parameter.name) > 0;
+  });
 }
 
 }  // namespace
 
-std::string Model::place(std::size_t line) const { return fmt::format("{}, line {}", source, line); }
+bool Model::Choice::has(std::optional<Formula> Alternative::*key) const {
+  return every.*key ||
+         std::ranges::any_of(alternatives, [&](const Alternative& each) { return (each.*key).has_value(); });
+}
+
+bool Model::Choice::is_labelled() const {
+  return std::ranges::count(alternatives, false, &Alternative::is_outside) > 0;
+}
+
+std::string Model::place(std::size_t line) const {
+  const std::size_t file = line / lines_per_file;
+  return fmt::format("{}, line {}", file == 0 ? source : bases.at(file - 1), line % lines_per_file);
+}
+
+Model::Parameter default_parameter(const Model& model, const std::string& name) {
+  const auto is_named = [&](const Formula& formula) {
+    const std::string_view text = trim(formula.text);
+    return text == name || (text.starts_with(name + "[") && text.find(']') + 1 == text.size());
+  };
+  std::vector<const Model::Choice*> choices{&model.choice};
+  for (const Model::Outcome& outcome : model.outcomes) choices.push_back(&outcome.choice);
+  for (const Model::Choice* choice : choices) {
+    for (const Model::Nest& nest : choice->nests) {
+      if (is_named(nest.lambda)) return {name, 0, 1, 0.01, 1};
+      if (std::ranges::any_of(nest.members, is_named, &Model::Named::formula)) return {name, 0, 0.5, 0, 1};
+    }
+  }
+  return {name};
+}
 
 Model parse_model(std::string text, std::string source, const std::filesystem::path& folder) {
-  Model model{.source = std::move(source), .text = std::move(text)};
-  const toml::table document = parse_toml(model);
-  const Entry root(model, document, "", "");
-  root.allow_only({"name", "data", "definitions", "parameters", "every_alternative", "alternatives", "nests", "draws",
-                   "simulation", "derived"});
+  Model model{.source = std::move(source)};
+  const Documents documents(model, text, folder);
+  const Entry root = documents.root();
+  root.allow_only({"name", "extends", "data", "definitions", "parameters", "every_alternative", "alternatives", "nests",
+                   "outcomes", "draws", "simulation", "derived"});
   const auto name = root.find("name");
   model.name = name ? name->text() : std::filesystem::path(model.source).stem().string();
-  model.data = read_data_section(root.require("data", "a [data] section with the file and the choice"), folder);
-  model.definitions = named_formulas(entries_of(root, "definitions"));
-  model.draws = named_formulas(entries_of(root, "draws"));
-  model.derived = named_formulas(entries_of(root, "derived"));
-  if (const auto every = root.find("every_alternative")) {
-    every->allow_only({"utility"});
-    model.every_alternative = every->formula("utility");
-  }
+
+  const toml::table nothing;
+  const Entry data = root.find("data").value_or(Entry(model, {{&nothing, 0}}, "data", "data"));
+  model.data = read_data_section(data, documents);
+  model.choice = read_choice(data, root, model.is_long() ? &model.data : nullptr);
+  for (const Entry& entry : root.entries("outcomes")) model.outcomes.push_back(read_outcome(entry, model.data));
+  model.definitions = named_formulas(root, "definitions");
+  model.draws = named_formulas(root, "draws");
+  model.derived = named_formulas(root, "derived");
   if (const auto simulation = root.find("simulation")) model.draws_per_person = read_draw_count(*simulation);
-  for (const Entry& entry : entries_of(root, "alternatives")) model.alternatives.push_back(read_alternative(entry));
-  for (const Entry& entry : entries_of(root, "nests")) model.nests.push_back(read_nest(entry));
-  for (const Entry& entry : entries_of(root, "parameters"))
-    model.parameters.push_back(read_parameter(entry, model.nests));
+  for (const Entry& entry : root.entries("parameters"))
+    model.parameters.push_back(read_parameter(entry.alone(), model));
+  for (const Model::Outcome& outcome : model.outcomes) declare_default_families(outcome, model.parameters);
+
   check_shape(root, model);
+  if (!model.bases.empty()) drop_unused_inheritance(model);
   compile(model);
+  model.original = std::make_shared<Model::Original>(Model::Original{std::move(text), model});
   return model;
 }
 

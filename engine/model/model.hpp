@@ -1,10 +1,11 @@
-// The model file as a checked value.
+// The model file as a checked value, which can be changed and written back.
 #pragma once
 
 #include <cstddef>
 #include <filesystem>
 #include <limits>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,23 +22,39 @@ inline constexpr std::size_t max_draw_variables = 1'000;
 struct Formula {
   std::string text;
   std::string key;       ///< Such as "alternatives.car.utility".
-  std::size_t line = 0;  ///< 0 if it is not from the model file.
+  std::size_t line = 0;  ///< For `Model::place`. 0 if it is not from the model file.
+
+  bool operator==(const Formula&) const = default;
 };
 
 struct Model {
   struct Data {
     std::filesystem::path file;
-    std::optional<Formula> choice, keep, weight, frequency;
-    std::optional<Formula> situation, alternative, panel, cluster;
+    std::optional<Formula> keep, weight, frequency, alternative;
+    std::vector<Formula> situation, panel, cluster;  ///< The columns of each id.
+    /// Codes by column. Those under the empty name apply to every column.
     std::map<std::string, std::vector<std::string>> missing;
     Dialect dialect;
+
+    bool operator==(const Data&) const = default;
   };
 
   struct Named {
     std::string name;
     Formula formula;
+
+    bool operator==(const Named&) const = default;
   };
 
+  /// One of a family of parameters.
+  struct Member {
+    std::vector<std::string> levels;  ///< One for each index.
+    double start = 0;
+
+    bool operator==(const Member&) const = default;
+  };
+
+  /// It is a family if the expressions give it indices.
   struct Parameter {
     std::string name;
     std::size_t line = 0;
@@ -45,12 +62,21 @@ struct Model {
     double lower = -std::numeric_limits<double>::infinity();
     double upper = std::numeric_limits<double>::infinity();
     bool fixed = false;
+
+    std::vector<double> starts;     ///< Of a family's members in their order, in place of `start`.
+    std::vector<std::string> base;  ///< The levels of a member that is fixed at its start.
+    std::vector<Member> members;    ///< As an estimation found them. A prediction then refuses any other.
+
+    bool operator==(const Parameter&) const = default;
   };
 
   struct Alternative {
     std::string name;
     Formula id;
-    std::optional<Formula> available, utility;
+    std::optional<Formula> available, utility, rank, count;
+    bool is_outside = false;  ///< It has no row in long data.
+
+    bool operator==(const Alternative&) const = default;
   };
 
   struct Nest {
@@ -58,33 +84,67 @@ struct Model {
     Formula lambda;
     std::vector<Named> members;  ///< Each with its share.
     bool has_shares = false;
+
+    bool operator==(const Nest&) const = default;
   };
 
-  std::string source;  ///< Names the model in messages.
-  std::string text;    ///< The file as it was read.
+  struct Choice {
+    std::vector<Formula> picks;  ///< What was chosen, or several in the order of a ranking. None with ranks or counts.
+    std::optional<Formula> worst;
+    Alternative every;                      ///< What applies to every alternative.
+    std::vector<Alternative> alternatives;  ///< Unlabelled ones are not listed.
+    std::vector<Nest> nests;
+    std::size_t depth = 0;  ///< The longest ranking that an estimation found.
+
+    [[nodiscard]] bool has(std::optional<Formula> Alternative::*key) const;
+    [[nodiscard]] bool exists() const { return !picks.empty() || has(&Alternative::rank) || has(&Alternative::count); }
+    [[nodiscard]] bool is_ranking() const { return picks.size() > 1 || worst || has(&Alternative::rank); }
+    [[nodiscard]] bool is_labelled() const;
+    bool operator==(const Choice&) const = default;
+  };
+
+  struct Outcome {
+    std::string name;
+    Formula family;
+    std::optional<Formula> when;
+    bool is_per_person = false;
+    std::map<std::string, std::vector<Formula>> keys;  ///< Those of its family.
+    Choice choice;                                     ///< If its family is `logit`.
+
+    bool operator==(const Outcome&) const = default;
+  };
+
+  std::string source;              ///< Names the model in messages.
+  std::vector<std::string> bases;  ///< The files that it extends, the nearest first.
   std::string name;
   Data data;
   std::vector<Named> definitions;
   std::vector<Parameter> parameters;
-  std::optional<Formula> every_alternative;
-  std::vector<Alternative> alternatives;  ///< None if they are unlabelled.
-  std::vector<Nest> nests;
+  Choice choice;
+  std::vector<Outcome> outcomes;
   std::vector<Named> draws;  ///< Each with its distribution's name.
   std::size_t draws_per_person = 1000;
   std::vector<Named> derived;
 
-  [[nodiscard]] bool is_long() const { return data.situation.has_value(); }
-  [[nodiscard]] bool is_labelled() const { return !alternatives.empty(); }
+  /// The file as it was read, and the model that it gave.
+  struct Original;
+  std::shared_ptr<const Original> original;
+
+  [[nodiscard]] bool is_long() const { return !data.situation.empty(); }
   /// Selects other rows than the file does.
   void replace_keep(std::string expression) { data.keep = Formula{std::move(expression), "--keep", 0}; }
   /// Such as "model.toml, line 12".
   [[nodiscard]] std::string place(std::size_t line) const;
+  bool operator==(const Model&) const = default;
 };
 
 /// These throw `InputError` for any fault that can be found without the data.
 Model read_model(const std::filesystem::path& file);
-/// `data.file` is taken relative to `folder`.
+/// `data.file` and `extends` are taken relative to `folder`.
 Model parse_model(std::string text, std::string source = "the model", const std::filesystem::path& folder = {});
+
+/// A model file that stands alone and gives this model, with `data.file` relative to the working directory.
+std::string to_toml(const Model& model);
 
 /// The whole of a small text file, such as a model or its results.
 std::string read_text(const std::filesystem::path& file, std::string_view what);

@@ -13,9 +13,9 @@ using Nest = Formulas::Nest;
 /// The alternatives, then the nests, by name.
 class Members {
  public:
-  explicit Members(const Model& model) : model_(model) {
-    for (const auto& alternative : model.alternatives) add(alternative.name, alternative.id.line);
-    for (const auto& nest : model.nests) add(nest.name, nest.lambda.line);
+  Members(const Model& model, const Model::Choice& choice) : model_(model) {
+    for (const auto& alternative : choice.alternatives) add(alternative.name, alternative.id.line);
+    for (const auto& nest : choice.nests) add(nest.name, nest.lambda.line);
     parents_.resize(names_.size());
   }
 
@@ -53,7 +53,7 @@ class Members {
 };
 
 /// Peels off the nests that no remaining nest holds. Any that are left lie on or below a circle.
-void require_no_circle(const Model& model, const std::vector<Nest>& declared) {
+void require_no_circle(const Model& model, const Model::Choice& choice, const std::vector<Nest>& declared) {
   std::vector<std::size_t> holders(declared.size());
   for (const Nest& nest : declared) {
     for (const Formulas::Member& member : nest.nests) ++holders[member.index];
@@ -71,8 +71,8 @@ void require_no_circle(const Model& model, const std::vector<Nest>& declared) {
   std::size_t line = 0;
   for (std::size_t index = 0; index < declared.size(); ++index) {
     if (holders[index] == 0 || declared[index].nests.empty()) continue;
-    stuck.push_back(model.nests[index].name);
-    line = model.nests[index].members[0].formula.line;
+    stuck.push_back(choice.nests[index].name);
+    line = choice.nests[index].members[0].formula.line;
   }
   if (!stuck.empty())
     refuse("{}: the nesting of {} is circular. A nest cannot lie within itself.", model.place(line), list_of(stuck));
@@ -80,23 +80,23 @@ void require_no_circle(const Model& model, const std::vector<Nest>& declared) {
 
 }  // namespace
 
-std::vector<Nest> compile_nests(const Model& model, Scope& scope) {
-  if (model.nests.empty()) return {};
-  Members members(model);
-  const auto attach = [&, alternatives = model.alternatives.size()](Nest& nest, std::size_t index, NodeId share) {
+std::vector<Nest> compile_nests(const Model& model, const Model::Choice& choice, Scope& scope) {
+  if (choice.nests.empty()) return {};
+  Members members(model, choice);
+  const auto attach = [&, alternatives = choice.alternatives.size()](Nest& nest, std::size_t index, NodeId share) {
     if (share == Graph::zero) return;
     (index < alternatives ? nest.alternatives : nest.nests)
         .push_back({index < alternatives ? index : index - alternatives, share});
   };
   std::vector<Nest> declared;
-  for (const Model::Nest& nest : model.nests) {
+  for (const Model::Nest& nest : choice.nests) {
     Nest compiled{declared.size(), scope.parse(nest.lambda, on_parameters)};
     for (const Model::Named& member : nest.members) {
       attach(compiled, members.adopt(nest, member), scope.parse(member.formula, on_parameters));
     }
     declared.push_back(std::move(compiled));
   }
-  require_no_circle(model, declared);
+  require_no_circle(model, choice, declared);
 
   std::vector<Nest> tree(1);
   for (std::size_t index = 0; index < members.size(); ++index) {

@@ -19,7 +19,10 @@ struct Spot {
 /// Throws an `InputError` that shows the expression with a mark under the spot.
 [[noreturn]] void refuse_at(const Model& model, Spot spot, std::string_view problem);
 
-/// Parses a model's expressions into a graph. A name that is no parameter, draw or definition is a column.
+/// The indices below `root` that are not constant, in the order written. A derived value is a family over them.
+std::vector<NodeId> free_indices(const Graph& graph, NodeId root);
+
+/// Parses a model's expressions into a graph. A name that is not declared or built in is a column.
 class Scope {
  public:
   /// Parses the definitions.
@@ -30,23 +33,33 @@ class Scope {
 
   /// Lets later expressions use the name.
   void define(const std::string& name, std::size_t line, NodeId node);
+  /// Records that a parameter is used with this many indices, which must be the same everywhere.
+  void use(std::size_t parameter, std::size_t indices, Spot spot);
 
   [[nodiscard]] NodeId meaning(const std::string& name) const { return names_.at(name).node; }
   /// Whether the name is a parameter, a draw or a definition.
   [[nodiscard]] bool is_declared(const std::string& name) const { return names_.contains(name); }
+  /// By parameter: 0 unless it is a family.
+  [[nodiscard]] std::vector<std::size_t> index_counts() const;
 
  private:
   struct Meaning {
     std::size_t line;
     NodeId node = 0;
+    bool is_parameter = false;
   };
 
   void parse_definitions();
+  NodeId resolve(const std::string& name, Spot spot);
+  NodeId subscript(const std::string& name, Spot spot, std::span<const NodeId> indices);
+  void check_dependence(const std::string& name, Spot spot, NodeId node, int allowed) const;
 
   const Model& model_;
   Graph& graph_;
   std::map<std::string, Spot>& column_spots_;
   std::unordered_map<std::string, Meaning> names_;
+  std::vector<std::optional<std::size_t>> index_counts_;
+  bool has_stages_;
 };
 
 }  // namespace logsum

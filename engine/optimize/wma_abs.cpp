@@ -15,7 +15,7 @@ double WmaAbsRule::next_size(double loss) {
   const double previous = std::exchange(average_, sum / (weight * (weight + 1) / 2));
   if (window_.size() == 1 && std::isnan(previous)) return size_;
 
-  improvement_ = (previous - average_) / previous;
+  improvement_ = (previous - average_) / std::abs(previous);
   low_count_ = improvement_ >= parameters_.threshold ? 0 : low_count_ + 1;
   if (low_count_ == parameters_.count) {
     low_count_ = 0;

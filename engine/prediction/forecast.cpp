@@ -1,11 +1,12 @@
-// The kernels differentiate -ln P(chosen). Calling an alternative chosen, and weighting each row by its probability,
-// gives minus the gradient of its share; calling none chosen gives the gradient of the logsum.
+// A family differentiates -ln P(observed). Supposing that an alternative or a level was observed, and weighting each
+// row by its probability, gives minus the gradient of its share; supposing that none was gives the gradient of the
+// logsum.
 #include "engine/prediction/forecast.hpp"
 
-#include <tbb/parallel_sort.h>
-
+#include "engine/design/faults.hpp"
 #include "engine/mixing/person.hpp"
 #include "engine/support/text.hpp"
+#include "kernels/elementwise.hpp"
 #include "kernels/parallel.hpp"
 #include "kernels/products.hpp"
 
@@ -13,10 +14,7 @@ namespace logsum {
 namespace {
 
 using optimize::Index;
-
-[[noreturn]] void refuse_undefined() {
-  refuse("The model has no value at these parameters: a utility, a lambda or a share is undefined.");
-}
+using Predicts = Family::Predicts;
 
 struct Totals {
   Vector sums;
@@ -29,95 +27,145 @@ struct Totals {
   }
 };
 
+/// What a frame predicts for each of its rows.
+struct RowForecasts {
+  const double* cells;  ///< By slot or level, and row.
+  const double* logsum = nullptr;
+};
+
 class Forecaster {
  public:
-  Forecaster(const Design& design, const Vector& x, Order order, const std::atomic<bool>* interrupt)
-      : design_(design),
-        situations_(design.situations()),
-        point_(design.terms(), x, order),
-        named_(static_cast<Index>(design.model().alternatives.size())),
-        interrupt_(interrupt) {
-    if (!point_.is_defined()) refuse_undefined();
+  Forecaster(const Setting& setting, std::size_t component, const Vector& x, Order order)
+      : setting_(setting),
+        x_(x),
+        index_(component),
+        component_(setting.design.components()[component]),
+        all_(component_.situations()),
+        predicts_(component_.family().traits().predicts),
+        point_(setting.design.coordinates(), x, order),
+        named_(std::ssize(quantities(component_))) {
+    if (!point_.is_defined()) refuse_undefined(setting.design, x);
     const auto zero = [](std::size_t /*index*/) { return 0.0; };
-    result_.probability =
-        kernels::tabulate(situations_.is_long() ? situations_.rows.size() : situations_.count * named_, zero);
-    result_.logsum = kernels::tabulate(situations_.count, zero);
+    result_.cells =
+        kernels::tabulate(all_.cells(predicts_ == Predicts::levels ? named_ : component_.terms().indices.size()), zero);
+    result_.logsum = kernels::tabulate(predicts_ == Predicts::alternatives ? all_.count : 0, zero);
+    result_.total_weight = kernels::sum_of(all_.count, [&](std::size_t own) { return weight_of(own); });
   }
 
   Forecast closed_form() {
-    tbb::enumerable_thread_specific<Frame> frames([&] { return Frame(design_.terms()); });
-    const Packing& packing = design_.packing();
+    tbb::enumerable_thread_specific<Frame> frames;
+    const Packing& packing = component_.packing();
     return finish(packing.blocks.size(), 30 * packing.cells, [&](std::size_t index, Totals& totals) {
       const PackedBlock& block = packing.blocks[index];
       Frame& frame = frames.local();
-      if (!frame.load(block, point_)) refuse_undefined();
-      const kernels::Choices choices = add(frame, block.weight, totals);
+      if (!frame.load(component_, block, point_)) refuse_undefined(setting_.design, x_);
+      double* weight = frame.arena.filled(block.rows, 0.0);
+      for (std::size_t row = 0; row < block.situations.size(); ++row) weight[row] = weight_of(block.situations[row]);
+      const RowForecasts own = add(frame, weight, totals);
       for (std::size_t row = 0; row < block.situations.size(); ++row) {
-        result_.logsum[block.situations[row]] = choices.logsum[row];
-        for (std::size_t slot = 0; slot < block.slots_in(row); ++slot) {
-          if (block.is_open(slot, row))
-            probability(block.situations[row], named_ > 0 ? block.groups[slot].alternative : slot) =
-                choices.probability[block.cell(slot, row)];
+        if (own.logsum != nullptr) result_.logsum[block.situations[row]] = own.logsum[row];
+        for (std::size_t slot = 0; slot < width(block.slots_in(row)); ++slot) {
+          if (predicts_ == Predicts::levels || block.is_open(slot, row))
+            cell(block, block.situations[row], slot) = own.cells[block.cell(slot, row)];
         }
       }
     });
   }
 
-  Forecast mixed(const Simulation& simulation) {
-    const Population population(design_, simulation);
-    tbb::enumerable_thread_specific<Person> workspaces([&] { return Person(design_, population); });
-    return finish(population.size(), 30 * design_.packing().cells * static_cast<double>(simulation.draws),
+  Forecast mixed() {
+    const Design& design = setting_.design;
+    const std::size_t draws = setting_.simulation.draws;
+    const Population population(design, setting_.simulation);
+    tbb::enumerable_thread_specific<Person> workspaces([&] { return Person(design, population); });
+    return finish(population.size(), 30 * component_.packing().cells * static_cast<double>(draws),
                   [&](std::size_t index, Totals& totals) {
                     Person& person = workspaces.local();
-                    person.meet(index, simulation.draws);
-                    const bool is_defined = person.sweep(point_, 1, [&](std::uint32_t situation, Frame& frame) {
+                    person.take_up(index, draws);
+                    const auto add_situation = [&](std::size_t component, std::uint32_t situation, Frame& frame) {
+                      if (component != index_) return;
                       const std::size_t lanes = frame.block.rows;
                       const double* shares = frame.block.weight;
-                      double* weight = frame.arena.filled(lanes, 0.0);
-                      kernels::add_to(weight, shares, situations_.weight_of(situation), lanes);
-                      const kernels::Choices choices = add(frame, weight, totals);
-                      result_.logsum[situation] += kernels::dot(choices.logsum, shares, lanes);
-                      for (std::size_t slot = 0; slot < frame.block.slots; ++slot) {
-                        probability(situation,
-                                    named_ > 0 ? frame.groups[slot].alternative : person.packed_slots()[slot]) +=
-                            kernels::dot(choices.probability + slot * lanes, shares, lanes);
+                      const RowForecasts own =
+                          add(frame, kernels::scaled(shares, weight_of(situation), lanes, frame.arena), totals);
+                      if (own.logsum != nullptr) result_.logsum[situation] += kernels::dot(own.logsum, shares, lanes);
+                      const PackedBlock& block =
+                          component_.packing().blocks[population.locate(index_, situation).block];
+                      for (std::size_t slot = 0; slot < width(frame.block.slots); ++slot) {
+                        const std::size_t packed = predicts_ == Predicts::levels ? slot : person.packed_slots()[slot];
+                        cell(block, situation, packed) += kernels::dot(own.cells + slot * lanes, shares, lanes);
                       }
-                    });
-                    if (!is_defined) refuse_undefined();
+                    };
+                    if (!person.for_each_frame(point_, 1, add_situation)) refuse_undefined(design, x_);
                   });
   }
 
  private:
-  double& probability(std::size_t situation, std::size_t which) {
-    return result_.probability[situations_.is_long() ? situations_.entry_of(situation, which)
-                                                     : which * situations_.count + situation];
+  [[nodiscard]] double weight_of(std::size_t own) const { return all_.weight_of(own) * all_.total_of(own); }
+  [[nodiscard]] std::size_t width(std::size_t slots) const { return predicts_ == Predicts::levels ? named_ : slots; }
+  [[nodiscard]] bool wants_gradients() const { return point_.order() == Order::gradient; }
+
+  double& cell(const PackedBlock& block, std::size_t situation, std::size_t slot) {
+    if (predicts_ == Predicts::levels) return result_.cells[all_.cell(situation, slot)];
+    // Among unlabelled alternatives, an outside one is the first, though a block may have left it out.
+    return result_
+        .cells[all_.cell(situation, all_.is_unlabelled() ? slot + block.groups[0].index : block.groups[slot].index)];
   }
 
-  kernels::Choices add(Frame& frame, const double* weight, Totals& totals) const {
+  RowForecasts add(Frame& frame, const double* weight, Totals& totals) const {
+    if (predicts_ == Predicts::alternatives) return add_alternatives(frame, weight, totals);
+    return predicts_ == Predicts::levels ? add_levels(frame, weight, totals) : add_mean(frame, weight, totals);
+  }
+
+  /// Adds the probabilities of one quantity, given the losses with it observed.
+  void add_share(Frame& frame, const kernels::Losses& losses, const double* probability, const double* weight,
+                 Index quantity, Totals& totals) const {
+    totals.sums[quantity] += kernels::dot(probability, weight, frame.block.rows);
+    if (!wants_gradients()) return;
     const std::size_t rows = frame.block.rows;
-    kernels::HalfMatrix unused;
-    const auto choose = [&](double slot, const double* row_weights, Index column) {
-      frame.block.chosen = frame.arena.filled(rows, slot);
-      frame.block.weight = row_weights;
-      const kernels::Choices choices = frame.choose(point_, point_.order(), unused);
-      if (point_.order() == Order::gradient) frame.add_gradient(choices, totals.gradients.col(column).data());
-      return choices;
-    };
-    const kernels::Choices choices = choose(-1, weight, named_);
-    totals.sums[named_] += kernels::dot(choices.logsum, weight, rows);
-    for (std::size_t slot = 0; named_ > 0 && slot < frame.block.slots; ++slot) {
-      const auto alternative = static_cast<Index>(frame.groups[slot].alternative);
-      const double* probability = choices.probability + slot * rows;
-      totals.sums[alternative] += kernels::dot(probability, weight, rows);
-      if (point_.order() == Order::gradient)
-        choose(static_cast<double>(slot), kernels::multiply(probability, weight, rows, frame.arena), alternative);
+    frame.block.weight =
+        kernels::scaled(kernels::multiply(probability, weight, rows, frame.arena), -1, rows, frame.arena);
+    frame.add_gradient(losses, totals.gradients.col(quantity).data());
+  }
+
+  RowForecasts add_alternatives(Frame& frame, const double* weight, Totals& totals) const {
+    const std::size_t rows = frame.block.rows;
+    frame.block.weight = weight;
+    const kernels::Losses none = frame.suppose(-1, point_);
+    totals.sums[named_] += kernels::dot(none.logsum, weight, rows);
+    if (wants_gradients()) frame.add_gradient(none, totals.gradients.col(named_).data());
+    for (const kernels::Group& group : frame.groups) {
+      if (static_cast<Index>(group.index) >= named_) continue;
+      const kernels::Losses own =
+          wants_gradients() ? frame.suppose(static_cast<double>(group.first_slot), point_) : none;
+      add_share(frame, own, none.probability + group.first_slot * rows, weight, static_cast<Index>(group.index),
+                totals);
     }
-    return choices;
+    return {none.probability, none.logsum};
+  }
+
+  RowForecasts add_levels(Frame& frame, const double* weight, Totals& totals) const {
+    const std::size_t rows = frame.block.rows;
+    double* probabilities = frame.arena.allocate(named_ * rows);
+    for (Index level = 0; level < named_; ++level) {
+      const kernels::Losses own = frame.suppose(static_cast<double>(level), point_);
+      const Operand exponent{kernels::scaled(own.loss, -1, rows, frame.arena)};
+      kernels::apply(Operation::exp, {exponent, exponent, exponent}, probabilities + level * rows, rows);
+      add_share(frame, own, probabilities + level * rows, weight, level, totals);
+    }
+    return {probabilities};
+  }
+
+  RowForecasts add_mean(Frame& frame, const double* weight, Totals& totals) const {
+    totals.sums[0] += kernels::dot(frame.utility, weight, frame.block.rows);
+    if (wants_gradients())
+      kernels::add_dot_products(frame.groups[0].columns, weight, frame.block.rows, totals.gradients.col(0).data());
+    return {frame.utility};
   }
 
   template <class Work>
   Forecast finish(std::size_t count, double cost, const Work& work) {
-    const auto rows = static_cast<Index>(point_.order() == Order::gradient ? design_.terms().coordinates : 0);
+    const Coordinates& layout = setting_.design.coordinates();
+    const auto rows = static_cast<Index>(wants_gradients() ? layout.count : 0);
     const Totals totals = kernels::reduce(
         count, leaves_for(cost, static_cast<std::size_t>(rows * named_)),
         [&] {
@@ -125,60 +173,51 @@ class Forecaster {
         },
         [&](std::size_t begin, std::size_t end, Totals& sum) {
           for (; begin < end; ++begin) {
-            check_interrupt(interrupt_);
+            check_interrupt(setting_.interrupt);
             work(begin, sum);
           }
         });
-    result_.means = totals.sums / situations_.total_weight;
-    result_.gradients.resize(rows > 0 ? static_cast<Index>(design_.terms().parameters) : 0, named_ + 1);
-    for (Index column = 0; rows > 0 && column <= named_; ++column) {
-      const double scale = (column < named_ ? -1 : 1) / situations_.total_weight;
+    if (totals.sums.hasNaN()) refuse_undefined(setting_.design, x_);
+    result_.means = totals.sums / result_.total_weight;
+    if (predicts_ != Predicts::alternatives) result_.means[named_] = NAN;
+    result_.gradients.resize(wants_gradients() ? static_cast<Index>(layout.variables) : 0, named_ + 1);
+    for (Index column = 0; wants_gradients() && column <= named_; ++column)
       result_.gradients.col(column) =
-          scale * point_.gradient({totals.gradients.col(column).data(), static_cast<std::size_t>(rows)});
-    }
+          point_.gradient({totals.gradients.col(column).data(), layout.count}) / result_.total_weight;
     return std::move(result_);
   }
 
-  const Design& design_;
-  const Situations& situations_;
+  const Setting& setting_;
+  const Vector& x_;
+  std::size_t index_;
+  const Component& component_;
+  const Situations& all_;
+  Predicts predicts_;
   ChainRule point_;
   Index named_;
-  const std::atomic<bool>* interrupt_;
   Forecast result_;
 };
 
 }  // namespace
 
-Forecast forecast(const Design& design, const Simulation& simulation, const Vector& x, Order order,
-                  const std::atomic<bool>* interrupt) {
-  Forecaster forecaster(design, x, order, interrupt);
-  return design.formulas().is_mixed() ? forecaster.mixed(simulation) : forecaster.closed_form();
+std::vector<std::string> quantities(const Component& component) {
+  if (component.family().traits().predicts == Predicts::mean) return {"mean"};
+  std::vector<std::string> names = component.blueprint().levels.names;
+  if (!component.part().choice) return names;
+  for (const Model::Alternative& alternative : component.part().choice->written->alternatives)
+    names.push_back(alternative.name);
+  return names;
 }
 
-Tastes conditional_tastes(const Design& design, const Simulation& simulation, const Vector& x,
-                          std::span<const NodeId> expressions, const std::atomic<bool>* interrupt) {
-  const Population population(design, simulation);
-  const auto people = kernels::tabulate(population.size(), [&](std::size_t person) {
-    std::uint32_t first = UINT32_MAX;
-    for (const std::uint32_t situation : population.situations(person))
-      first = std::min(first, design.situations().first_row(situation));
-    return std::pair(first, person);
-  });
-  tbb::parallel_sort(people.begin(), people.end());
-  Tastes tastes{kernels::tabulate(people.size(), [&](std::size_t index) { return people[index].first; }),
-                {expressions.size(), std::vector<double>(people.size())}};
-  const ChainRule point(design.terms(), x, Order::value);
-  const Program program(design.formulas().graph, expressions);
-  tbb::enumerable_thread_specific<Person> workspaces([&] { return Person(design, population); });
-  tbb::parallel_for(std::size_t{0}, people.size(), [&](std::size_t index) {
-    check_interrupt(interrupt);
-    Person& person = workspaces.local();
-    person.meet(people[index].second, simulation.draws);
-    if (!std::isfinite(person.condition_on_choices(point))) refuse_undefined();
-    for (std::size_t expression = 0; const double mean : person.means(program, point))
-      tastes.means[expression++][index] = mean;
-  });
-  return tastes;
+Forecast forecast(const Setting& setting, std::size_t component, const Vector& x, Order order) {
+  Forecaster forecaster(setting, component, x, order);
+  return setting.design.is_mixed() ? forecaster.mixed() : forecaster.closed_form();
+}
+
+void refuse_undefined(const Design& design, const Vector& x) {
+  const auto why = explain_undefined(design, {x.data(), static_cast<std::size_t>(x.size())});
+  refuse("The model has no value at these parameters: {}",
+         why.value_or("a utility, a lambda or a share is undefined."));
 }
 
 }  // namespace logsum

@@ -1,30 +1,28 @@
-// Probabilities, logsums and shares, from the same frames and kernels as estimation.
+// Probabilities, logsums and means, from the same frames and families as estimation.
 #pragma once
 
 #include "engine/likelihood/likelihood.hpp"
 
 namespace logsum {
 
+/// For one component.
 struct Forecast {
-  /// By entry in long data, and by alternative and then situation in wide data.
-  kernels::Buffer<double> probability;
-  kernels::Buffer<double> logsum;  ///< By situation.
-  /// Weighted means: of each named alternative's probability, and last of the logsum.
+  /// By `Situations::cell`: the probability of each alternative or level or, for a family that predicts a mean, each
+  /// index.
+  kernels::Buffer<double> cells;
+  kernels::Buffer<double> logsum;  ///< By situation, for a choice.
+  double total_weight = 0;
+  /// Weighted means: of each of the component's `quantities`, and last of the logsum.
   Vector means;
-  Matrix gradients;  ///< Of each of those, as columns, with `Order::gradient`. They take a pass for each alternative.
+  Matrix gradients;  ///< Of each of those, as columns, with `Order::gradient`. They take a pass for each.
 };
 
-/// The design must be made for prediction. A mixed model averages over its draws, whatever was chosen.
-Forecast forecast(const Design& design, const Simulation& simulation, const Vector& x, Order order,
-                  const std::atomic<bool>* interrupt);
+/// The names of the alternatives that have one, or of the levels, or "mean".
+std::vector<std::string> quantities(const Component& component);
 
-/// Each person's mean of some expressions of parameters and draws, given the person's choices.
-struct Tastes {
-  kernels::Buffer<std::uint32_t> rows;     ///< Each person's first in the table, ascending.
-  std::vector<std::vector<double>> means;  ///< By expression and person.
-};
+/// The design must not be made for estimation. A mixed model averages over its draws, whatever was observed.
+Forecast forecast(const Setting& setting, std::size_t component, const Vector& x, Order order);
 
-Tastes conditional_tastes(const Design& design, const Simulation& simulation, const Vector& x,
-                          std::span<const NodeId> expressions, const std::atomic<bool>* interrupt);
+[[noreturn]] void refuse_undefined(const Design& design, const Vector& x);
 
 }  // namespace logsum

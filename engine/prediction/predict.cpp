@@ -1,12 +1,16 @@
 #include "engine/predict.hpp"
 
 #include "engine/design/census.hpp"
+#include "engine/design/labels.hpp"
 #include "engine/estimate.hpp"
 #include "engine/estimation/problem.hpp"
 #include "engine/inference/errors.hpp"
+#include "engine/inference/sample.hpp"
+#include "engine/model/columns.hpp"
+#include "engine/prediction/applying.hpp"
 #include "engine/prediction/scenario.hpp"
 #include "engine/prediction/tables.hpp"
-#include "engine/support/text.hpp"
+#include "engine/prediction/tastes.hpp"
 #include "engine/support/threads.hpp"
 
 namespace logsum {
@@ -21,53 +25,133 @@ Model model_for(const Results& results, const Question& question) {
   return model;
 }
 
+bool is_predicted(const Component& component) {
+  return component.family().traits().predicts != Family::Predicts::nothing && !component.blueprint().is_continuation();
+}
+
+bool has_intervals(const Component& component) {
+  const Situations& all = component.situations();
+  const std::size_t set_size = all.is_long() ? all.rows.size() / all.count : component.terms().indices.size();
+  return set_size <= largest_set_with_intervals || all.is_unlabelled();
+}
+
+std::vector<double> observed_in(const Design& design, const Component& component) {
+  const Situations& all = component.situations();
+  if (!component.part().is_observed) return {};
+  if (all.observed == Situations::Observed::level) return component.blueprint().levels.weights;
+  if (!component.part().choice) {
+    const auto values = design.binding().evaluate(component.part().keys.at("observed").nodes[0], all.rows);
+    return {kernels::sum_of(all.count, [&](std::size_t own) { return all.weight_of(own) * values[own]; })};
+  }
+  std::vector<double> counts;
+  for (const Census::Alternative& alternative : take_census(component).alternatives)
+    counts.push_back(alternative.chosen_weight);
+  return counts;
+}
+
 class Predictor {
  public:
   Predictor(const Results& results, const Table& table, const Question& question, const Options& options)
-      : question_(question),
+      : results_(results),
+        question_(question),
         table_(table),
         interrupt_(options.interrupt),
-        model_(with_named_alternatives(fit_to(model_for(results, question), table, !question.set.empty()), table)),
+        model_(with_named_alternatives(fit_to(model_for(results, question), table, answer_.notes), table)),
         simulation_(simulation_for(model_, options, &results)),
-        covariances_(Covariances::of(results)),
-        answer_{.model = results.model.name, .converged = results.converged, .set = question.set} {
+        covariances_(Covariances::of(results)) {
+    answer_.model = results.model.name;
+    answer_.converged = results.converged;
+    answer_.set = question.set;
     simulation_.seed = results.options.seed;
   }
 
   Prediction predict() {
-    const Forecast scenario = apply(parse_settings(question_.set));
-    answer_.outcome = outcome(scenario.means, scenario.gradients);
-    if (!question_.set.empty()) {
-      const Design design(model_, compile(model_), table_, Design::Use::prediction);
-      const Forecast base = forecast(design, simulation_, start_of(model_), order_, interrupt_);
-      answer_.base = outcome(base.means, base.gradients);
-      answer_.change =
-          outcome(scenario.means - base.means, scenario.gradients.topRows(base.gradients.rows()) - base.gradients);
-    }
+    const std::vector<Forecast> scenario = apply(parse_settings(question_.set));
+    if (!question_.set.empty()) add_base(scenario);
     return std::move(answer_);
   }
 
  private:
-  Forecast apply(const std::vector<Model::Named>& settings) {
-    Model model = model_;
-    Formulas formulas = compile_scenario(model, settings, question_.elasticities);
-    const Design design(model, std::move(formulas), table_, Design::Use::prediction);
-    const Situations& situations = design.situations();
-    answer_.observations = situations.count;
-    answer_.total_weight = situations.total_weight;
-    std::ranges::copy(design.binding().notes(), std::back_inserter(answer_.notes));
-    const std::size_t set_size =
-        situations.is_long() ? situations.rows.size() / situations.count : model.alternatives.size();
-    has_intervals_ = set_size <= largest_set_with_intervals || !model.is_labelled();
-    order_ = has_intervals_ || !question_.elasticities.empty() ? Order::gradient : Order::value;
+  [[nodiscard]] std::unique_ptr<Design> design_for(Model& model, const std::vector<Model::Named>& settings,
+                                                   const std::vector<std::string>& elasticities) {
+    Formulas formulas = compile_scenario(model, &table_, settings, elasticities);
+    choose_observed(formulas, table_, question_.set.empty() ? Observing::if_possible : Observing::nothing,
+                    answer_.notes);
+    if (formulas.parts.empty())
+      refuse(
+          "{}: a custom outcome predicts nothing. It only gives a log likelihood, for data with all its columns and no "
+          "scenario.",
+          model.source);
+    auto design = std::make_unique<Design>(model, std::move(formulas), table_, Design::Use::prediction);
+    if (!question_.allows_new_labels) require_known_labels(*design, results_.labels, settings);
+    return design;
+  }
 
-    const Vector x = start_of(model);
-    Forecast result = forecast(design, simulation_, x, order_, interrupt_);
-    for (std::size_t index = 0; index < question_.elasticities.size(); ++index) add_elasticity(design, result, index);
-    if (model.data.choice) validate(design, x);
-    if (question_.wants_rows) answer_.rows = tabulate_rows(design, result, question_.ids);
-    if (question_.wants_people) answer_.people = tabulate_people(design, simulation_, x, interrupt_);
-    return result;
+  PredictedPart& part_for(const Component& component) {
+    if (component.part().outcome == nullptr) return answer_;
+    const auto known = std::ranges::find(answer_.outcomes, component.part().name(), &PredictedPart::name);
+    return known != answer_.outcomes.end() ? *known
+                                           : answer_.outcomes.emplace_back(PredictedPart{component.part().name()});
+  }
+
+  /// By component. It is empty for one that predicts nothing.
+  [[nodiscard]] std::vector<Forecast> forecasts(const Design& design, bool needs_slopes) const {
+    std::vector<Forecast> all(design.components().size());
+    for (std::size_t index = 0; index < all.size(); ++index) {
+      const Component& component = design.components()[index];
+      const Order order = needs_slopes || has_intervals(component) ? Order::gradient : Order::value;
+      if (is_predicted(component))
+        all[index] = forecast({design, simulation_, interrupt_}, index, start_of(design), order);
+    }
+    return all;
+  }
+
+  std::vector<Forecast> apply(const std::vector<Model::Named>& settings) {
+    Model model = model_;
+    const std::unique_ptr<Design> design = design_for(model, settings, question_.elasticities);
+    answer_.observations = design->observations().count;
+    std::ranges::copy(design->binding().notes(), std::back_inserter(answer_.notes));
+    if (auto note = note_dropped_rows(*design, settings.size())) answer_.notes.push_back(std::move(*note));
+
+    std::vector<Forecast> all = forecasts(*design, !question_.elasticities.empty());
+    for (std::size_t index = 0; index < all.size(); ++index) {
+      if (is_predicted(design->components()[index])) describe(*design, index, all[index]);
+    }
+    const std::vector<Formulas::Part>& parts = design->formulas().parts;
+    const bool is_whole = parts.size() == model.outcomes.size() + (model.choice.exists() ? 1 : 0);
+    const bool is_observed = is_whole && std::ranges::all_of(parts, &Formulas::Part::is_observed);
+    if (is_observed) validate(*design);
+    if (question_.wants_rows) answer_.rows = tabulate_rows(*design, all, question_.ids);
+    if (question_.wants_people)
+      answer_.people = tabulate_tastes({*design, simulation_, interrupt_}, start_of(*design), is_observed);
+    return all;
+  }
+
+  void describe(const Design& design, std::size_t index, const Forecast& own) {
+    const Component& component = design.components()[index];
+    PredictedPart& part = part_for(component);
+    part.is_mean = component.family().traits().predicts == Family::Predicts::mean;
+    part.observations = component.situations().count;
+    part.total_weight = own.total_weight;
+    part.outcome = outcome(component, own.means, own.gradients);
+    part.observed = observed_in(design, component);
+    for (std::size_t request = 0; request < question_.elasticities.size(); ++request)
+      part.elasticities.push_back(elasticity(design, index, own, request));
+  }
+
+  void add_base(const std::vector<Forecast>& scenario) {
+    Model model = model_;
+    const std::unique_ptr<Design> design = design_for(model, {}, {});
+    const std::vector<Forecast> all = forecasts(*design, false);
+    for (std::size_t index = 0; index < all.size(); ++index) {
+      const Component& component = design->components()[index];
+      if (!is_predicted(component)) continue;
+      const Forecast& base = all[index];
+      PredictedPart& part = part_for(component);
+      part.base = outcome(component, base.means, base.gradients);
+      part.change = outcome(component, scenario[index].means - base.means,
+                            scenario[index].gradients.topRows(base.gradients.rows()) - base.gradients);
+    }
   }
 
   [[nodiscard]] Estimate estimate(std::string name, double value, const Vector& gradient) const {
@@ -75,11 +159,12 @@ class Predictor {
                                  gradient.head(std::min(gradient.size(), covariances_.robust.rows())));
   }
 
-  [[nodiscard]] Prediction::Outcome outcome(const Vector& means, const Matrix& gradients) const {
+  [[nodiscard]] Prediction::Outcome outcome(const Component& component, const Vector& means,
+                                            const Matrix& gradients) const {
     Prediction::Outcome result;
     Index column = 0;
-    for (const Model::Alternative& alternative : model_.alternatives) {
-      result.shares.push_back(estimate(alternative.name, means[column], gradients.col(column)));
+    for (std::string& name : quantities(component)) {
+      result.shares.push_back(estimate(std::move(name), means[column], gradients.col(column)));
       ++column;
     }
     result.logsum = estimate("logsum", means[column], gradients.col(column));
@@ -87,50 +172,53 @@ class Predictor {
   }
 
   /// The elasticity ∂ ln S / ∂t is exact. Its gradient, which only the interval needs, is a difference of exact ones.
-  void add_elasticity(const Design& design, const Forecast& centre, std::size_t index) {
+  [[nodiscard]] Prediction::Elasticity elasticity(const Design& design, std::size_t index, const Forecast& centre,
+                                                  std::size_t request) const {
     constexpr double step = 1e-4;
-    const auto growth = static_cast<Index>(model_.parameters.size() + index);
+    const Component& component = design.components()[index];
+    const auto growth = static_cast<Index>(results_.parameters.size() + request);
     const auto log_gradients = [&](const Forecast& at) -> Matrix {
       return at.gradients * at.means.cwiseInverse().asDiagonal();
     };
     const auto shifted = [&](double t) {
-      Vector x = start_of(design.model());
+      Vector x = start_of(design);
       x[growth] = t;
-      return log_gradients(forecast(design, simulation_, x, Order::gradient, interrupt_));
+      return log_gradients(forecast({design, simulation_, interrupt_}, index, x, Order::gradient));
     };
-    const Matrix gradients =
-        has_intervals_ ? Matrix((shifted(step) - shifted(-step)) / (2 * step)) : Matrix(0, centre.means.size());
-    answer_.elasticities.push_back(
-        {question_.elasticities[index], outcome(log_gradients(centre).row(growth), gradients).shares});
+    const Matrix gradients = has_intervals(component) ? Matrix((shifted(step) - shifted(-step)) / (2 * step))
+                                                      : Matrix(0, centre.means.size());
+    return {question_.elasticities[request], outcome(component, log_gradients(centre).row(growth), gradients).shares};
   }
 
-  void validate(const Design& design, const Vector& x) {
-    const Census census = take_census(design);
-    answer_.log_likelihood = -make_likelihood(design, simulation_, interrupt_)->whole()->evaluate(x, Order::value).loss;
-    answer_.null_log_likelihood = census.null_log_likelihood;
-    for (const Census::Alternative& alternative : census.alternatives)
-      answer_.observed.push_back(alternative.chosen_weight);
+  void validate(const Design& design) {
+    const Vector x = start_of(design);
+    answer_.log_likelihood =
+        -make_likelihood({design, simulation_, interrupt_})->whole()->evaluate(x, Order::value).loss;
+    if (std::isnan(answer_.log_likelihood)) refuse_undefined(design, x);
+    answer_.null_log_likelihood = null_log_likelihood(design);
   }
 
+  const Results& results_;
   const Question& question_;
   const Table& table_;
   const std::atomic<bool>* interrupt_;
+  Prediction answer_;
   Model model_;
   Simulation simulation_;
   Covariances covariances_;
-  bool has_intervals_ = true;
-  Order order_ = Order::gradient;
-  Prediction answer_;
 };
 
 }  // namespace
 
 std::vector<ColumnRequest> columns_to_predict(const Results& results, const Question& question) {
   Model model = model_for(results, question);
-  model.data.cluster.reset();
+  model.data.cluster.clear();
   std::vector<ColumnRequest> columns = columns_used(model);
   const std::vector<Model::Named> settings = parse_settings(question.set);
-  for (const ColumnRequest& column : columns_used(compile_scenario(model, settings, {}))) columns.push_back(column);
+  if (!settings.empty()) {
+    const Formulas scenario = compile(model, nullptr, settings);
+    for (std::string& name : columns_below(scenario.graph, scenario.extras)) columns.push_back({std::move(name)});
+  }
   for (const std::string& id : question.ids) columns.push_back({id, true});
   return columns;
 }

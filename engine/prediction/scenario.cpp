@@ -4,13 +4,12 @@
 #include <set>
 
 #include "engine/expression/differentiate.hpp"
-#include "engine/support/text.hpp"
-#include "engine/table/cells.hpp"
+#include "engine/table/dates.hpp"
 
 namespace logsum {
 namespace {
 
-constexpr std::size_t most_named_alternatives = 1000;
+using Part = Formulas::Part;
 
 /// The graph's columns that go by this name among those that `roots` read.
 std::set<std::uint32_t> columns_called(const Graph& graph, std::span<const NodeId> roots, std::string_view name,
@@ -23,76 +22,85 @@ std::set<std::uint32_t> columns_called(const Graph& graph, std::span<const NodeI
       matches.insert(graph[id].index);
   }
   if (matches.empty())
-    refuse("{}: {} is not a column that the alternatives use.{}", option, quote(trim(name)), suggestion(name, used));
+    refuse("{}: {} is not a column that the alternatives or outcomes use.{}", option, quote(trim(name)),
+           suggestion(name, used));
   return matches;
 }
 
-std::size_t alternative_called(const Model& model, std::string_view name) {
+std::size_t alternative_called(const Model::Choice& choice, std::string_view name) {
   std::vector<std::string> names;
-  for (const Model::Alternative& alternative : model.alternatives) names.push_back(alternative.name);
+  for (const Model::Alternative& alternative : choice.alternatives) names.push_back(alternative.name);
   if (const auto exact = std::ranges::find(names, name); exact != names.end())
     return static_cast<std::size_t>(exact - names.begin());
   for (std::size_t index = 0; index < names.size(); ++index) {
-    if (fold(names[index]) == fold(name) || fold(model.alternatives[index].id.text) == fold(name)) return index;
+    if (fold(names[index]) == fold(name) || fold(choice.alternatives[index].id.text) == fold(name)) return index;
   }
   refuse("--elasticity: {} is not an alternative.{} There are {}.", quote(name), suggestion(name, names),
          list_of(names));
 }
 
-void add_elasticity(Model& model, Formulas& formulas, std::span<const NodeId> utilities, std::string_view request) {
-  if (!model.is_labelled()) {
-    refuse("--elasticity needs shares, and so data.alternative with at most {} different ids.",
-           grouped(most_named_alternatives));
-  }
+/// `plain` are the indices before any elasticity has changed them.
+void add_elasticity(Model& model, Formulas& formulas, std::span<const NodeId> plain, std::string_view request) {
+  if (model.choice.exists() && !model.choice.is_labelled() && model.outcomes.empty())
+    refuse("--elasticity needs shares, and so data.alternative with at most 1,000 different ids.");
   Graph& graph = formulas.graph;
   const std::size_t at = request.ends_with('`') ? std::string_view::npos : request.rfind('@');
-  const std::size_t only = at == std::string_view::npos ? at : alternative_called(model, trim(request.substr(at + 1)));
-  const std::set<std::uint32_t> columns = columns_called(graph, utilities, request.substr(0, at), "--elasticity");
-  const auto slopes = differentiate(graph, utilities, [&](NodeId leaf) {
+  std::vector<NodeId*> places = formulas.select({&Part::indices});
+  if (at != std::string_view::npos) {
+    const std::size_t only = alternative_called(model.choice, trim(request.substr(at + 1)));
+    places = {places[only]};
+    plain = plain.subspan(only, 1);
+  }
+  const std::string_view name = trim(request.substr(0, at));
+  const std::set<std::uint32_t> columns =
+      columns_called(graph, formulas.roots({&Part::indices, &Part::conditions}), name, "--elasticity");
+  const auto slopes = differentiate(graph, plain, [&](NodeId leaf) {
     return graph[leaf].kind == Kind::column && columns.contains(graph[leaf].index) ? Gradient{{0, leaf}} : Gradient{};
   });
+  if (std::ranges::all_of(slopes, &Gradient::empty)) {
+    const auto is_it = [&](NodeId id) { return graph[id].reads_cell() && columns.contains(graph[id].index); };
+    if (at != std::string_view::npos && std::ranges::none_of(graph.reachable(plain), is_it))
+      refuse("--elasticity: the utility of {} does not use {}.", quote(trim(request.substr(at + 1))), quote(name));
+    refuse(
+        "--elasticity: {} enters the model only through tests, such as == or an index, so a small change in it changes "
+        "nothing. Compare two of its values with --set '{} = ...'.",
+        quote(name), name);
+  }
   const NodeId growth = graph.leaf(Kind::parameter, model.parameters.size());
   model.parameters.push_back({.name = fmt::format("elasticity {}", model.parameters.size())});
+  formulas.index_counts.push_back(0);
   for (std::size_t index = 0; index < slopes.size(); ++index) {
-    if (slopes[index].empty() || (at != std::string_view::npos && index != only)) continue;
-    NodeId& utility = formulas.alternatives[index].utility;
-    utility = graph.apply(Operation::add, utility, graph.apply(Operation::multiply, growth, slopes[index].at(0)));
+    if (!slopes[index].empty())
+      *places[index] =
+          graph.apply(Operation::add, *places[index], graph.apply(Operation::multiply, growth, slopes[index].at(0)));
   }
 }
 
 void apply_settings(Formulas& formulas, const std::vector<Model::Named>& settings) {
+  if (settings.empty()) return;
   Graph& graph = formulas.graph;
-  std::vector<NodeId> roots = formulas.utilities();
-  for (const Formulas::Alternative& alternative : formulas.alternatives) roots.push_back(alternative.available);
+  std::vector<NodeId*> places = formulas.select({&Part::indices, &Part::conditions});
+  // Like `keep`, `when` selects rows by the base.
+  for (Part& part : formulas.parts) std::erase(places, &part.when);
   std::map<std::uint32_t, NodeId> replacements;
   for (std::size_t index = 0; index < settings.size(); ++index) {
-    for (const std::uint32_t column : columns_called(graph, roots, settings[index].name, "--set")) {
+    for (const std::uint32_t column : columns_called(graph, values_of(places), settings[index].name, "--set")) {
       if (!replacements.emplace(column, formulas.extras[index]).second)
         refuse("--set: {} is set twice.", quote(settings[index].name));
     }
   }
-  graph.substitute(roots, [&](const Node& leaf) -> std::optional<NodeId> {
+  if (formulas.keep) places.push_back(&formulas.extras.emplace_back(*formulas.keep));
+  graph.rewrite(places, [&](NodeId id) -> std::optional<NodeId> {
+    const Node leaf = graph[id];
     const auto found = leaf.reads_cell() ? replacements.find(leaf.index) : replacements.end();
     if (found == replacements.end()) return std::nullopt;
-    if (leaf.kind == Kind::label) return graph.as_label(found->second);
-    if (graph[found->second].is_text)
+    const Node value = graph[found->second];
+    const auto date =
+        value.kind == Kind::text && leaf.kind > Kind::label ? parse_date(graph.texts()[value.index]) : std::nullopt;
+    if (date) return graph.constant(*date);
+    if (value.is_text && leaf.kind != Kind::label)
       refuse("--set: the model uses {} as a number, so it cannot be set to text.", quote(graph.columns()[leaf.index]));
-    return found->second;
-  });
-  for (std::size_t index = 0; Formulas::Alternative & alternative : formulas.alternatives) {
-    alternative.utility = roots[index];
-    alternative.available = roots[formulas.alternatives.size() + index++];
-  }
-}
-
-bool has_choices(const Formulas& formulas, const Table& table) {
-  if (!formulas.choice || !absent_columns(formulas.graph, *formulas.choice, table).empty()) return false;
-  const Node& choice = formulas.graph[*formulas.choice];
-  if (!choice.reads_cell()) return true;
-  // Data for a forecast often keeps the column and leaves it empty.
-  const double* cells = table.find(formulas.graph.columns()[choice.index])->cells;
-  return std::any_of(cells, cells + table.rows(), [&](double cell) {
-    return !spells_missing(table.text(cell)) || fold(table.text(cell)) == L"none";
+    return leaf.kind == Kind::column ? found->second : graph.read_as(leaf.kind, found->second);
   });
 }
 
@@ -111,49 +119,31 @@ std::vector<Model::Named> parse_settings(const std::vector<std::string>& setting
   return parsed;
 }
 
-Model fit_to(Model model, const Table& table, bool ignores_choices) {
-  const Formulas formulas = compile(model);
-  if (const auto absent =
-          formulas.keep ? absent_columns(formulas.graph, *formulas.keep, table) : std::vector<std::string>();
-      !absent.empty() && model.data.keep->line > 0) {
-    refuse(
-        "The model's data.keep = {} needs the column {}, which {} lacks. Give --keep to replace it; --keep 1 keeps "
-        "every row.",
-        quote(model.data.keep->text), quote(absent[0]), table.source());
-  }
-  if (ignores_choices || !has_choices(formulas, table)) model.data.choice.reset();
-  if (formulas.panel && !formulas.is_mixed() && !absent_columns(formulas.graph, *formulas.panel, table).empty())
-    model.data.panel.reset();
-  model.data.cluster.reset();
-  std::erase_if(model.data.missing, [&](const auto& codes) { return table.find(codes.first) == nullptr; });
-  return model;
-}
-
-Model with_named_alternatives(Model model, const Table& table) {
-  if (model.is_labelled() || !model.data.alternative) return model;
-  const Table::Column* column = table.find(without_backquotes(model.data.alternative->text));
-  if (column == nullptr) return model;
-  std::set<std::uint64_t> seen;
-  std::map<std::pair<double, std::string>, std::string> ids;  // Numbers in their order, then texts.
-  for (const double cell : std::span(column->cells, table.rows())) {
-    if (!seen.insert(std::bit_cast<std::uint64_t>(cell)).second || table.text(cell).empty()) continue;
-    if (seen.size() > most_named_alternatives) return model;
-    const std::string text = table.text(cell);
-    const auto number = exact_number(text);
-    // Ids such as 1.1 and 1.10 differ as text, but not as names of alternatives.
-    if (!ids.emplace(std::pair(number.value_or(HUGE_VAL), number ? "" : text), text).second) return model;
-  }
-  for (const auto& entry : ids) model.alternatives.push_back({entry.second, {entry.second, "data.alternative", 0}});
-  return model;
-}
-
-Formulas compile_scenario(Model& model, const std::vector<Model::Named>& settings,
+Formulas compile_scenario(Model& model, const Table* table, const std::vector<Model::Named>& settings,
                           const std::vector<std::string>& elasticities) {
-  Formulas compiled = compile(model, settings);
-  const std::vector<NodeId> utilities = compiled.utilities();
-  for (const std::string& request : elasticities) add_elasticity(model, compiled, utilities, trim(request));
+  Formulas compiled = compile(model, table, settings);
+  const std::vector<NodeId> plain = compiled.roots({&Part::indices});
+  for (const std::string& request : elasticities) add_elasticity(model, compiled, plain, trim(request));
   apply_settings(compiled, settings);
   return compiled;
+}
+
+std::optional<std::string> note_dropped_rows(const Design& design, std::size_t settings) {
+  const Formulas& formulas = design.formulas();
+  if (!formulas.keep || settings == 0 || formulas.extras[settings] == *formulas.keep) return std::nullopt;
+  const Table& table = design.binding().table();
+  const Binding binding(formulas.graph, std::array{*formulas.keep, formulas.extras[settings]}, {}, table,
+                        design.model().data.missing);
+  const auto before = binding.evaluate(*formulas.keep, Rows::range(0, table.rows()));
+  const auto after = binding.evaluate(formulas.extras[settings], Rows::range(0, table.rows()));
+  const auto dropped =
+      find_offenders(table.rows(), [&](std::size_t row) { return before[row] == 0 && std::abs(after[row]) > 0; });
+  if (!dropped) return std::nullopt;
+  return fmt::format(
+      "keep dropped {} row{} that the scenario would change and bring back, the first at {}. Rows are kept by the "
+      "base, so "
+      "they count in neither. To let a scenario open an alternative, use `available` in place of keep.",
+      grouped(dropped.count), dropped.count == 1 ? "" : "s", table.place(dropped.first));
 }
 
 }  // namespace logsum

@@ -1,61 +1,135 @@
+// Simulated observations, written into the columns that the model would read them from.
 #include "engine/estimation/problem.hpp"
 #include "engine/predict.hpp"
-#include "engine/prediction/scenario.hpp"
+#include "engine/prediction/applying.hpp"
+#include "engine/prediction/sampling.hpp"
 #include "engine/prediction/tables.hpp"
 #include "engine/support/hash.hpp"
 #include "engine/support/threads.hpp"
-#include "kernels/parallel.hpp"
 
 namespace logsum {
 namespace {
 
-/// The position of each situation's choice among its entries or, in wide data, among the alternatives.
-kernels::Buffer<std::uint32_t> draw_choices(const Design& design, const Options& options) {
-  // One draw a person is that person's taste. Its seed is its own, so that no estimation is handed the truth.
-  const std::uint64_t seed = mix(options.seed, "simulate");
-  const Forecast chances = forecast(design, {1, seed, {}}, start_of(design.model()), Order::value, options.interrupt);
-  const Situations& all = design.situations();
-  return kernels::tabulate(all.count, [&](std::size_t situation) {
-    const std::size_t count = all.is_long() ? all.entries(situation) : design.model().alternatives.size();
-    double left = unit_fraction(mix(seed, all.first_row(situation)));
-    std::uint32_t chosen = 0;
-    for (std::uint32_t index = 0; index < count && left > 0; ++index) {
-      const double chance =
-          chances.probability[all.is_long() ? all.first[situation] + index : index * all.count + situation];
-      if (chance > 0) chosen = index;
-      left -= chance;
-    }
-    return chosen;
-  });
-}
+class Writer {
+ public:
+  Writer(const Design& design, const Table& data)
+      : graph_(design.formulas().graph), data_(data), order_(data_order(design)), table_(0) {
+    std::vector<const Table::Column*> columns;
+    for (const Table::Column& column : data.columns()) columns.push_back(&column);
+    table_ = data.select(order_.rows, columns);
+  }
 
-std::string choice_column(const Model& model, const Table& table) {
-  const Formulas formulas = compile(model);
-  if (!formulas.choice || !formulas.graph[*formulas.choice].reads_cell()) return "simulated_choice";
-  const std::string& name = formulas.graph.columns()[formulas.graph[*formulas.choice].index];
-  return table.find(name) != nullptr ? table.find(name)->name : name;
-}
+  void write(const PartForecast& drawn) {
+    const Component& component = *drawn.components[0];
+    const Formulas::Part& part = component.part();
+    const std::string fallback = "simulated_" + (part.outcome != nullptr ? part.name() : "choice");
+    if (component.family().traits().predicts == Family::Predicts::mean) {
+      const auto values = draw_values(drawn);
+      return write_numbers(column_for(part.keys.at("observed").nodes[0], fallback), drawn,
+                           [&](std::size_t own, std::size_t /*at*/) { return values[own]; });
+    }
+    const auto marks = draw_marks(drawn);
+    if (!part.choice)
+      return write_pick(column_for(part.keys.at("observed").nodes[0], fallback), drawn, marks, 1,
+                        component.blueprint().levels.names);
+
+    const Formulas::Choice& choice = *part.choice;
+    std::vector<std::string> ids;
+    for (const Model::Alternative& alternative : choice.written->alternatives) ids.push_back(alternative.id.text);
+    for (std::size_t stage = 1; stage <= choice.picks.size(); ++stage)
+      write_pick(column_for(choice.picks[stage - 1], stage == 1 ? fallback : fmt::format("{}_{}", fallback, stage)),
+                 drawn, marks, static_cast<double>(stage), ids);
+    if (choice.worst)
+      write_pick(column_for(*choice.worst, fallback + "_worst"), drawn, marks, kernels::worst_mark, ids);
+    if (choice.picks.empty())
+      write_marks(choice,
+                  part.outcome != nullptr ? fallback
+                  : choice.has_counts()   ? "simulated_count"
+                                          : "simulated_rank",
+                  drawn, marks);
+  }
+
+  Table take() { return std::move(table_); }
+
+ private:
+  [[nodiscard]] std::string column_for(NodeId observed, std::string fallback) const {
+    if (!graph_[observed].reads_cell()) return fallback;
+    const std::string& name = graph_.columns()[graph_[observed].index];
+    return data_.find(name) != nullptr ? data_.find(name)->name : name;
+  }
+
+  /// `value(situation, position)`. Rows that the part does not have keep their cells.
+  template <class Value>
+  void write_numbers(const std::string& name, const PartForecast& drawn, const Value& value) {
+    const Table::Column* before = table_.find(name);
+    table_.replace(name, kernels::tabulate(table_.rows(), [&](std::size_t at) -> double {
+                     const std::uint32_t own = drawn.situations().situation_of(order_.observations[at]);
+                     if (own != Situations::none) return value(own, at);
+                     return before != nullptr ? before->cells[at] : NAN;
+                   }));
+  }
+
+  void write_pick(const std::string& name, const PartForecast& drawn, std::span<const double> marks, double mark,
+                  const std::vector<std::string>& ids) {
+    const Situations& all = drawn.situations();
+    const std::vector<double> cells = table_.cells_for(all.is_long() ? std::vector<std::string>{"0", "1"} : ids);
+    write_numbers(name, drawn, [&](std::size_t own, std::size_t at) {
+      if (all.is_long()) return cells[marks[order_.entries[at]] == mark ? 1 : 0];
+      for (std::size_t which = 0; which < ids.size(); ++which) {
+        if (marks[all.cell(own, which)] == mark) return cells[which];
+      }
+      return double{NAN};
+    });
+  }
+
+  void write_marks(const Formulas::Choice& choice, const std::string& fallback, const PartForecast& drawn,
+                   std::span<const double> marks) {
+    const Situations& all = drawn.situations();
+    const auto shown = [&](std::size_t cell) { return marks[cell] > 0 || choice.has_counts() ? marks[cell] : NAN; };
+    for (std::size_t which = 0; which < choice.alternatives.size(); ++which) {
+      const Formulas::Alternative& alternative = choice.alternatives[which];
+      if (all.is_long() && (choice.outside != which || graph_[alternative.mark].kind == Kind::constant)) continue;
+      write_numbers(column_for(alternative.mark, fallback + "_" + alternative.name), drawn,
+                    [&](std::size_t own, std::size_t /*at*/) { return shown(all.cell(own, which)); });
+    }
+    if (!all.is_long()) return;
+    const NodeId shared = choice.alternatives[choice.outside == 0U ? 1 : 0].mark;
+    write_numbers(column_for(shared, fallback), drawn,
+                  [&](std::size_t /*own*/, std::size_t at) { return shown(order_.entries[at]); });
+  }
+
+  const Graph& graph_;
+  const Table& data_;
+  DataOrder order_;
+  Table table_;
+};
 
 Table run(const Model& written, const Table& table, const Options& options) {
-  const Model model = fit_to(written, table, true);
-  const Design design(model, compile(model), table, Design::Use::prediction);
-  const auto chosen = draw_choices(design, options);
-  const DataOrder order = data_order(design);
-  const auto codes = kernels::tabulate(order.rows.size(), [&](std::size_t index) -> std::int64_t {
-    const std::uint32_t entry = order.entries[index];
-    const std::uint32_t situation = order.situations[entry];
-    return model.is_long() ? static_cast<int>(design.situations().first[situation] + chosen[situation] == entry)
-                           : chosen[situation];
-  });
-  std::vector<std::string> texts;
-  for (const Model::Alternative& alternative : model.alternatives) texts.push_back(alternative.id.text);
-  if (model.is_long()) texts = {"0", "1"};
+  std::vector<std::string> notes;
+  const Model model = fit_to(written, table, notes);
+  Formulas formulas = compile(model, &table);
+  choose_observed(formulas, table, Observing::levels, notes);
+  for (const Model::Outcome& outcome : model.outcomes) {
+    if (std::ranges::count(formulas.parts, &outcome, &Formulas::Part::outcome) > 0) continue;
+    refuse("{}: the outcome {} has only a log likelihood, which does not say how to simulate it.",
+           model.place(outcome.family.line), quote(outcome.name));
+  }
+  const Design design(model, std::move(formulas), table, Design::Use::simulation);
 
-  std::vector<const Table::Column*> columns;
-  for (const Table::Column& column : table.columns()) columns.push_back(&column);
-  Table simulated = table.select(order.rows, columns);
-  simulated.replace(choice_column(written, table), codes, texts);
-  return simulated;
+  // One draw a person is that person's taste. Its seed is its own, so that no estimation is handed the truth.
+  const std::uint64_t seed = mix(options.seed, "simulate");
+  const Setting setting{design, {1, seed, {}}, options.interrupt};
+  Writer writer(design, table);
+  for (const Formulas::Part& part : design.formulas().parts) {
+    PartForecast drawn{{}, {}, mix(seed, part.name())};
+    for (std::size_t index = 0; index < design.components().size(); ++index) {
+      if (&design.components()[index].part() != &part) continue;
+      drawn.components.push_back(&design.components()[index]);
+      drawn.forecasts.push_back(forecast(setting, index, start_of(design), Order::value));
+    }
+    writer.write(drawn);
+  }
+  return writer.take();
 }
 
 }  // namespace

@@ -2,20 +2,40 @@
 
 #include <algorithm>
 
-#include "engine/support/text.hpp"
 #include "kernels/parallel.hpp"
 
 namespace logsum {
 namespace {
 
-/// The id columns of the rows, with the row's number in the data if there is no id of the situation.
+void add_columns(const Component& component, const Forecast& forecast, const DataOrder& order, Table& table) {
+  const Situations& all = component.situations();
+  const std::string prefix = component.part().outcome != nullptr ? component.part().name() + "_" : "";
+  const auto add = [&](const std::string& name, const auto& of_situation) {
+    table.add(name, kernels::tabulate(table.rows(), [&](std::size_t at) {
+                const std::uint32_t own = all.situation_of(order.observations[at]);
+                return own == Situations::none ? NAN : of_situation(own);
+              }));
+  };
+  const bool is_mean = component.family().traits().predicts == Family::Predicts::mean;
+  if (all.is_long())
+    table.add("probability",
+              kernels::tabulate(table.rows(), [&](std::size_t at) { return forecast.cells[order.entries[at]]; }));
+  for (std::size_t which = 0; const std::string& name : quantities(component)) {
+    if (!all.is_long() || all.outside == which)
+      add(fmt::format("{}{}{}", is_mean ? "" : "p_", prefix, name),
+          [&](std::size_t own) { return forecast.cells[all.cell(own, which)]; });
+    ++which;
+  }
+  if (component.part().choice) add(prefix + "logsum", [&](std::size_t own) { return forecast.logsum[own]; });
+}
+
+}  // namespace
+
 Table identify(const Design& design, std::span<const std::uint32_t> rows, std::vector<std::string> names,
-               std::span<const std::optional<NodeId>> ids, bool with_number) {
+               std::span<const NodeId> ids, bool with_number) {
   const Table& data = design.binding().table();
   const Graph& graph = design.formulas().graph;
-  for (const auto& id : ids) {
-    if (id) names.push_back(graph.columns()[graph[*id].index]);
-  }
+  for (const NodeId id : ids) names.push_back(graph.columns()[graph[id].index]);
   std::vector<const Table::Column*> columns;
   for (const std::string& name : names) {
     const Table::Column* column = &data.require(name);
@@ -27,85 +47,37 @@ Table identify(const Design& design, std::span<const std::uint32_t> rows, std::v
   return table;
 }
 
-/// Each definition that is random, each other random coefficient by the name of its column, and each draw.
-std::vector<std::pair<std::string, NodeId>> tastes_of(const Design& design) {
-  const Formulas& formulas = design.formulas();
-  const Graph& graph = formulas.graph;
-  std::vector<std::pair<std::string, NodeId>> tastes;
-  const auto add = [&](std::string name, NodeId node) {
-    const bool is_taste = (graph[node].depends & (on_draws | on_data)) == on_draws;
-    if (is_taste &&
-        std::ranges::none_of(tastes, [&](const auto& known) { return known.first == name || known.second == node; }))
-      tastes.emplace_back(std::move(name), node);
-  };
-  for (std::size_t index = 0; index < formulas.definitions.size(); ++index)
-    add(design.model().definitions[index].name, formulas.definitions[index]);
-  const std::vector<NodeId> ids = graph.reachable(formulas.utilities());
-  for (const NodeId id : ids) {
-    if (!graph[id].is(Operation::multiply)) continue;
-    for (const std::size_t side : {0, 1}) {
-      const Node& column = graph[graph[id].operands[side]];
-      if (column.kind == Kind::column) add("taste_" + graph.columns()[column.index], graph[id].operands[1 - side]);
-    }
-  }
-  for (const NodeId id : ids) {
-    if (graph[id].kind == Kind::draw) add(design.model().draws[graph[id].index].name, id);
-  }
-  return tastes;
-}
-
-}  // namespace
-
 DataOrder data_order(const Design& design) {
-  const Situations& all = design.situations();
-  constexpr std::uint32_t dropped = UINT32_MAX;
-  const auto entry_of = kernels::tabulate(design.binding().table().rows(), [](std::size_t /*row*/) { return dropped; });
-  DataOrder order{{}, {}, kernels::Buffer<std::uint32_t>(all.rows.size())};
-  kernels::for_each_index(all.count, [&](std::size_t situation) {
-    for (std::size_t entry = all.first_entry(situation), left = all.entries(situation); left > 0; ++entry, --left) {
+  const Situations& first = design.components()[0].situations();
+  const Entries& all = first.is_long() ? static_cast<const Entries&>(first) : design.observations();
+  const std::size_t rows = design.binding().table().rows();
+  const auto entry_of = kernels::tabulate(rows, [](std::size_t /*row*/) { return Situations::none; });
+  const kernels::Buffer<std::uint32_t> observation_of(rows);
+  kernels::for_each_index(all.count, [&](std::size_t observation) {
+    for (std::size_t entry = all.first_entry(observation); entry < all.first_entry(observation + 1); ++entry) {
+      if (first.is_outside(observation, entry)) continue;
       entry_of[all.rows[entry]] = static_cast<std::uint32_t>(entry);
-      order.situations[entry] = static_cast<std::uint32_t>(situation);
+      observation_of[all.rows[entry]] = static_cast<std::uint32_t>(observation);
     }
   });
-  order.rows = kernels::indices_where(entry_of.size(), [&](std::size_t row) { return entry_of[row] != dropped; });
-  order.entries = kernels::tabulate(order.rows.size(), [&](std::size_t index) { return entry_of[order.rows[index]]; });
+  DataOrder order{kernels::indices_where(rows, [&](std::size_t row) { return entry_of[row] != Situations::none; })};
+  order.observations =
+      kernels::tabulate(order.rows.size(), [&](std::size_t at) { return observation_of[order.rows[at]]; });
+  order.entries = kernels::tabulate(order.rows.size(), [&](std::size_t at) { return entry_of[order.rows[at]]; });
   return order;
 }
 
-Table tabulate_rows(const Design& design, const Forecast& forecast, const std::vector<std::string>& more_ids) {
+Table tabulate_rows(const Design& design, std::span<const Forecast> forecasts,
+                    const std::vector<std::string>& more_ids) {
   const Formulas& formulas = design.formulas();
-  const Situations& all = design.situations();
+  std::vector<NodeId> ids = formulas.panel;
+  ids.insert(ids.end(), formulas.situation.begin(), formulas.situation.end());
+  if (formulas.alternative) ids.push_back(*formulas.alternative);
   const DataOrder order = data_order(design);
-  Table table = identify(design, order.rows, more_ids,
-                         std::array{formulas.panel, formulas.situation, formulas.alternative}, !formulas.alternative);
-  const auto add = [&](const std::string& name, const auto& of_entry) {
-    table.add(name, kernels::tabulate(table.rows(), [&](std::size_t index) { return of_entry(order.entries[index]); }));
-  };
-  if (all.is_long()) add("probability", [&](std::size_t entry) { return forecast.probability[entry]; });
-  for (std::size_t index = 0; !all.is_long() && index < design.model().alternatives.size(); ++index) {
-    add("p_" + design.model().alternatives[index].name,
-        [&](std::size_t entry) { return forecast.probability[index * all.count + entry]; });
+  Table table = identify(design, order.rows, more_ids, ids, !formulas.alternative);
+  for (std::size_t index = 0; index < forecasts.size(); ++index) {
+    if (forecasts[index].means.size() > 0) add_columns(design.components()[index], forecasts[index], order, table);
   }
-  add("logsum", [&](std::size_t entry) { return forecast.logsum[order.situations[entry]]; });
-  return table;
-}
-
-Table tabulate_people(const Design& design, const Simulation& simulation, const Vector& x,
-                      const std::atomic<bool>* interrupt) {
-  const Formulas& formulas = design.formulas();
-  if (!formulas.is_mixed()) refuse("Individual tastes need a mixed model: one that uses [draws].");
-  if (!formulas.choice)
-    refuse(
-        "Individual tastes are conditional on each person's choices, so they need data with choices, and no scenario.");
-  const auto named = tastes_of(design);
-  std::vector<NodeId> expressions;
-  expressions.reserve(named.size());
-  for (const auto& taste : named) expressions.push_back(taste.second);
-  Tastes tastes = conditional_tastes(design, simulation, x, expressions, interrupt);
-  const std::optional<NodeId> id = formulas.panel ? formulas.panel : formulas.situation;
-  Table table = identify(design, tastes.rows, {}, {&id, 1}, !id);
-  for (std::size_t index = 0; index < named.size(); ++index)
-    table.add(named[index].first, std::move(tastes.means[index]));
   return table;
 }
 

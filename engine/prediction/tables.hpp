@@ -1,22 +1,25 @@
-// Predictions row by row and person by person, as tables in the data's order.
+// Predictions row by row, as a table in the data's order.
 #pragma once
 
 #include "engine/prediction/forecast.hpp"
 
 namespace logsum {
 
-/// The entries in the order of their rows, and the situation of each entry.
+/// The kept rows in the data's order.
 struct DataOrder {
   kernels::Buffer<std::uint32_t> rows;
-  kernels::Buffer<std::uint32_t> entries;
-  kernels::Buffer<std::uint32_t> situations;
+  kernels::Buffer<std::uint32_t> observations;  ///< Of each.
+  kernels::Buffer<std::uint32_t> entries;       ///< Of each among the situations of a choice in long data.
 };
 
 DataOrder data_order(const Design& design);
 
-Table tabulate_rows(const Design& design, const Forecast& forecast, const std::vector<std::string>& more_ids);
+/// The id columns of some rows. `names` come first.
+Table identify(const Design& design, std::span<const std::uint32_t> rows, std::vector<std::string> names,
+               std::span<const NodeId> ids, bool with_number);
 
-Table tabulate_people(const Design& design, const Simulation& simulation, const Vector& x,
-                      const std::atomic<bool>* interrupt);
+/// `forecasts` are by component.
+Table tabulate_rows(const Design& design, std::span<const Forecast> forecasts,
+                    const std::vector<std::string>& more_ids);
 
 }  // namespace logsum

@@ -30,7 +30,8 @@ Grid estimates_grid(std::string what, std::span<const Estimate> estimates) {
 namespace {
 
 void add_verdict(const Results& results, Document& document) {
-  std::string sample = fmt::format("A {} on {} observations", results.family, grouped(results.observations));
+  std::string sample = fmt::format("{} {} on {} observations", results.family.find_first_of("aeiou") == 0 ? "An" : "A",
+                                   results.family, grouped(results.observations));
   if (results.sample_size != static_cast<double>(results.observations))
     sample += fmt::format(" that count as {:.10g}", results.sample_size);
   if (results.people > 0) sample += fmt::format(" of {} people", grouped(results.people));
@@ -46,13 +47,22 @@ void add_verdict(const Results& results, Document& document) {
   for (const std::string& problem : results.problems) document.add(Paragraph{problem, true});
 }
 
+void add_counts(std::vector<std::string> header, const std::vector<Results::Alternative>& counts, Document& document) {
+  Grid grid{std::move(header), {}};
+  for (const auto& [name, available, chosen, share] : counts)
+    grid.rows.push_back({name, grouped(available), grouped(chosen), percent(share)});
+  if (!grid.rows.empty()) document.add(std::move(grid));
+}
+
 void add_fit(const Results& results, Document& document) {
-  Grid choices{{"Alternative", "Available", "Chosen", "Share"}, {}};
-  for (const auto& [name, available, chosen] : results.alternatives) {
-    choices.rows.push_back({name, grouped(available), grouped(chosen),
-                            percent(static_cast<double>(chosen) / static_cast<double>(results.observations))});
-  }
-  if (!choices.rows.empty()) document.add(std::move(choices));
+  add_counts({"Alternative", "Available", results.depth > 0 ? "First" : "Chosen", "Share"}, results.alternatives,
+             document);
+  Grid outcomes{{"Outcome", "Observations", "Family"}, {}, true};
+  for (const Results::Outcome& outcome : results.outcomes)
+    outcomes.rows.push_back({outcome.name, grouped(outcome.observations), outcome.family});
+  if (!outcomes.rows.empty()) document.add(std::move(outcomes));
+  for (const Results::Outcome& outcome : results.outcomes)
+    add_counts({outcome.name, "Possible", "Observed", "Share"}, outcome.levels, document);
   Grid fit{{},
            {{"Null log likelihood", fixed(results.null_log_likelihood, 4)},
             {"With constants only", fixed(results.constants_log_likelihood, 4)},

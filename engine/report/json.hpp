@@ -16,6 +16,8 @@ using Json = nlohmann::ordered_json;
 template <class T>
 concept Plain = std::is_arithmetic_v<T> || std::is_same_v<T, std::string>;
 
+enum Presence : bool { always_there, may_be_absent };
+
 /// Specialised for each struct, with `template <class Visit, class T> static void list(Visit&, T&)`.
 template <class T>
 struct Fields;
@@ -31,7 +33,9 @@ Json encode(const std::vector<T>& values);
 template <class T>
 requires(!Plain<T>) Json encode(const T& value) {
   Json object = Json::object();
-  const auto visit = [&](const char* key, const auto& member) { object[key] = encode(member); };
+  const auto visit = [&](const char* key, const auto& member, Presence /*presence*/ = always_there) {
+    object[key] = encode(member);
+  };
   Fields<T>::list(visit, value);
   return object;
 }
@@ -55,11 +59,14 @@ void decode(const Json& json, Estimate::Status& status);
 template <class T>
 void decode(const Json& json, std::vector<T>& values);
 
-/// A field given as a temporary is computed from the others, so it is written but not read.
+/// A field given as a temporary is computed from the others, so it is written but not read. One that `may_be_absent`
+/// came after the format's first files.
 template <class T>
 requires(!Plain<T>) void decode(const Json& json, T& value) {
-  const auto visit = [&]<class Member>(const char* key, Member&& member) {
-    if constexpr (std::is_lvalue_reference_v<Member>) decode(json.at(key), member);
+  const auto visit = [&]<class Member>(const char* key, Member&& member, Presence presence = always_there) {
+    if constexpr (std::is_lvalue_reference_v<Member>) {
+      if (presence == always_there || json.contains(key)) decode(json.at(key), member);
+    }
   };
   Fields<T>::list(visit, value);
 }

@@ -25,41 +25,60 @@ std::pair<double, double> share_interval(const Estimate& e) {
   return {std::max(e.low(), 0.0), std::min(e.high(), 1.0)};
 }
 
-Grid shares_grid(const Prediction& prediction) {
-  Grid grid{{"Alternative", "Share %", "95 % interval"}, {}};
-  if (prediction.base)
-    grid.header = {"Alternative", "Scenario %", "95 % interval", "Base %", "Change", "95 % interval"};
-  if (!prediction.observed.empty()) grid.header.insert(grid.header.end(), {"Predicted", "Observed"});
-  for (std::size_t index = 0; const Estimate& share : prediction.outcome.shares) {
-    const auto [low, high] = share_interval(share);
-    auto& row = grid.rows.emplace_back(
-        std::vector{share.name, fixed(100 * share.value, 2),
-                    std::isnan(low) ? "" : fmt::format("{:.2f} to {:.2f}", 100 * low, 100 * high)});
-    if (prediction.base && prediction.change) {
-      const Estimate& change = prediction.change->shares[index];
-      row.insert(row.end(), {fixed(100 * prediction.base->shares[index].value, 2),
-                             fmt::format("{:+.2f}", 100 * change.value), interval(change, 100, 2)});
+Grid shares_grid(const PredictedPart& part) {
+  const double scale = part.is_mean ? 1 : 100;
+  const int decimals = part.is_mean ? 4 : 2;
+  const std::string unit = part.is_mean ? "" : " %";
+  Grid grid{{part.name.empty() ? "Alternative" : part.name, part.is_mean ? "Value" : "Share %", "95 % interval"}, {}};
+  if (part.base)
+    grid.header = {grid.header[0], "Scenario" + unit, "95 % interval", "Base" + unit, "Change", "95 % interval"};
+  if (!part.observed.empty() && !part.is_mean) grid.header.emplace_back("Predicted");
+  if (!part.observed.empty()) grid.header.emplace_back("Observed");
+  for (std::size_t index = 0; const Estimate& share : part.outcome.shares) {
+    const auto [low, high] = part.is_mean ? std::pair(share.low(), share.high()) : share_interval(share);
+    auto& row = grid.rows.emplace_back(std::vector{
+        share.name, fixed(scale * share.value, decimals),
+        std::isnan(low) ? "" : fmt::format("{} to {}", fixed(scale * low, decimals), fixed(scale * high, decimals))});
+    if (part.base && part.change) {
+      const Estimate& change = part.change->shares[index];
+      row.insert(row.end(),
+                 {fixed(scale * part.base->shares[index].value, decimals),
+                  fmt::format("{:+.{}f}", scale * change.value, decimals), interval(change, scale, decimals)});
     }
-    if (!prediction.observed.empty())
-      row.insert(row.end(), {fixed(share.value * prediction.total_weight, 1), fixed(prediction.observed[index], 1)});
+    if (!part.observed.empty() && part.is_mean)
+      row.push_back(fixed(part.observed[index] / part.total_weight, decimals));
+    if (!part.observed.empty() && !part.is_mean)
+      row.insert(row.end(), {fixed(share.value * part.total_weight, 1), fixed(part.observed[index], 1)});
     ++index;
   }
   return grid;
 }
 
 Grid totals_grid(const Prediction& prediction) {
-  Grid grid{{}, {{"Mean logsum", fixed(prediction.outcome.logsum.value, 4), ""}}, true};
+  Grid grid{{}, {}, true};
+  const bool has_logsum = !std::isnan(prediction.outcome.logsum.value);
+  if (has_logsum) grid.rows.push_back({"Mean logsum", fixed(prediction.outcome.logsum.value, 4), ""});
   if (prediction.base && prediction.change) {
     const Estimate& change = prediction.change->logsum;
     grid.rows.push_back({"In the base", fixed(prediction.base->logsum.value, 4), ""});
     grid.rows.push_back({"Change", fmt::format("{:+.4f}", change.value),
                          std::isnan(change.robust_std_err) ? "" : fmt::format("({})", interval(change, 1, 4))});
   }
-  if (std::isnan(prediction.log_likelihood)) return grid;
-  grid.rows.push_back({"Log likelihood", fixed(prediction.log_likelihood, 4), ""});
+  if (!std::isnan(prediction.log_likelihood))
+    grid.rows.push_back({"Log likelihood", fixed(prediction.log_likelihood, 4), ""});
+  if (std::isnan(prediction.null_log_likelihood)) return grid;
   grid.rows.push_back({"Null log likelihood", fixed(prediction.null_log_likelihood, 4), ""});
   grid.rows.push_back({"Rho-squared", fixed(1 - prediction.log_likelihood / prediction.null_log_likelihood, 4), ""});
   return grid;
+}
+
+void add_elasticities(const PredictedPart& part, report::Document& document) {
+  for (const auto& [column, shares] : part.elasticities) {
+    Grid grid{{part.name.empty() ? "Share of" : part.name, "Elasticity to " + column, "95 % interval"}, {}};
+    for (const Estimate& share : shares)
+      grid.rows.push_back({share.name, fixed(share.value, 4), interval(share, 1, 4)});
+    document.add(std::move(grid));
+  }
 }
 
 template <class Value>
@@ -69,10 +88,40 @@ Json by_name(const Estimates& estimates, const Value& value) {
   return object;
 }
 
-Json values(const Estimates& estimates) {
-  return by_name(estimates, [](const Estimate& e) { return e.value; });
-}
 Json ends(const Estimate& e) { return Json::array({e.low(), e.high()}); }
+
+/// A continuous outcome has `mean` where the others have `shares`, and one number where they have one by name.
+void add_part(const PredictedPart& part, Json& json) {
+  const auto each = [&](const Estimates& estimates, const auto& value) {
+    return part.is_mean ? Json(value(estimates[0])) : by_name(estimates, value);
+  };
+  const auto value = [](const Estimate& e) { return e.value; };
+  const std::string key = part.is_mean ? "mean" : "shares";
+  const Estimates& shares = part.outcome.shares;
+  json["observations"] = part.observations;
+  json[key] = each(shares, value);
+  json["logsum"] = part.outcome.logsum.value;
+  json["elasticities"] = Json::object();
+  Json intervals{{key, part.is_mean ? ends(shares[0]) : by_name(shares, share_interval)},
+                 {"logsum", ends(part.outcome.logsum)},
+                 {"elasticities", Json::object()}};
+  for (const auto& [column, elasticities] : part.elasticities) {
+    json["elasticities"][column] = each(elasticities, value);
+    intervals["elasticities"][column] = each(elasticities, ends);
+  }
+  if (part.base && part.change) {
+    json["base_" + key] = each(part.base->shares, value);
+    json["base_logsum"] = part.base->logsum.value;
+    intervals[part.is_mean ? "mean_change" : "share_changes"] = each(part.change->shares, ends);
+    intervals["logsum_change"] = ends(part.change->logsum);
+  }
+  if (part.observed.size() == shares.size() && !part.base) {
+    const double per = part.is_mean ? part.total_weight : 1;
+    json["predicted"] = each(shares, [&](const Estimate& e) { return e.value * part.total_weight / per; });
+    json["observed"] = each(shares, [&](const Estimate& e) { return part.observed[&e - shares.data()] / per; });
+  }
+  json["intervals"] = std::move(intervals);
+}
 
 }  // namespace
 
@@ -84,46 +133,23 @@ std::string to_text(const Prediction& prediction) {
   if (!prediction.converged)
     document.add(report::Paragraph{"THE ESTIMATION FAILED, so these numbers cannot be trusted.", true});
   if (!prediction.outcome.shares.empty()) document.add(shares_grid(prediction));
-  document.add(totals_grid(prediction));
-  for (const auto& [column, shares] : prediction.elasticities) {
-    Grid grid{{"Share of", "Elasticity to " + column, "95 % interval"}, {}};
-    for (const Estimate& share : shares)
-      grid.rows.push_back({share.name, fixed(share.value, 4), interval(share, 1, 4)});
-    document.add(std::move(grid));
-  }
+  for (const PredictedPart& outcome : prediction.outcomes) document.add(shares_grid(outcome));
+  if (Grid totals = totals_grid(prediction); !totals.rows.empty()) document.add(std::move(totals));
+  add_elasticities(prediction, document);
+  for (const PredictedPart& outcome : prediction.outcomes) add_elasticities(outcome, document);
   for (const std::string& note : prediction.notes) document.add(report::Paragraph{"Note: " + note});
   return as_text(document);
 }
 
 std::string to_json(const Prediction& prediction) {
-  const Estimates& shares = prediction.outcome.shares;
-  Json json{{"model", prediction.model},
-            {"converged", prediction.converged},
-            {"observations", prediction.observations},
-            {"shares", values(shares)},
-            {"logsum", prediction.outcome.logsum.value},
-            {"elasticities", Json::object()}};
-  Json intervals{{"shares", by_name(shares, share_interval)},
-                 {"logsum", ends(prediction.outcome.logsum)},
-                 {"elasticities", Json::object()}};
-  for (const auto& [column, elasticities] : prediction.elasticities) {
-    json["elasticities"][column] = values(elasticities);
-    intervals["elasticities"][column] = by_name(elasticities, ends);
-  }
-  if (prediction.base && prediction.change) {
-    json["set"] = prediction.set;
-    json["base_shares"] = values(prediction.base->shares);
-    json["base_logsum"] = prediction.base->logsum.value;
-    intervals["share_changes"] = by_name(prediction.change->shares, ends);
-    intervals["logsum_change"] = ends(prediction.change->logsum);
-  }
+  Json json{{"model", prediction.model}, {"converged", prediction.converged}};
+  add_part(prediction, json);
+  if (!prediction.set.empty()) json["set"] = prediction.set;
   if (!std::isnan(prediction.log_likelihood)) {
     json["log_likelihood"] = prediction.log_likelihood;
     json["null_log_likelihood"] = prediction.null_log_likelihood;
-    json["predicted"] = by_name(shares, [&](const Estimate& e) { return e.value * prediction.total_weight; });
-    json["observed"] = by_name(shares, [&](const Estimate& e) { return prediction.observed[&e - shares.data()]; });
   }
-  json["intervals"] = std::move(intervals);
+  for (const PredictedPart& outcome : prediction.outcomes) add_part(outcome, json["outcomes"][outcome.name]);
   json["notes"] = prediction.notes;
   return report::dump(json);
 }

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/estimation/saved.hpp"
 #include "engine/model/model.hpp"
 #include "engine/report/estimates.hpp"
 #include "engine/report/json.hpp"
@@ -13,6 +14,14 @@ namespace {
 
 constexpr int results_format = 1;
 constexpr std::array status_names{"estimated", "fixed", "at bound", "not identified", "infinite", "not converged"};
+
+/// The first files of format 1 have neither the number of starts nor the shares.
+void complete_first_files(Results& results) {
+  if (!results.optima.empty()) results.starts = 0;
+  for (const Results::Optimum& optimum : results.optima) results.starts += optimum.starts;
+  for (Results::Alternative& alternative : results.alternatives)
+    alternative.share = static_cast<double>(alternative.chosen) / static_cast<double>(results.observations);
+}
 
 }  // namespace
 
@@ -43,6 +52,34 @@ struct Fields<Results::Alternative> {
     visit("name", a.name);
     visit("available", a.available);
     visit("chosen", a.chosen);
+    visit("share", a.share, may_be_absent);
+  }
+};
+
+template <>
+struct Fields<Results::Outcome> {
+  static void list(auto& visit, auto& o) {
+    visit("name", o.name);
+    visit("family", o.family);
+    visit("observations", o.observations);
+    visit("levels", o.levels);
+    visit("depth", o.depth);
+  }
+};
+
+template <>
+struct Fields<Results::Family> {
+  static void list(auto& visit, auto& f) {
+    visit("name", f.name);
+    visit("levels", f.levels);
+  }
+};
+
+template <>
+struct Fields<Results::Labels> {
+  static void list(auto& visit, auto& l) {
+    visit("column", l.column);
+    visit("labels", l.labels);
   }
 };
 
@@ -102,6 +139,10 @@ struct Fields<Results> {
     visit("has_sampling_weights", r.has_sampling_weights);
     visit("fingerprint", r.fingerprint);
     visit("alternatives", r.alternatives);
+    visit("depth", r.depth, may_be_absent);
+    visit("outcomes", r.outcomes, may_be_absent);
+    visit("families", r.families, may_be_absent);
+    visit("labels", r.labels, may_be_absent);
     visit("log_likelihood", r.log_likelihood);
     visit("null_log_likelihood", r.null_log_likelihood);
     visit("constants_log_likelihood", r.constants_log_likelihood);
@@ -114,6 +155,7 @@ struct Fields<Results> {
     visit("derived", r.derived);
     visit("nests", r.nests);
     visit("simulation", r.simulation);
+    visit("starts", r.starts, may_be_absent);
     visit("optima", r.optima);
     visit("iterations", r.iterations);
     visit("epochs", r.epochs);
@@ -134,7 +176,13 @@ namespace logsum {
 
 const char* version() { return LOGSUM_VERSION; }
 
-std::string to_json(const Results& results) { return report::dump(report::encode(results)); }
+/// A path need not be UTF-8, as JSON must be. It is then given as bytes too.
+std::string to_json(const Results& results) {
+  report::Json json = report::encode(results);
+  const std::string& path = results.model.data_file;
+  if (!decode_utf8(path)) json["model"]["data_file_bytes"] = std::vector<unsigned char>(path.begin(), path.end());
+  return report::dump(json);
+}
 
 Results parse_results(std::string_view text, const std::string& source) {
   Results results;
@@ -145,17 +193,16 @@ Results parse_results(std::string_view text, const std::string& source) {
              report::results_format);
     }
     report::decode(json, results);
+    if (!json.contains("starts")) report::complete_first_files(results);
+    if (const auto bytes = json["model"].value("data_file_bytes", std::vector<unsigned char>()); !bytes.empty())
+      results.model.data_file.assign(bytes.begin(), bytes.end());
   } catch (const InputError&) {
     throw;
   } catch (const std::exception& error) {
     refuse("{} is not a results file, as `logsum estimate --json` writes: {}.", source, quote(error.what()));
   }
-  const auto is_square = [size = results.parameters.size()](const Covariance& rows) {
-    return rows.size() == size && std::ranges::all_of(rows, [&](const auto& row) { return row.size() == size; });
-  };
-  if (results.converged && !(is_square(results.covariance) && is_square(results.robust_covariance))) {
-    refuse("{} is damaged: its covariances do not fit its parameters.", source);
-  }
+  if (const std::string damage = find_damage(results); !damage.empty())
+    refuse("{} is damaged: {}. Estimate the model again.", source, damage);
   return results;
 }
 

@@ -21,6 +21,8 @@ struct Dialect {
   std::optional<char> separator;
   std::optional<char> decimal;
   std::string encoding;
+
+  bool operator==(const Dialect&) const = default;
 };
 
 /// Reads those of the wanted columns that the file has, in parallel, holding little of its text at a time.

@@ -22,16 +22,22 @@ void Table::borrow(std::string name, std::span<const double> numbers) {
   columns_.push_back({std::move(name), numbers.data()});
 }
 
-void Table::add(const std::string& name, std::span<const std::int64_t> codes, std::span<const std::string> texts) {
-  const std::size_t first = labels_.size();
+std::vector<double> Table::cells_for(std::span<const std::string> texts) {
+  std::vector<double> cells;
   for (const std::string& text : texts) {
+    cells.push_back(label_cell(labels_.size()));
     labels_.push_back({std::string(trim(text)), parse_number(trim(text), Decimal::likely_point).value_or(NAN)});
   }
+  return cells;
+}
+
+void Table::add(const std::string& name, std::span<const std::int64_t> codes, std::span<const std::string> texts) {
+  const std::vector<double> labels = cells_for(texts);
   std::vector<double> cells(codes.size());
   std::ranges::transform(codes, cells.begin(), [&](std::int64_t code) {
     if (code >= std::ssize(texts))
       refuse("Column {} has code {}, but only {} labels.", quote(name), code, texts.size());
-    return code < 0 ? NAN : label_cell(first + static_cast<std::size_t>(code));
+    return code < 0 ? NAN : labels[code];
   });
   add(name, std::move(cells));
   columns_.back().has_labels = true;
@@ -39,7 +45,14 @@ void Table::add(const std::string& name, std::span<const std::int64_t> codes, st
 
 void Table::replace(const std::string& name, std::span<const std::int64_t> codes, std::span<const std::string> texts) {
   add(name, codes, texts);
-  const auto first = std::ranges::find(columns_, name, &Column::name);
+  replace_with_last();
+}
+
+void Table::replace_with_last() {
+  Column& last = columns_.back();
+  last.has_labels |=
+      std::any_of(last.cells, last.cells + rows_, [&](double cell) { return label_index(cell).has_value(); });
+  const auto first = std::ranges::find(columns_, last.name, &Column::name);
   if (first == columns_.end() - 1) return;
   *first = columns_.back();
   columns_.pop_back();
@@ -68,6 +81,11 @@ Table Table::select(std::span<const std::uint32_t> rows, std::span<const Column*
     if (column->has_labels && selection.labels_.empty()) selection.labels_ = labels_;
   }
   return selection;
+}
+
+bool Table::marks_missing(std::string_view label, bool is_only_text) const {
+  if (label.empty()) return true;
+  return is_from_file() && spells_missing(label) && !(is_only_text && fold(label) == L"none");
 }
 
 std::string Table::text(double cell) const {

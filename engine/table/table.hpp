@@ -42,6 +42,14 @@ class Table {
   void add(const std::string& name, std::span<const std::int64_t> codes, std::span<const std::string> texts);
   /// The same, in place of the column of that name if there is one.
   void replace(const std::string& name, std::span<const std::int64_t> codes, std::span<const std::string> texts);
+  /// Puts cells in place of the column of that name, or else adds them. They may be from `cells_for`.
+  template <class Cells>
+  void replace(const std::string& name, Cells cells) {
+    add(name, std::move(cells));
+    replace_with_last();
+  }
+  /// The cells that stand for some texts in this table.
+  std::vector<double> cells_for(std::span<const std::string> texts);
   /// Records a column that the source has but the model does not use, for messages.
   void mention(std::string name) { names_.push_back(std::move(name)); }
 
@@ -71,6 +79,9 @@ class Table {
     return index < labels ? std::optional<std::size_t>(index) : std::nullopt;
   }
 
+  /// Whether a label stands for a missing value, as NA does in a file. In data from memory none does. In a column that
+  /// is only ever text, neither does None.
+  [[nodiscard]] bool marks_missing(std::string_view label, bool is_only_text) const;
   /// The cell as the user would write it.
   [[nodiscard]] std::string text(double cell) const;
   /// The line of the file that a row starts on or, for data from memory, its position counting from 1.
@@ -81,6 +92,8 @@ class Table {
  private:
   friend class TableBuilder;
   static constexpr std::uint64_t label_tag = 0x7FFC'0000'0000'0000;
+
+  void replace_with_last();
 
   /// From this row on, each row is on the next line.
   struct LineRun {

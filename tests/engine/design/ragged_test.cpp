@@ -68,13 +68,13 @@ TEST_CASE("ragged blocks give the derivatives of named alternatives, on every in
     const optimize::Evaluation expected = named.likelihood->whole()->evaluate(named.start, Order::hessian);
     const Matrix products = named.likelihood->score_products({{}, named.start}, true);
     const auto probabilities = [](const Problem& problem) -> Vector {
-      const Forecast found = forecast(problem.design, problem.simulation, problem.start, Order::gradient, nullptr);
-      return Eigen::Map<const Vector>(found.probability.data(), std::ssize(found.probability));
+      const Forecast found = forecast({problem.design, problem.simulation}, 0, problem.start, Order::gradient);
+      return Eigen::Map<const Vector>(found.cells.data(), std::ssize(found.cells));
     };
     const Vector chances = probabilities(named);
     for_each_simd_target([&] {
       const Problem ragged(parse_model(each.model(false)), table, {});
-      REQUIRE(ragged.design.packing().blocks[0].is_ragged());
+      REQUIRE(ragged.design.components()[0].packing().blocks[0].is_ragged());
       const optimize::Evaluation found = ragged.likelihood->whole()->evaluate(ragged.start, Order::hessian);
       CHECK(found.loss == doctest::Approx(expected.loss).epsilon(1e-11));
       CHECK(found.gradient.isApprox(expected.gradient, 1e-9));

@@ -75,7 +75,7 @@ TEST_CASE(
       check_derivatives(*problem.likelihood->whole(), problem.start);
       check_derivatives(*problem.likelihood->subset({{1, 4, 5, 20}, {2, 1, 3, 0.5}}), problem.start);
       const Matrix along = problem.likelihood->whole()->evaluate_at_end(problem.start).score_products;
-      if (!problem.design.formulas().is_mixed())
+      if (!problem.design.is_mixed())
         CHECK(along.isApprox(problem.likelihood->score_products({{}, problem.start}, true)));
       double parts = 0;
       for (const auto& part : problem.likelihood->parts(2)) parts += part->evaluate(problem.start, Order::value).loss;

@@ -1,0 +1,13 @@
+// Reading the parts of a model's likelihood: its choice and its outcomes.
+#pragma once
+
+#include "engine/model/section.hpp"
+
+namespace logsum {
+
+/// `picks` holds `choice` and `worst`, and `section` the alternatives and nests. `long_data` is null for wide data.
+Model::Choice read_choice(const Entry& picks, const Entry& section, const Model::Data* long_data);
+
+Model::Outcome read_outcome(const Entry& entry, const Model::Data& data);
+
+}  // namespace logsum

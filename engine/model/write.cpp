@@ -1,0 +1,183 @@
+// Writing a model back as a model file.
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "engine/model/original.hpp"
+#include "engine/support/text.hpp"
+
+namespace logsum {
+namespace {
+
+std::string in_quotes(const std::string& text) {
+  std::ostringstream out;
+  const auto flags = toml::format_flags::allow_multi_line_strings | toml::format_flags::allow_unicode_strings;
+  out << toml::toml_formatter(toml::value<std::string>(text), flags);
+  return std::move(out).str();
+}
+
+std::string key(const std::string& name) {
+  const auto is_bare = [](char c) { return c > 0 && (std::isalnum(c) != 0 || c == '_' || c == '-'); };
+  return !name.empty() && std::ranges::all_of(name, is_bare) ? name : in_quotes(name);
+}
+
+std::string written(const std::string& text) { return in_quotes(text); }
+std::string written(const Formula& formula) { return in_quotes(formula.text); }
+std::string written(double number) {
+  return std::abs(number) < 1e15 ? fmt::format("{}", number) : fmt::format("{:.16e}", number);
+}
+
+template <class Item>
+std::string written(const std::vector<Item>& items) {
+  std::vector<std::string> texts(items.size());
+  std::ranges::transform(items, texts.begin(), [](const Item& item) { return written(item); });
+  return fmt::format("[{}]", fmt::join(texts, ", "));
+}
+
+std::string inline_table(const std::vector<std::string>& pairs) {
+  return fmt::format("{{ {} }}", fmt::join(pairs, ", "));
+}
+
+std::string written(const Model::Parameter& parameter) {
+  std::vector<double> starts = parameter.starts;
+  if (!parameter.members.empty()) starts.clear();
+  for (const Model::Member& member : parameter.members) starts.push_back(member.start);
+  std::vector<std::string> pairs{"start = " + (starts.empty() ? written(parameter.start) : written(starts))};
+  if (std::isfinite(parameter.lower) || std::isfinite(parameter.upper)) {
+    pairs.push_back("lower = " + written(parameter.lower));
+    pairs.push_back("upper = " + written(parameter.upper));
+  }
+  if (parameter.fixed) pairs.emplace_back("fixed = true");
+  if (!parameter.base.empty()) pairs.push_back("base = " + written(parameter.base));
+  return inline_table(pairs);
+}
+
+class Writer {
+ public:
+  explicit Writer(const Model& model) : model_(model) {}
+
+  std::string write() {
+    put("name", model_.name);
+    write_data();
+    write_named("definitions", model_.definitions);
+    open("parameters");
+    for (const Model::Parameter& parameter : model_.parameters) write_parameter(parameter);
+    write_choice("", model_.choice);
+    for (const Model::Outcome& outcome : model_.outcomes) write_outcome(outcome);
+    write_named("draws", model_.draws);
+    if (!model_.draws.empty()) text_ += fmt::format("\n[simulation]\ndraws = {}\n", model_.draws_per_person);
+    write_named("derived", model_.derived);
+    return std::move(text_);
+  }
+
+ private:
+  void open(const std::string& section) { text_ += fmt::format("\n[{}]\n", section); }
+  void put_written(const std::string& name, const std::string& value) {
+    text_ += fmt::format("{} = {}\n", key(name), value);
+  }
+
+  void put(const std::string& name, const std::string& text) {
+    if (!text.empty()) put_written(name, in_quotes(text));
+  }
+  void put(const std::string& name, const std::optional<Formula>& formula) {
+    if (formula) put_written(name, written(*formula));
+  }
+  void put(const std::string& name, const std::vector<Formula>& formulas) {
+    if (!formulas.empty()) put_written(name, formulas.size() == 1 ? written(formulas[0]) : written(formulas));
+  }
+
+  void write_named(const std::string& section, const std::vector<Model::Named>& all) {
+    if (!all.empty()) open(section);
+    for (const auto& [name, formula] : all) put_written(name, written(formula));
+  }
+
+  void write_data() {
+    const Model::Data& data = model_.data;
+    open("data");
+    if (decode_utf8(data.file.string())) put("file", data.file.string());
+    put("choice", model_.choice.picks);
+    put("worst", model_.choice.worst);
+    put("keep", data.keep);
+    put("situation", data.situation);
+    put("alternative", data.alternative);
+    put("weight", data.weight);
+    put("frequency", data.frequency);
+    put("panel", data.panel);
+    put("cluster", data.cluster);
+    if (data.dialect.separator) put("separator", std::string(1, *data.dialect.separator));
+    if (data.dialect.decimal) put("decimal", std::string(1, *data.dialect.decimal));
+    put("encoding", data.dialect.encoding);
+    std::vector<std::string> codes;
+    for (const auto& [column, own] : data.missing) codes.push_back(key(column) + " = " + written(own));
+    const bool is_one_list = codes.size() == 1 && data.missing.contains("");
+    if (!codes.empty()) put_written("missing", is_one_list ? written(data.missing.at("")) : inline_table(codes));
+  }
+
+  /// A nest's λ and a member's share have bounds by default, so the lack of any is spelt out.
+  void write_parameter(const Model::Parameter& parameter) {
+    const bool is_plain = parameter == Model::Parameter{parameter.name, parameter.line, parameter.start};
+    const bool is_unbounded = std::isinf(parameter.lower) && std::isinf(parameter.upper) && !parameter.fixed;
+    std::string value = is_plain ? written(parameter.start) : written(parameter);
+    if (is_unbounded && std::isfinite(default_parameter(model_, parameter.name).upper))
+      value = written(parameter).insert(2, "lower = -inf, upper = inf, ");
+    put_written(parameter.name, value);
+  }
+
+  void write_alternative(const Model::Alternative& alternative) {
+    if (alternative.id.text != alternative.name) put("id", alternative.id);
+    if (alternative.is_outside) put_written("outside", "true");
+    put("available", alternative.available);
+    put("rank", alternative.rank);
+    put("count", alternative.count);
+    put("utility", alternative.utility);
+  }
+
+  void write_choice(const std::string& prefix, const Model::Choice& choice) {
+    if (choice.every != Model::Alternative{}) open(prefix + "every_alternative");
+    write_alternative(choice.every);
+    for (const Model::Alternative& alternative : choice.alternatives) {
+      open(prefix + "alternatives." + key(alternative.name));
+      write_alternative(alternative);
+    }
+    for (const Model::Nest& nest : choice.nests) {
+      open(prefix + "nests." + key(nest.name));
+      put("lambda", nest.lambda);
+      std::vector<std::string> members;
+      for (const auto& [name, share] : nest.members)
+        members.push_back(nest.has_shares ? key(name) + " = " + written(share) : name);
+      put_written("members", nest.has_shares ? inline_table(members) : written(members));
+    }
+  }
+
+  void write_outcome(const Model::Outcome& outcome) {
+    const std::string section = "outcomes." + key(outcome.name);
+    open(section);
+    put("family", outcome.family);
+    put("when", outcome.when);
+    if (outcome.is_per_person) put("per", std::string("person"));
+    for (const auto& [name, formulas] : outcome.keys) put(name, formulas);
+    put("choice", outcome.choice.picks);
+    put("worst", outcome.choice.worst);
+    write_choice(section + ".", outcome.choice);
+  }
+
+  const Model& model_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string to_toml(const Model& model) { return Writer(model).write(); }
+
+std::string text_of(const Model& model) {
+  if (!model.original || !model.bases.empty()) return to_toml(model);
+  const Model& read = model.original->model;
+  Model now = model;
+  now.original.reset();
+  now.data.file = read.data.file;
+  if (now.data.keep && now.data.keep->line == 0) now.data.keep = read.data.keep;
+  return now == read ? model.original->text : to_toml(model);
+}
+
+}  // namespace logsum

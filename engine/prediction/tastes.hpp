@@ -1,0 +1,11 @@
+// Each person's mean tastes in a mixed model, given what was observed of them.
+#pragma once
+
+#include "engine/likelihood/likelihood.hpp"
+
+namespace logsum {
+
+/// A row for each person, in the data's order. Refuses a model without draws, and data that `is_observed` denies.
+Table tabulate_tastes(const Setting& setting, const Vector& x, bool is_observed);
+
+}  // namespace logsum
