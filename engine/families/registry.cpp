@@ -7,10 +7,12 @@ namespace logsum {
 // Each is in the file of its name.
 FamilyEntry ordered_logit_family();
 FamilyEntry ordered_probit_family();
+FamilyEntry normal_family();
 FamilyEntry custom_family();
 
 const std::vector<FamilyEntry>& family_entries() {
-  static const std::vector<FamilyEntry> all{ordered_logit_family(), ordered_probit_family(), custom_family()};
+  static const std::vector<FamilyEntry> all{ordered_logit_family(), ordered_probit_family(), normal_family(),
+                                            custom_family()};
   return all;
 }
 
