@@ -84,6 +84,14 @@ void time_estimate(benchmark::State& state, const Model& model) {
   repeat(state, [&] { state.counters["passes"] = estimate(model, table).passes; });
 }
 
+/// Of a ranking, on the same data, to set its cost against.
+void time_first_choice(benchmark::State& state, const Model& model) {
+  Model first = model;
+  first.choice.picks = {{"rank == 1", "data.choice"}};
+  first.choice.every.rank.reset();
+  time_estimate(state, first);
+}
+
 void time_pass(benchmark::State& state, const Model& model) {
   const Table table = read_data(model);
   const Problem problem(model, table, {});
@@ -108,10 +116,10 @@ void time_predict(benchmark::State& state, const Model& model) {
 
 void register_shape(const std::string& name, std::size_t situations) {
   using Timer = void (*)(benchmark::State&, const Model&);
-  for (const auto& stage : {std::pair<const char*, Timer>{"read", time_read},
-                            {"estimate", time_estimate},
-                            {"pass", time_pass},
-                            {"predict", time_predict}}) {
+  std::vector<std::pair<const char*, Timer>> stages{
+      {"read", time_read}, {"estimate", time_estimate}, {"pass", time_pass}, {"predict", time_predict}};
+  if (name == "ranking") stages.emplace_back("estimate-first-choice", time_first_choice);
+  for (const auto& stage : stages) {
     const std::string title = name + "/" + std::to_string(situations) + "/" + stage.first;
     benchmark::RegisterBenchmark(title.c_str(),
                                  [=](benchmark::State& state) { stage.second(state, Files::model(name, situations)); })
@@ -132,6 +140,7 @@ int main(int count, char** arguments) {
     register_shape(entry.name, situations / 10);
     register_shape(entry.name, situations);
     if (entry.name == "london") register_shape(entry.name, 1'000'000);
+    if (entry.name.starts_with("ordered") || entry.name == "ranking") register_shape(entry.name, 200'000);
   }
   benchmark::AddCustomContext("simd", kernels::simd_targets()[0]);
   benchmark::AddCustomContext("fma_peak_gflops", std::to_string(peak_flops() / 1e9));

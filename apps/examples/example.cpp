@@ -20,7 +20,7 @@ const Entry& entry_called(const std::string& name) {
   for (const Entry& entry : catalogue()) {
     if (names.emplace_back(entry.name) == name) return entry;
   }
-  refuse("{} is not an example.{} There are {}.", quote(name), suggestion(name, names), list_of(names, 20));
+  refuse("{} is not an example.{} There are {}.", quote(name), suggestion(name, names), list_of(names, 30));
 }
 
 Table make_attributes(const Example& example, std::size_t first_row, std::size_t rows, std::uint64_t seed) {
@@ -72,6 +72,10 @@ const std::vector<Entry>& catalogue() {
                                       {"scale", "Intercity travel, a scale for each survey", make_intercity},
                                       {"money-space", "Intercity travel, willingness to pay", make_intercity},
                                       {"mixed", "Intercity travel, panel mixed logit", make_intercity},
+                                      {"segments", "Intercity travel, tastes by segment", make_survey},
+                                      {"ranking", "Six phones, fully ranked", make_survey},
+                                      {"ordered-logit", "Satisfaction on five levels, ordered logit", make_survey},
+                                      {"ordered-probit", "Satisfaction on five levels, ordered probit", make_survey},
                                       {"dense", "100 continuous terms without zeros", make_shape},
                                       {"many-alternatives", "Sets of 500 alternatives in long data", make_shape},
                                       {"many-parameters", "1,000 parameters, most of them zone effects", make_shape},
@@ -81,12 +85,27 @@ const std::vector<Entry>& catalogue() {
 
 Example make(const std::string& name) { return entry_called(name).make(name); }
 
+Model true_model(const Example& example) {
+  Model model = parse_model(example.model);
+  for (std::size_t index = 0; Model::Parameter & parameter : model.parameters) {
+    if (example.true_members.contains(parameter.name)) {
+      parameter.members = example.true_members.at(parameter.name);
+    } else {
+      parameter.start = example.truth[index++];
+    }
+  }
+  return model;
+}
+
 std::string model_file(const Example& example) {
   std::vector<std::string> lines;
   boost::split(lines, example.model, [](char c) { return c == '\n'; });
-  for (std::size_t index = 0; const Model::Parameter& parameter : parse_model(example.model).parameters) {
-    lines[parameter.line - 1] =
-        fmt::format("{:<44}  # true value {}", lines[parameter.line - 1], example.truth[index++]);
+  for (const Model::Parameter& parameter : true_model(example).parameters) {
+    std::vector<double> values;
+    for (const Model::Member& member : parameter.members) values.push_back(member.start);
+    const std::string truth =
+        values.empty() ? fmt::format("value {}", parameter.start) : fmt::format("values {}", fmt::join(values, ", "));
+    lines[parameter.line - 1] = fmt::format("{:<44}  # true {}", lines[parameter.line - 1], truth);
   }
   *std::ranges::find(lines, "[data]") += fmt::format("\nfile = \"{}_simulated.csv\"", example.name);
   return fmt::format("name = \"{} (SIMULATED data)\"\n\n{}", entry_called(example.name).summary,
@@ -94,15 +113,13 @@ std::string model_file(const Example& example) {
 }
 
 Table simulate_data(const Example& example, std::size_t first, std::size_t count, const Options& options) {
-  Model model = parse_model(example.model);
-  for (std::size_t index = 0; Model::Parameter & parameter : model.parameters) parameter.start = example.truth[index++];
   const Table attributes = with_threads(options.threads, [&] {
     return make_attributes(example, first * example.rows_per_situation, count * example.rows_per_situation,
                            options.seed);
   });
   Options own = options;
   own.seed = mix(options.seed, first);
-  return simulate(model, attributes, own);
+  return simulate(true_model(example), attributes, own);
 }
 
 fs::path write(const Example& example, const fs::path& folder, std::size_t situations, const Options& options) {

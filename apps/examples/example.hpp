@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -38,8 +39,9 @@ struct Example {
   };
 
   std::string name;
-  std::string model;  ///< The model file, without a name and a data file.
-  std::vector<double> truth;
+  std::string model;          ///< The model file, without a name and a data file.
+  std::vector<double> truth;  ///< Of the parameters that are not families, in order.
+  std::map<std::string, std::vector<Model::Member>> true_members;
   std::size_t situations = 0;  ///< By default.
   std::size_t rows_per_situation = 1;
   std::vector<Column> columns;  ///< The choice's is left to the simulation.
@@ -55,6 +57,8 @@ struct Entry {
 const std::vector<Entry>& catalogue();
 Example make(const std::string& name);
 
+/// The model at its true values.
+Model true_model(const Example& example);
 /// The whole model file, with the true values in comments.
 std::string model_file(const Example& example);
 /// `count` situations from `first` on, with choices drawn at the true values.
@@ -65,6 +69,7 @@ std::filesystem::path write(const Example& example, const std::filesystem::path&
 
 Example make_london(const std::string& name);
 Example make_intercity(const std::string& name);
+Example make_survey(const std::string& name);
 Example make_shape(const std::string& name);
 
 }  // namespace logsum::examples

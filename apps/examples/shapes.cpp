@@ -17,6 +17,16 @@ class Parameters {
     return name;
   }
 
+  /// With a member for each value of the index from 1 to `count`, up to `size` either way.
+  std::string add_family(const std::string& name, const std::string& index, std::size_t count, double size) {
+    text_ += name + " = 0\n";
+    for (std::size_t level = 1; level <= count; ++level) {
+      const double value = rounded(Dice(0, fmt::format("{}_{}{}", name, index, level), 0).uniform(-size, size), 2);
+      example_.true_members[name].push_back({{std::to_string(level)}, value});
+    }
+    return fmt::format("{}[{}]", name, index);
+  }
+
   [[nodiscard]] const std::string& text() const { return text_; }
 
  private:
@@ -40,10 +50,7 @@ Example make_wide(std::size_t attributes, std::size_t zones) {
       example.columns.push_back({fmt::format("x{}_{}", j, k)});
       terms.push_back(fmt::format("{} * x{}_{}", parameters.add(fmt::format("b{}_{}", j, k), -0.4, 0.4), j, k));
     }
-    for (std::size_t zone = 1; j > 1 && zone <= zones; ++zone) {
-      terms.push_back(
-          fmt::format("{} * (zone == {})", parameters.add(fmt::format("asc{}_zone{}", j, zone), -0.3, 0.3), zone));
-    }
+    if (j > 1 && zones > 0) terms.push_back(parameters.add_family(fmt::format("asc{}", j), "zone", zones, 0.3));
     sections += fmt::format("\n[alternatives.option{0}]\nid = {0}\n{1}", j, utility(terms));
   }
   example.model = "[data]\nchoice = \"choice\"\n\n" + parameters.text() + sections;

@@ -58,8 +58,9 @@ void bind_options(py::module_& module) {
 void bind_question(py::module_& module) {
   using Texts = std::vector<std::string>;
   py::class_<Question>(module, "Question")
-      .def(py::init<std::optional<std::string>, Texts, Texts, Texts, bool, bool>(), py::kw_only(), py::arg("keep"),
-           py::arg("set"), py::arg("elasticities"), py::arg("ids"), py::arg("wants_rows"), py::arg("wants_people"));
+      .def(py::init<std::optional<std::string>, Texts, Texts, Texts, bool, bool, bool>(), py::kw_only(),
+           py::arg("keep"), py::arg("set"), py::arg("elasticities"), py::arg("ids"), py::arg("wants_rows"),
+           py::arg("wants_people"), py::arg("allows_new_labels"));
   module.def("columns_to_predict", &columns_to_predict);
 }
 

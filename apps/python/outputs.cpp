@@ -36,6 +36,14 @@ std::map<std::string, double> seconds_of(const Results& results) {
 }
 
 void bind_results(py::module_& module) {
+  py::class_<Results::Outcome>(module, "OutcomeSummary")
+      .def_readonly("name", &Results::Outcome::name)
+      .def_readonly("family", &Results::Outcome::family)
+      .def_readonly("observations", &Results::Outcome::observations);
+  py::class_<Results::Optimum>(module, "Optimum")
+      .def_readonly("log_likelihood", &Results::Optimum::log_likelihood)
+      .def_readonly("starts", &Results::Optimum::starts)
+      .def_readonly("converged", &Results::Optimum::converged);
   py::class_<Results>(module, "Results")
       .def_readonly("converged", &Results::converged)
       .def_readonly("problems", &Results::problems)
@@ -51,6 +59,9 @@ void bind_results(py::module_& module) {
       .def_readonly("derived", &Results::derived)
       .def_readonly("covariance", &Results::covariance)
       .def_readonly("robust_covariance", &Results::robust_covariance)
+      .def_readonly("outcomes", &Results::outcomes)
+      .def_readonly("starts", &Results::starts)
+      .def_readonly("optima", &Results::optima)
       .def_readonly("iterations", &Results::iterations)
       .def_readonly("epochs", &Results::epochs)
       .def_readonly("passes", &Results::passes)
@@ -79,17 +90,20 @@ void bind_prediction(py::module_& module) {
   py::class_<Prediction::Elasticity>(module, "Elasticity")
       .def_readonly("column", &Prediction::Elasticity::column)
       .def_readonly("shares", &Prediction::Elasticity::shares);
-  py::class_<Prediction>(module, "Prediction")
+  py::class_<PredictedPart>(module, "PredictedPart")
+      .def_readonly("name", &PredictedPart::name)
+      .def_readonly("observations", &PredictedPart::observations)
+      .def_readonly("total_weight", &PredictedPart::total_weight)
+      .def_readonly("outcome", &PredictedPart::outcome)
+      .def_readonly("base", &PredictedPart::base)
+      .def_readonly("change", &PredictedPart::change)
+      .def_readonly("elasticities", &PredictedPart::elasticities)
+      .def_readonly("observed", &PredictedPart::observed);
+  py::class_<Prediction, PredictedPart>(module, "Prediction")
       .def_readonly("notes", &Prediction::notes)
-      .def_readonly("observations", &Prediction::observations)
-      .def_readonly("total_weight", &Prediction::total_weight)
-      .def_readonly("outcome", &Prediction::outcome)
-      .def_readonly("base", &Prediction::base)
-      .def_readonly("change", &Prediction::change)
-      .def_readonly("elasticities", &Prediction::elasticities)
+      .def_readonly("outcomes", &Prediction::outcomes)
       .def_readonly("log_likelihood", &Prediction::log_likelihood)
       .def_readonly("null_log_likelihood", &Prediction::null_log_likelihood)
-      .def_readonly("observed", &Prediction::observed)
       .def_readonly("rows", &Prediction::rows)
       .def_readonly("people", &Prediction::people)
       .def("to_text", py::overload_cast<const Prediction&>(&to_text));

@@ -45,7 +45,7 @@ class Options:
     threshold: float | None
     count: int | None
     factor: float | None
-    starts: int
+    starts: int | None
     draws: int | None
     seed: int
     threads: int
@@ -62,6 +62,7 @@ class Question:
         ids: Sequence[str],
         wants_rows: bool,
         wants_people: bool,
+        allows_new_labels: bool,
     ) -> None: ...
 
 def read_model(file: Path, /) -> Model: ...
@@ -91,6 +92,16 @@ class Iteration:
     share: float
     loss: float
 
+class OutcomeSummary:
+    name: str
+    family: str
+    observations: int
+
+class Optimum:
+    log_likelihood: float
+    starts: int
+    converged: bool
+
 class Results:
     name: str
     converged: bool
@@ -111,6 +122,9 @@ class Results:
     derived: list[Estimate]
     covariance: list[list[float]]
     robust_covariance: list[list[float]]
+    outcomes: list[OutcomeSummary]
+    starts: int
+    optima: list[Optimum]
     iterations: int
     epochs: float
     passes: float
@@ -129,17 +143,21 @@ class Elasticity:
     column: str
     shares: list[Estimate]
 
-class Prediction:
-    notes: list[str]
+class PredictedPart:
+    name: str
     observations: int
     total_weight: float
     outcome: Outcome
     base: Outcome | None
     change: Outcome | None
     elasticities: list[Elasticity]
+    observed: list[float]
+
+class Prediction(PredictedPart):
+    notes: list[str]
+    outcomes: list[PredictedPart]
     log_likelihood: float
     null_log_likelihood: float
-    observed: list[float]
     rows: Table | None
     people: Table | None
     def to_text(self) -> str: ...

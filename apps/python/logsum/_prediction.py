@@ -34,13 +34,12 @@ class Prediction(Report[_engine.Prediction]):
 
         A scenario adds the `base` share, and the `change` with its interval.
         """
-        held = self._held
-        frame = estimates(held.outcome.shares, INTERVAL, "alternative")
-        if held.observed and held.outcome.shares:
-            frame["observed"] = [count / held.total_weight for count in held.observed]
-        if held.base and held.change:
-            _add_scenario(frame, held.base.shares, held.change.shares)
-        return frame
+        return _shares(self._held, "alternative")
+
+    @property
+    def outcomes(self) -> dict[str, pd.DataFrame]:
+        """For each of the model's `[outcomes]`, the same by level. A continuous one has a single row, `mean`."""
+        return {part.name: _shares(part, "level") for part in self._held.outcomes}
 
     @property
     def logsum(self) -> pd.Series[float]:
@@ -54,10 +53,12 @@ class Prediction(Report[_engine.Prediction]):
     @property
     def elasticities(self) -> pd.DataFrame:
         """By column and alternative: the relative change in the share, for a relative change of the column."""
-        pairs = [(each.column, share) for each in self._held.elasticities for share in each.shares]
-        levels = [[column for column, _ in pairs], [share.name for _, share in pairs]]
-        index = pd.MultiIndex.from_arrays(levels, names=["column", "alternative"])
-        return records((share for _, share in pairs), INTERVAL, index)
+        return _elasticities(self._held, "alternative")
+
+    @property
+    def outcome_elasticities(self) -> dict[str, pd.DataFrame]:
+        """For each of the model's `[outcomes]`, the same by column and level."""
+        return {part.name: _elasticities(part, "level") for part in self._held.outcomes}
 
     @cached_property
     def probabilities(self) -> pd.DataFrame:
@@ -74,6 +75,22 @@ class Prediction(Report[_engine.Prediction]):
         if self._held.people is None:
             raise _engine.InputError("Individual tastes need predict(..., individual=True).")
         return self._origin.people(self._held.people)
+
+
+def _shares(part: _engine.PredictedPart, what: str) -> pd.DataFrame:
+    frame = estimates(part.outcome.shares, INTERVAL, what)
+    if part.observed and part.outcome.shares:
+        frame["observed"] = [count / part.total_weight for count in part.observed]
+    if part.base and part.change:
+        _add_scenario(frame, part.base.shares, part.change.shares)
+    return frame
+
+
+def _elasticities(part: _engine.PredictedPart, what: str) -> pd.DataFrame:
+    pairs = [(each.column, share) for each in part.elasticities for share in each.shares]
+    levels = [[column for column, _ in pairs], [share.name for _, share in pairs]]
+    index = pd.MultiIndex.from_arrays(levels, names=["column", what])
+    return records((share for _, share in pairs), INTERVAL, index)
 
 
 def _add_scenario(frame: pd.DataFrame, base: list[_engine.Estimate], change: list[_engine.Estimate]) -> None:

@@ -12,7 +12,7 @@ import pandas as pd
 from . import _engine
 from ._arguments import Scenario, as_list, as_settings, make_options
 from ._data import Data, File, load_table
-from ._frames import POSITION, Origin, estimates
+from ._frames import POSITION, Origin, estimates, records
 from ._prediction import Prediction
 from ._report import Figure, Report
 
@@ -39,6 +39,7 @@ class Result(Report[_engine.Results]):
     aic = Figure[float]()
     bic = Figure[float]()
 
+    starts = Figure[int]()
     iterations = Figure[int]()
     epochs = Figure[float]()
     passes = Figure[float]()
@@ -53,6 +54,17 @@ class Result(Report[_engine.Results]):
     def derived(self) -> pd.DataFrame:
         """The model's `[derived]` values, with delta-method errors."""
         return estimates(self._held.derived, ESTIMATE, "derived")
+
+    @property
+    def outcomes(self) -> pd.DataFrame:
+        """The family and the observations of each of the model's `[outcomes]`."""
+        names = pd.Index([outcome.name for outcome in self._held.outcomes], name="outcome")
+        return records(self._held.outcomes, ("family", "observations"), names)
+
+    @property
+    def optima(self) -> pd.DataFrame:
+        """Where several starts ended, the best first, and how many ended at each."""
+        return records(self._held.optima, ("log_likelihood", "starts", "converged"))
 
     @property
     def covariance(self) -> pd.DataFrame:
@@ -73,6 +85,7 @@ class Result(Report[_engine.Results]):
         keep: str | None = None,
         ids: str | Sequence[str] = (),
         individual: bool = False,
+        new_labels: bool = False,
         draws: int | None = None,
         threads: int | None = None,
     ) -> Prediction:
@@ -85,6 +98,7 @@ class Result(Report[_engine.Results]):
             keep: The rows to use, in place of the model's `data.keep`.
             ids: Further columns to carry into `probabilities`.
             individual: Whether to find each person's mean tastes, given their choices, in a mixed model.
+            new_labels: Whether a label that the estimation never saw may count as none of the model's texts.
             draws: For each person of a mixed model, if not as many as in the estimation.
             threads: To use, if not all.
         """
@@ -96,6 +110,7 @@ class Result(Report[_engine.Results]):
             ids=[POSITION, *as_list(ids)],
             wants_rows=True,
             wants_people=individual,
+            allows_new_labels=new_labels,
         )
         options = make_options({"draws": draws, "threads": threads})
         wanted = _engine.columns_to_predict(self._held, question)

@@ -25,8 +25,8 @@ def simulate(
 ) -> pd.DataFrame:
     """Draw choices from a result, or from a model at its starting values.
 
-    Returns the rows kept, under the data's index, with the model's columns and those in `ids`. The choices replace
-    the choice column or, if `data.choice` is no plain column, are added as `simulated_choice`.
+    Returns the rows kept, under the data's index, with the model's columns and those in `ids`. Choices, ranks,
+    counts and outcomes replace their columns or, where the model reads no plain column, are added as `simulated_...`.
     """
     if isinstance(model, Result):
         warn_if_failed(model)
