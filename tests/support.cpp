@@ -1,5 +1,6 @@
 #include "tests/support.hpp"
 
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -76,6 +77,26 @@ Columns shuffled(const Columns& columns) {
   return result;
 }
 
+Columns repeated(const Columns& columns, const std::string& times) {
+  Columns result;
+  for (const auto& [name, cells] : columns) {
+    for (std::size_t row = 0; row < cells.size(); ++row)
+      result[name].insert(result[name].end(), static_cast<std::size_t>(columns.at(times)[row]), cells[row]);
+  }
+  return result;
+}
+
+Columns columns_of(const Table& table) {
+  Columns columns;
+  for (const Table::Column& column : table.columns()) {
+    for (const double cell : std::span(column.cells, table.rows())) {
+      const auto label = table.label_index(cell);
+      columns[column.name].push_back(label ? table.labels()[*label].number : cell);
+    }
+  }
+  return columns;
+}
+
 std::string replaced(std::string text, std::string_view from, std::string_view to) {
   for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
     text.replace(at, from.size(), to);
@@ -116,6 +137,53 @@ void check_same(const Results& a, const Results& b) {
     CHECK(std::abs(own.value - other.value) < 0.003 * own.std_err);
     CHECK(other.std_err / own.std_err == doctest::Approx(1).epsilon(1e-3));
     CHECK(other.robust_std_err / own.robust_std_err == doctest::Approx(1).epsilon(1e-3));
+  }
+}
+
+void check_recovers(const Results& results, const Model& truth) {
+  REQUIRE(results.converged);
+  double squares = 0;
+  double count = 0;
+  const auto compare = [&](const std::string& name, double value) {
+    const Estimate& estimate = named(results, name);
+    if (estimate.status == Estimate::Status::fixed) return;
+    const double distance = (estimate.value - value) / estimate.std_err;
+    CHECK_MESSAGE(std::abs(distance) < 5, name);
+    squares += distance * distance;
+    ++count;
+  };
+  for (const Model::Parameter& parameter : truth.parameters) {
+    if (parameter.members.empty()) compare(parameter.name, parameter.start);
+    for (const Model::Member& member : parameter.members)
+      compare(fmt::format("{}[{}]", parameter.name, fmt::join(member.levels, ",")), member.start);
+  }
+  CHECK(squares / count < 1.5 + 6 * std::sqrt(2 / count));
+}
+
+void check_same_bits_on_any_threads(const Model& model, const Table& table, Options options) {
+  options.threads = 1;
+  const Results one = estimate(model, table, options);
+  for (const std::size_t threads : {2, 7}) {
+    options.threads = threads;
+    const Results many = estimate(model, table, options);
+    CHECK(many.threads == threads);
+    CHECK(many.log_likelihood == one.log_likelihood);
+    CHECK(std::ranges::equal(many.parameters, one.parameters, {}, &Estimate::value, &Estimate::value));
+    CHECK((many.robust_covariance == one.robust_covariance));
+  }
+}
+
+void check_derivatives(const optimize::Batch& batch, const optimize::Vector& x) {
+  using optimize::Order;
+  constexpr double step = 1e-6;
+  const optimize::Evaluation exact = batch.evaluate(x, Order::hessian);
+  REQUIRE(exact.has(Order::hessian));
+  for (optimize::Index k = 0; k < x.size(); ++k) {
+    const optimize::Vector shift = step * optimize::Vector::Unit(x.size(), k);
+    const auto up = batch.evaluate(x + shift, Order::gradient);
+    const auto down = batch.evaluate(x - shift, Order::gradient);
+    CHECK(exact.gradient[k] == doctest::Approx((up.loss - down.loss) / (2 * step)).epsilon(1e-6));
+    CHECK((exact.hessian.col(k) - (up.gradient - down.gradient) / (2 * step)).norm() < 1e-6 * exact.hessian.norm());
   }
 }
 

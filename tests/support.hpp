@@ -12,6 +12,7 @@
 
 #include "apps/examples/example.hpp"
 #include "engine/logsum.hpp"
+#include "engine/optimize/finite_sum.hpp"
 
 namespace logsum::testing {
 
@@ -41,6 +42,10 @@ Columns survey(std::size_t rows, std::uint64_t seed = 1);
 /// ones.
 Columns lengthened(const Columns& wide, bool padded);
 Columns shuffled(const Columns& columns);
+/// Each row as many times as the column `times` says.
+Columns repeated(const Columns& columns, const std::string& times);
+/// Labels become the numbers that they read as.
+Columns columns_of(const Table& table);
 
 /// A model of `survey`. In `utility`, # stands for the alternative's id and @ for its constant.
 std::string survey_model(std::string_view parameters = "b_x = 0\nb_y = 0",
@@ -52,6 +57,15 @@ const Estimate& named(const Results& results, std::string_view name);
 
 /// The log likelihood, and the estimates and both errors by name, to a thousandth of a standard error or so.
 void check_same(const Results& a, const Results& b);
+
+/// The estimates are as far from the starting values of `truth` as their standard errors allow.
+void check_recovers(const Results& results, const Model& truth);
+
+/// On 1, 2 and 7 threads.
+void check_same_bits_on_any_threads(const Model& model, const Table& table, Options options = {});
+
+/// The gradient and the Hessian against central differences.
+void check_derivatives(const optimize::Batch& batch, const optimize::Vector& x);
 
 /// The message of the `InputError` that `work` throws.
 std::string refusal(const std::function<void()>& work);

@@ -4,6 +4,8 @@
 #include <bit>
 #include <unordered_map>
 
+#include "engine/expression/guards.hpp"
+
 namespace logsum {
 namespace {
 
@@ -18,11 +20,12 @@ struct Sightings : std::unordered_map<std::uint64_t, Sighting> {
 class MemberFinder {
  public:
   MemberFinder(const Reading& reading, Members& members)
-      : reading_(reading), graph_(reading.formulas.graph), members_(members) {}
+      : reading_(reading), graph_(members.graph()), members_(members) {}
 
   /// `place` is the same number wherever the rows are the same.
-  void search(NodeId root, NodeId condition, Rows rows, std::size_t place) {
-    for (const NodeId id : graph_.reachable({&root, 1})) {
+  void search(NodeId root, NodeId available, Rows rows, std::size_t place) {
+    const auto is_data = [&](NodeId id) { return graph_[id].is_data(); };
+    for (const auto& [id, guard] : find_guards(graph_, root, is_data)) {
       const auto subscript = graph_.subscript(id);
       if (!subscript) continue;
       std::vector<NodeId> varying = subscript->indices;
@@ -31,6 +34,7 @@ class MemberFinder {
         add(id, *subscript, {});
         continue;
       }
+      const NodeId condition = guard == Graph::one ? available : graph_.apply(Operation::both, available, guard);
       const auto [known, is_new] = found_.try_emplace({varying, condition, place});
       if (is_new) known->second = distinct_values(reading_.binding, varying, condition, rows, max_parameters);
       if (known->second.size() > max_parameters) refuse_continuous(subscript->family);
@@ -77,7 +81,7 @@ class MemberFinder {
   }
 
   const Reading& reading_;
-  const Graph& graph_;
+  Graph& graph_;
   Members& members_;
   std::map<std::tuple<std::vector<NodeId>, NodeId, std::size_t>, std::vector<Sighting>> found_;
 };

@@ -93,8 +93,7 @@ class MarkReader {
       if (!faulty) continue;
       const std::size_t at = cell(index, faulty.first);
       refuse("{}: the {} of {} is {}, with {}{}, but {}.", binding_.table().place(rows[faulty.first]), key,
-             alternative.name.empty() ? "an alternative" : quote(alternative.name),
-             std::isnan(all_.marks[at]) ? "missing" : fmt::format("{:g}", all_.marks[at]),
+             choice_.name_of(index), std::isnan(all_.marks[at]) ? "missing" : fmt::format("{:g}", all_.marks[at]),
              describe_cells(binding_, alternative.mark, rows[faulty.first]), such(faulty.count),
              is_open(at) ? rule : "it is unavailable. Mend its `available` or the data");
     }
@@ -195,17 +194,23 @@ class MarkReader {
     return {std::min(picks, open - 1), has_worst && open > picks + 1, {is_impossible ? 1U : 0U, own}};
   }
 
+  [[noreturn]] void refuse_unavailable(Offenders offenders) const {
+    std::size_t picked = 0;
+    all_.for_each_alternative(offenders.first, width_, [&](std::size_t which, std::size_t at) {
+      if (all_.marks[at] != 0 && !is_open(at)) picked = which;
+    });
+    reading_.refuse_situation(offenders, all_.first_row(offenders.first),
+                              fmt::format("picks {}, which is unavailable", choice_.name_of(picked)),
+                              "Mend its `available` or the data, or drop such rows with data.keep.");
+  }
+
   void measure_ranking() {
     const Extent extent = kernels::reduce(
         all_.count, kernels::chunk_count(all_.count, 2048), [] { return Extent{}; },
         [&](std::size_t own, std::size_t end, Extent& sum) {
           for (; own < end; ++own) sum += extent_of(own);
         });
-    if (extent.unavailable) {
-      reading_.refuse_situation(extent.unavailable, all_.first_row(extent.unavailable.first),
-                                "picks an alternative that is unavailable",
-                                "Mend its `available` or the data, or drop such rows with data.keep.");
-    }
+    if (extent.unavailable) refuse_unavailable(extent.unavailable);
     all_.depth = std::max<std::size_t>(1, extent.depth);
     all_.has_worst = extent.has_worst;
   }

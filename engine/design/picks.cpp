@@ -85,16 +85,17 @@ class PickReader {
 };
 
 /// Gives each situation's pick the mark. `before` is the pick that it follows, without which it does not count.
-void mark(const Reading& reading, const Formula& written, Indices& picks, const Indices* before, double value,
-          Situations& all) {
+void mark(const Reading& reading, const Formulas::Choice& choice, const Formula& written, Indices& picks,
+          const Indices* before, double value, Situations& all) {
   const auto twice = find_offenders(all.count, [&](std::size_t own) {
     if (before != nullptr && (*before)[own] == Situations::none) picks[own] = Situations::none;
     return picks[own] != Situations::none && std::exchange(all.marks[all.cell(own, picks[own])], value) != 0;
   });
   if (!twice) return;
-  reading.refuse_situation(twice, all.first_row(twice.first),
-                           fmt::format("picks an alternative twice, the second time in {}", quote(written.text)),
-                           "Mend such rows, or drop them with data.keep.");
+  reading.refuse_situation(
+      twice, all.first_row(twice.first),
+      fmt::format("picks {} twice, the second time in {}", choice.name_of(picks[twice.first]), quote(written.text)),
+      "Mend such rows, or drop them with data.keep.");
 }
 
 }  // namespace
@@ -109,11 +110,12 @@ void read_picks(const Reading& reading, const Formulas::Choice& choice, Situatio
 
   situations.marks =
       kernels::tabulate(situations.cells(choice.alternatives.size()), [](std::size_t /*cell*/) { return 0.0; });
-  mark(reading, written[0], situations.chosen, nullptr, 1, situations);
+  mark(reading, choice, written[0], situations.chosen, nullptr, 1, situations);
   Indices before;
   for (std::size_t stage = 1; stage < choice.picks.size(); ++stage) {
     Indices picks = reader.read(choice.picks[stage], written[stage], false);
-    mark(reading, written[stage], picks, stage > 1 ? &before : nullptr, static_cast<double>(stage + 1), situations);
+    mark(reading, choice, written[stage], picks, stage > 1 ? &before : nullptr, static_cast<double>(stage + 1),
+         situations);
     before = std::move(picks);
   }
 }
@@ -121,7 +123,7 @@ void read_picks(const Reading& reading, const Formulas::Choice& choice, Situatio
 void read_worst(const Reading& reading, const Formulas::Choice& choice, Situations& situations) {
   if (!choice.worst || !choice.written->worst) return;
   Indices picks = PickReader(reading, choice, situations).read(*choice.worst, *choice.written->worst, false);
-  mark(reading, *choice.written->worst, picks, nullptr, kernels::worst_mark, situations);
+  mark(reading, choice, *choice.written->worst, picks, nullptr, kernels::worst_mark, situations);
 }
 
 }  // namespace logsum

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "engine/expression/guards.hpp"
 #include "engine/families/formula.hpp"
 
 namespace logsum {
@@ -18,7 +19,7 @@ class Splitter {
       if (is_atom()(id) || keeps_sum(graph[id])) sums_.insert(id);
     }
     open_shared_sums();
-    find_guards(root);
+    guards_ = find_guards(graph, root, [&](NodeId id) { return sums_.contains(id); });
     for (const NodeId id : ids_) {
       if (guards_.contains(id) && sums_.contains(id) && graph_[id].kind != Kind::constant) add_index(id);
     }
@@ -74,25 +75,6 @@ class Splitter {
     for (const NodeId id : ids_) {
       const auto is_above = [&](NodeId input) { return shared.contains(input) || !sums_.contains(input); };
       if (!is_atom()(id) && !shared.contains(id) && std::ranges::any_of(graph_[id].inputs(), is_above)) sums_.erase(id);
-    }
-  }
-
-  /// The rows in which each node matters. An index in a branch of `if` may be missing in the others.
-  void find_guards(NodeId root) {
-    guards_[root] = Graph::one;
-    for (auto id = ids_.rbegin(); id != ids_.rend(); ++id) {
-      if (!guards_.contains(*id) || sums_.contains(*id)) continue;
-      const Node node = graph_[*id];
-      const bool is_branch = node.is(select) && graph_[node.operands[0]].is_data();
-      for (std::size_t position = 0; position < node.arity; ++position) {
-        NodeId guard = guards_[*id];
-        if (is_branch && position > 0)
-          guard =
-              graph_.apply(both, guard, graph_.apply(position == 1 ? not_equal : equal, node.operands[0], Graph::zero));
-        NodeId& known = guards_.try_emplace(node.operands[position], guard).first->second;
-        if (known != guard)
-          known = known == Graph::one || guard == Graph::one ? Graph::one : graph_.apply(either, known, guard);
-      }
     }
   }
 

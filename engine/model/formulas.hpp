@@ -45,6 +45,10 @@ struct Formulas {
     std::vector<Nest> nests;  ///< Empty, or a tree with the root first and each nest before its members.
 
     [[nodiscard]] bool is_labelled() const { return !alternatives.back().name.empty(); }
+    /// For messages.
+    [[nodiscard]] std::string name_of(std::size_t which) const {
+      return is_labelled() ? "'" + alternatives[which].name + "'" : "an alternative";
+    }
     [[nodiscard]] bool has_ranks() const { return written->has(&Model::Alternative::rank); }
     [[nodiscard]] bool has_counts() const { return written->has(&Model::Alternative::count); }
   };

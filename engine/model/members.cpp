@@ -177,9 +177,14 @@ void Members::expand(std::span<NodeId* const> places) {
     const bool is_family = declared < formulas_.index_counts.size() && formulas_.index_counts[declared] > 0;
     is_family ? list(declared) : parameters_.push_back(model_.parameters[declared]);
   }
-  if (parameters_.size() > max_parameters)
-    refuse("{}: its families have {} members in all, more than the limit of {} parameters.", model_.source,
-           grouped(parameters_.size()), grouped(max_parameters));
+  if (parameters_.size() > max_parameters) {
+    const auto largest = std::ranges::max_element(families_, {}, [](const auto& members) { return members.size(); });
+    const Model::Parameter& family = model_.parameters[static_cast<std::size_t>(largest - families_.begin())];
+    refuse(
+        "{}: {} has {} members, which brings the model past the limit of {} parameters. Group its levels, as with "
+        "bands(x, 10, 20).",
+        model_.place(family.line), quote(family.name), grouped(largest->size()), grouped(max_parameters));
+  }
   if (std::ranges::all_of(formulas_.index_counts, [](std::size_t count) { return count == 0; })) return;
   graph_.rewrite(places, [&](NodeId id) -> std::optional<NodeId> {
     const Node node = graph_[id];

@@ -29,6 +29,8 @@ class Members {
   /// With `is_closed`, a family whose members an estimation has found gets no others.
   Members(const Model& model, Formulas& formulas, bool is_closed);
 
+  [[nodiscard]] Graph& graph() { return graph_; }
+
   /// Records that a subscript takes these levels where its indices have these values. Returns false if the family is
   /// closed to them.
   bool add(NodeId subscript, std::vector<Level> levels, std::vector<double> values);

@@ -15,6 +15,12 @@ FIRST_ORDER = "sgd,momentum,nesterov,averaged,adagrad,rmsprop,adadelta,adam,adam
 SEEDS = os.environ.get("LOGSUM_SEEDS", "20")
 
 
+def names_in(folder):
+    names = sorted(f"{folder}/{case.stem}" for case in (CASES / folder).glob("*.toml"))
+    assert names, folder
+    return names
+
+
 def expected(name):
     return json.loads((CASES / f"{name}.expected.json").read_text())
 
@@ -32,12 +38,38 @@ class SharedCases(CommandTest):
         ]
 
     def test_every_case_gets_its_answer_and_predicts_its_own_fit(self):
-        names = sorted(case.stem for case in CASES.glob("*.toml"))
+        names = names_in(".") + names_in("hard") + names_in("outcomes")
         self.check(names)
         for name in names:
             self.logsum("estimate", CASES / f"{name}.toml", "--json", "r.json", "--draws", "100")
             fit = json.loads((self.folder / "r.json").read_text())["log_likelihood"]
             self.assertAlmostEqual(self.json("predict", "r.json")["log_likelihood"], fit, 6, name)
+
+    def test_the_hard_cases_pass_on_every_seed(self):
+        for seed in range(1, int(SEEDS) + 1):
+            self.check(names_in("hard"), "--seed", str(seed))
+
+    def test_released_results_predict_what_they_did(self):
+        for folder in (SHARED / "released").iterdir():
+            for name, right in json.loads((folder / "predictions.json").read_text()).items():
+                with self.subTest(release=folder.name, results=name):
+                    file = folder / f"{name}.json"
+                    has_draws = "[draws]" in json.loads(file.read_text())["model"]["text"]
+                    found = self.json("predict", file, "--data", SHARED / "data" / right["data"])
+                    fit, logsum = (1.5, 0.01) if has_draws else (1e-6, 1e-6)
+                    self.assertAlmostEqual(found["log_likelihood"], right["log_likelihood"], delta=fit)
+                    self.assertAlmostEqual(found["logsum"]["value"], right["logsum"], delta=logsum)
+
+    def test_the_faults_get_their_exit_codes_and_true_reasons(self):
+        for name, (code, *phrases) in {
+            "redundant_scale": (3, "b_cost and mu are not identified"),
+            "counts_as_choice": (2, "line 6", 'count = "count"'),
+            "parameter_in_test": (2, "'share' appears only inside comparisons"),
+            "share_at_bound": (3, "lam2", "lam_a at its bound of 1"),
+            "zero_power": (2, "line 2064", "distance_km = 0"),
+            "empty_zone": (0,),
+        }.items():
+            self.assert_says(self.logsum("estimate", SHARED / f"faults/{name}.toml", code=code).stderr, *phrases)
 
     def test_the_papers_models_under_each_method_and_schedule(self):
         for method in ("trust-region", "newton", "bfgs", "hybrid"):

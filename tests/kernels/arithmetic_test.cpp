@@ -60,6 +60,27 @@ TEST_CASE("elementwise operations match the standard library, and missing values
   });
 }
 
+TEST_CASE("the distribution functions keep their digits far in the tails") {
+  for_each_simd_target([] {
+    for (const long double x : {-130.0L, -37.0L, -8.5L, -1.0L, 0.0L, 0.25L, 5.0L, 30.0L}) {
+      CAPTURE(x);
+      const auto check = [&](Operation operation, long double exact) {
+        CHECK(apply_to(operation, static_cast<double>(x)) ==
+              Approx(static_cast<double>(exact)).epsilon(1e-12).scale(1e-300));
+      };
+      const long double below = std::erfc(-x / std::sqrt(2.0L)) / 2;
+      const long double above = std::erfc(x / std::sqrt(2.0L)) / 2;
+      check(Operation::normal_cdf, below);
+      check(Operation::log_normal_cdf, x > 0 ? std::log1p(-above) : std::log(below));
+      check(Operation::inverse_mills, std::exp(-x * x / 2) / std::sqrt(2 * M_PIl) / below);
+      check(Operation::logistic, 1 / (1 + std::exp(-x)));
+      check(Operation::log_logistic, -std::log1p(std::exp(-x)));
+    }
+    CHECK(apply_to(Operation::log_gamma, 11, 0) == Approx(std::log(3'628'800)).epsilon(1e-14));
+    CHECK(std::isnan(apply_to(Operation::log_gamma, 0, 0)));
+  });
+}
+
 TEST_CASE("likelihoods become weights to the last digits, however small") {
   for_each_simd_target([] {
     for (double x = -1e-9; x > -2000; x *= 1.37) {

@@ -43,18 +43,33 @@ TEST_CASE("wide or long, padded or ragged, named or not, in any order and with a
 TEST_CASE("weights have no scale, and a frequency is that many rows") {
   const Columns data = survey(600);
   check_same(fit(with_data("weight = 'w'"), data), fit(with_data("weight = 'w * 1e6'"), data));
-  Columns repeated;
-  for (const auto& [name, cells] : data) {
-    for (std::size_t row = 0; row < cells.size(); ++row)
-      repeated[name].insert(repeated[name].end(), static_cast<std::size_t>(data.at("w")[row]), cells[row]);
-  }
   for (const std::string keys : {"", "weight = '1 + dummy'", "cluster = 'person'"}) {
-    const Results expected = fit(with_data(keys), repeated);
+    const Results expected = fit(with_data(keys), repeated(data, "w"));
     const Results counted = fit(with_data(keys + "\nfrequency = 'w'"), data);
     check_same(expected, counted);
     CHECK(counted.bic() == doctest::Approx(expected.bic()));
     CHECK(counted.null_log_likelihood == doctest::Approx(expected.null_log_likelihood));
   }
+}
+
+TEST_CASE("in a mixed model too, a frequency is that many people, and clusters sum their people's scores") {
+  Columns data = survey(600);
+  for (const double person : data["person"]) data["town"].push_back(std::floor(person / 4));
+  Columns copies = repeated(data, "w");
+  for (std::size_t row = 0, copy = 0; row < copies["w"].size(); ++row) {
+    copies["person"][row] += 1000 * static_cast<double>(copy);
+    copy = (copy + 1) % static_cast<std::size_t>(copies["w"][row]);
+  }
+  // A uniform draw's integral is so exact that it does not matter whose draws a person has.
+  const auto mixed = [](const std::string& keys, const char* spread = "1") {
+    return survey_model(slopes, fmt::format("@ + (b_x + {} * u) * x# + b_y * y#", spread),
+                        "[draws]\nu = 'uniform'\n[simulation]\ndraws = 16384", "panel = 'person'\n" + keys);
+  };
+  for (const std::string keys : {"", "cluster = 'town'"})
+    check_same(fit(mixed(keys), copies), fit(mixed(keys + "\nfrequency = 'w'"), data));
+
+  const std::string both = "cluster = 'town'\nfrequency = 'w'";
+  check_same(fit(with_data(both), data), fit(mixed(both, "1e-9"), data));
 }
 
 TEST_CASE("copies in one cluster add nothing to the robust errors") {
@@ -129,20 +144,11 @@ TEST_CASE("every example gives back its true values, with the same bits on 1, 2 
                                                                 : entry.name == "many-tastes"     ? 2000
                                                                                                   : 30'000));
     const Model model = parse_model(example.model);
-    const Results one = estimate(model, table, {.draws = 128, .threads = 1});
+    const Results one = estimate(model, table, {.draws = 128});
     REQUIRE(one.converged);
-    double squares = 0;
-    for (std::size_t k = 0; k < example.truth.size(); ++k)
-      squares += std::pow((one.parameters[k].value - example.truth[k]) / one.parameters[k].std_err, 2);
-    const auto size = static_cast<double>(example.truth.size());
-    CHECK(squares / size < 1 + 6 * std::sqrt(2 / size) + 0.5);
-    for (const std::size_t threads : {2, 7}) {
-      const Results many = estimate(model, table, {.draws = 128, .threads = threads});
-      CHECK(many.threads == threads);
-      CHECK(many.log_likelihood == one.log_likelihood);
-      CHECK(std::ranges::equal(many.parameters, one.parameters, {}, &Estimate::value, &Estimate::value));
-      CHECK((many.robust_covariance == one.robust_covariance));
-    }
+
+    check_recovers(one, true_model(example));
+    check_same_bits_on_any_threads(model, table, {.draws = 128});
   }
 }
 

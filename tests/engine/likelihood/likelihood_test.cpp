@@ -1,11 +1,9 @@
 // Every family's value against plain formulas, and its derivatives against finite differences.
 #include "engine/estimation/problem.hpp"
-#include "tests/support.hpp"
+#include "tests/specimens.hpp"
 
 namespace logsum::testing {
 namespace {
-
-using optimize::Index;
 
 const char* const slopes = "b_x = -0.7\nb_y = 0.4\n";
 const char* const linear = "@ + b_x * x# + b_y * y#";
@@ -52,36 +50,41 @@ double loss_of(const std::string& model, const Columns& data) {
   return problem.likelihood->whole()->evaluate(problem.start, Order::value).loss;
 }
 
-void check_derivatives(const optimize::Batch& batch, const Vector& x) {
-  constexpr double step = 1e-6;
-  const optimize::Evaluation exact = batch.evaluate(x, Order::hessian);
-  REQUIRE(exact.has(Order::hessian));
-  for (Index k = 0; k < x.size(); ++k) {
-    const Vector shift = step * Vector::Unit(x.size(), k);
-    const auto up = batch.evaluate(x + shift, Order::gradient);
-    const auto down = batch.evaluate(x - shift, Order::gradient);
-    CHECK(exact.gradient[k] == doctest::Approx((up.loss - down.loss) / (2 * step)).epsilon(1e-6));
-    CHECK((exact.hessian.col(k) - (up.gradient - down.gradient) / (2 * step)).norm() < 1e-6 * exact.hessian.norm());
+void check_likelihood(const Model& model, const Table& table, const Options& options = {}) {
+  for_each_simd_target([&] {
+    const Problem problem(model, table, options);
+    const Likelihood& likelihood = *problem.likelihood;
+    check_derivatives(*likelihood.whole(), problem.start);
+    check_derivatives(*likelihood.subset({{1, 4, 5, 20}, {2, 1, 3, 0.5}}), problem.start);
+    const Matrix along = likelihood.whole()->evaluate_at_end(problem.start).score_products;
+    if (along.size() > 0) CHECK(along.isApprox(likelihood.score_products({{}, problem.start}, false)));
+    double parts = 0;
+    for (const auto& part : likelihood.parts(2)) parts += part->evaluate(problem.start, Order::value).loss;
+    CHECK(parts == doctest::Approx(likelihood.whole()->evaluate(problem.start, Order::value).loss));
+  });
+}
+
+TEST_CASE("derivatives match finite differences in every family, on every instruction set, whole and sampled") {
+  for (const auto& family : families()) {
+    CAPTURE(family.first);
+    check_likelihood(parse_model(family.second), table_of(survey(150)));
+  }
+  for (const Specimen& specimen : specimens()) {
+    CAPTURE(specimen.name);
+    check_likelihood(specimen.truth(), table_of(specimen.data(150)), {.draws = 27});
   }
 }
 
-TEST_CASE(
-    "derivatives match finite differences in every family, on every instruction set, on the whole and on samples") {
-  const Table table = table_of(survey(150));
-  for (const auto& family : families()) {
-    CAPTURE(family.first);
-    for_each_simd_target([&] {
-      const Problem problem(parse_model(family.second), table, {});
-      check_derivatives(*problem.likelihood->whole(), problem.start);
-      check_derivatives(*problem.likelihood->subset({{1, 4, 5, 20}, {2, 1, 3, 0.5}}), problem.start);
-      const Matrix along = problem.likelihood->whole()->evaluate_at_end(problem.start).score_products;
-      if (!problem.design.is_mixed())
-        CHECK(along.isApprox(problem.likelihood->score_products({{}, problem.start}, true)));
-      double parts = 0;
-      for (const auto& part : problem.likelihood->parts(2)) parts += part->evaluate(problem.start, Order::value).loss;
-      CHECK(parts == doctest::Approx(problem.likelihood->whole()->evaluate(problem.start, Order::value).loss));
-    });
+TEST_CASE("derivatives hold across the stretches of 256 in which a person's draws are taken") {
+  for (const char* family : {"mixed", "lognormal panel"}) {
+    for (const std::size_t draws : {257, 520}) {
+      CAPTURE(fmt::format("{} with {}", family, draws));
+      check_likelihood(parse_model(families().at(family)), table_of(survey(110)), {.draws = draws});
+    }
   }
+  check_likelihood(parse_model(families().at("random shape over nests")), table_of(survey(110)), {.draws = 257});
+  const Specimen& joint = specimen("latent attitude");
+  check_likelihood(joint.truth(), table_of(joint.data(110)), {.draws = 300});
 }
 
 TEST_CASE("the cross-nested log likelihood, and so the nested and the multinomial, match the textbook formula") {

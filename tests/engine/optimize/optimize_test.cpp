@@ -40,13 +40,17 @@ TEST_CASE("fixed batches come near the optimum, and never pass for it") {
   const Results best = fit(survey_model(), data);
   for (const std::string& method : optimize::method_names()) {
     CAPTURE(method);
-    const Results results = fit(survey_model(), data, {.method = method, .batch = "fixed", .max_epochs = 30});
+    // The others follow each batch to its own optimum, and so need larger ones and stay further off.
+    const bool averages = std::ranges::count(optimize::stochastic_gradient_names(), method) > 0;
+    const Options options{
+        .method = method, .batch = "fixed", .max_epochs = 30, .batches = {.size = averages ? 100 : 300}};
+    const Results results = fit(survey_model(), data, options);
     const bool is_exact =
         results.converged && best.log_likelihood - results.log_likelihood < 1e-5;  // SAG and SAGA can be.
     CHECK((is_exact || (results.stop == "epoch limit" && std::isnan(results.parameters[0].std_err))));
-    CHECK(results.log_likelihood > results.null_log_likelihood - 100);
-    if (std::ranges::count(optimize::stochastic_gradient_names(), method) > 0)
-      CHECK(best.log_likelihood - results.log_likelihood < 3);
+    const double gap =
+        (best.log_likelihood - results.log_likelihood) / (best.log_likelihood - best.null_log_likelihood);
+    CHECK(gap < (averages ? 0.01 : 0.15));
   }
 }
 

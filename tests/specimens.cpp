@@ -1,0 +1,131 @@
+#include "tests/specimens.hpp"
+
+#include <algorithm>
+
+namespace logsum::testing {
+namespace {
+
+const std::string slopes = "b_x = -1\nb_y = 0.5\n";
+const std::string cuts = "t1 = -2\nt2 = -1\nt3 = 0.2\n";
+const std::string draw = "[draws]\nz = 'normal'\n";
+
+/// In `keys`, # stands for the alternative's id.
+std::string alternatives(const std::string& keys, const std::string& table = "alternatives") {
+  std::string text;
+  for (const char* id : {"1", "2", "3"})
+    text += fmt::format("[{}.m{}]\nid = {}\n{}\n", table, id, id, replaced(keys, "#", id));
+  return text;
+}
+
+const std::string plain = "available = 'av#'\nutility = 'b_x * x# + b_y * y#'\n";
+const std::string every_row = "[every_alternative]\nutility = 'b_x * x + b_y * y'\n";
+const std::string long_keys = "situation = 'situation'\nalternative = 'alt'\n";
+
+std::string ordered(const std::string& link, const std::string& more = "",
+                    const std::string& index = "b_x * x1 + b_y * y1") {
+  return fmt::format(
+      "[outcomes.rating]\nfamily = 'ordered-{}'\nobserved = 'rating'\nlevels = [1, 2, 3, 4]\n"
+      "thresholds = ['t1', 't2', 't3']\nindex = '{}'\n{}\n",
+      link, index, more);
+}
+
+std::string normal(const std::string& index, const std::string& more) {
+  return fmt::format("[outcomes.spend]\nfamily = 'normal'\nobserved = 'spend'\nindex = '{}'\n{}\n", index, more);
+}
+
+void observe_trips(Columns& columns, std::uint64_t seed) {
+  for (std::size_t row = 0; row < columns["x1"].size(); ++row) {
+    Dice dice(seed, "trips", row);
+    const double rate = std::exp(1.5 - columns["x1"][row] + 0.5 * columns["y1"][row]);
+    double trips = 0;
+    double time = -std::log(dice.uniform());
+    for (; time < rate; ++trips) time -= std::log(dice.uniform());
+    columns["trips"].push_back(trips);
+  }
+}
+
+std::vector<Specimen> of_choices() {
+  return {{"ranking", "choice = ['first', 'second']", slopes, alternatives(plain)},
+          {"ranks", "", slopes, alternatives(plain + "rank = 'rank#'")},
+          {"long ranks", long_keys, slopes, every_row + "rank = 'rank'", true},
+          {"best and worst", "choice = 'best'\nworst = 'worst'", slopes, alternatives(plain)},
+          {"a scale for later picks", "choice = ['first', 'second']", slopes + "scale = 0.6",
+           alternatives("available = 'av#'\nutility = 'if(stage == 1, 1, scale) * (b_x * x# + b_y * y#)'")},
+          {"mixed ranking", "choice = ['first', 'second']\npanel = 'person'", slopes + "sd = 0.8",
+           alternatives("available = 'av#'\nutility = '(b_x + sd * z) * x# + b_y * y#'") + draw},
+          {"counts", "", slopes, alternatives(plain + "count = 'n#'")},
+          {"long counts", long_keys, slopes, every_row + "count = 'n'", true},
+          {"nested counts", "", slopes + "scale = 0.6",
+           alternatives(plain + "count = 'n#'") + "[nests.n]\nlambda = 'scale'\nmembers = ['m2', 'm3']"},
+          {"mixed counts", "panel = 'person'", slopes + "sd = 0.8",
+           alternatives("available = 'av#'\nutility = '(b_x + sd * z) * x# + b_y * y#'\ncount = 'n#'") + draw},
+          {"outside", long_keys + "choice = 'chosen'", slopes + "b_none = -0.5",
+           every_row + "[alternatives.none]\noutside = true\nutility = 'b_none'", true}};
+}
+
+std::vector<Specimen> of_outcomes() {
+  const std::string further = "[outcomes.back]\nfamily = 'logit'\nchoice = 'back'\nwhen = 'dummy == 0'\n" +
+                              alternatives("utility = 'b_x * x# - b_y * y#'", "outcomes.back.alternatives");
+  return {
+      {"ordered logit", "", slopes + cuts, ordered("logit")},
+      {"ordered probit", "", slopes + cuts, ordered("probit")},
+      {"ordered logit with a scale", "", slopes + cuts + "b_s = 0.4", ordered("logit", "scale = 'exp(b_s * y2)'")},
+      {"ordered probit with a scale", "", slopes + cuts + "b_s = 0.4", ordered("probit", "scale = 'exp(b_s * y2)'")},
+      {"binary probit", "", slopes + "b_0 = 1",
+       "[outcomes.yes]\nfamily = 'ordered-probit'\nobserved = 'yes'\nlevels = [0, 1]\nthresholds = ['0']\n"
+       "index = 'b_0 + b_x * x1 + b_y * y1'"},
+      {"mixed ordered probit", "panel = 'person'", slopes + cuts + "sd = 0.8",
+       ordered("probit", "", "b_x * x1 + b_y * y1 + sd * z") + draw},
+      {"normal", "", slopes + "scale = 0.7", normal("b_x * x1 + b_y * y1", "scale = 'scale'")},
+      {"normal with a varying scale", "", slopes + "b_s = 0.4",
+       normal("b_x * x1 ^ b_y + b_y * y1", "scale = 'exp(b_s * y2)'")},
+      {"custom", "", slopes + "b_0 = 1.5",
+       "[definitions]\nrate = 'b_0 + b_x * x1 + b_y * y1'\n[outcomes.trips]\nfamily = 'custom'\n"
+       "log_likelihood = 'trips * rate - exp(rate) - lgamma(trips + 1)'",
+       false, observe_trips},
+      {"joint", "choice = 'choice'", slopes + cuts + "scale = 0.7",
+       alternatives(plain) + further + ordered("logit", "when = 'av2'") + normal("b_y * x2", "scale = 'scale'")},
+      {"latent attitude", "choice = 'choice'\npanel = 'person'", slopes + cuts + "sd = 0.8\nscale = 0.7",
+       alternatives("available = 'av#'\nutility = '(b_x + sd * z) * x# + b_y * y#'") + draw +
+           ordered("probit", "per = 'person'", "z") + normal("z + b_y * w", "scale = 'scale'\nper = 'person'")}};
+}
+
+}  // namespace
+
+std::string Specimen::text(std::string_view more_keys) const {
+  return fmt::format("[data]\n{}\n{}\n[parameters]\n{}\n{}\n", keys, more_keys, parameters, parts);
+}
+
+Model Specimen::truth(std::string_view more_keys) const { return parse_model(text(more_keys)); }
+
+Model Specimen::blank(std::string_view more_keys) const {
+  Model model = truth(more_keys);
+  for (Model::Parameter& parameter : model.parameters) parameter.start = parameter.name == "scale" ? 1 : 0;
+  model.original = nullptr;
+  return model;
+}
+
+Columns Specimen::data(std::size_t situations, std::uint64_t seed) const {
+  Columns columns = survey(situations, seed);
+  for (const char* id : {"1", "2", "3"}) columns[fmt::format("n{}", id)] = columns[fmt::format("av{}", id)];
+  if (is_long) {
+    columns = lengthened(columns, false);
+    columns["n"] = columns["w"];
+  }
+  if (!observe) return columns_of(simulate(truth(), table_of(columns), {.seed = seed}));
+  observe(columns, seed);
+  return columns;
+}
+
+const std::vector<Specimen>& specimens() {
+  static const std::vector<Specimen> all = [] {
+    std::vector<Specimen> both = of_choices();
+    std::ranges::move(of_outcomes(), std::back_inserter(both));
+    return both;
+  }();
+  return all;
+}
+
+const Specimen& specimen(std::string_view name) { return *std::ranges::find(specimens(), name, &Specimen::name); }
+
+}  // namespace logsum::testing
