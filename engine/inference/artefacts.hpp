@@ -7,7 +7,7 @@
 namespace logsum {
 
 /// Two normal deviations on one term, or a full matrix in place of a Cholesky factor, are not identified, yet any
-/// finite set of draws second_derivatives the likelihood a little along them. In such a direction people's scores are
+/// finite set of draws bends the likelihood a little along them. In such a direction people's scores are
 /// all noise, which a second set of draws shows. Makes the Hessian flat there, and says whether it found any.
 bool flatten_artefacts(const Matrix& score_products, const Matrix& noise, const Indices& free, Matrix& hessian);
 

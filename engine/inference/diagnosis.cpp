@@ -116,7 +116,7 @@ class Examination {
     return !space_.is_convex && has_collinear_scores();
   }
 
-  /// They are collinear all along a redundancy or a ridge, however the Hessian second_derivatives there.
+  /// They are collinear all along a redundancy or a ridge, however the Hessian bends there.
   bool has_collinear_scores() {
     const Vector spread = score_products().diagonal().cwiseSqrt();
     const auto factor =

@@ -13,7 +13,7 @@ struct Redundancy {
 
 /// What the data can tell about some parameters near `x`, which need not be an optimum. Nothing if `x` is undefined.
 ///
-/// Away from an exact optimum, a nonlinear model's Hessian second_derivatives along a redundancy, by the gradient that
+/// Away from an exact optimum, a nonlinear model's Hessian bends along a redundancy, by the gradient that
 /// is left. The products of the scores do not, so they take its place.
 std::optional<Curvature> information_at(const Likelihood& likelihood, const Vector& x, const Indices& parameters);
 

@@ -38,6 +38,15 @@ class Docs(CommandTest):
     def test_nonlinear_models(self):
         self.follow("nonlinear.md")
 
+    def test_families_of_parameters(self):
+        self.follow("segments.md")
+
+    def test_rankings(self):
+        self.follow("rankings.md")
+
+    def test_outcomes(self):
+        self.follow("outcomes.md")
+
     def test_mixed_models(self):
         self.follow("mixed.md")
 

@@ -125,7 +125,7 @@ class Surveys(CommandTest):
         self.assert_says(" ".join(self.json("predict", "r.json", "--data", "new.csv")["notes"]), "without data.weight")
         self.write([row | {"chosen": 0} for row in survey()], "new.csv")
         prediction = self.json("predict", "r.json", "--data", "new.csv")
-        self.assertIsNone(prediction["log_likelihood"])
+        self.assertNotIn("log_likelihood", prediction)
         self.assert_says(" ".join(prediction["notes"]), "chosen")
 
     def test_a_dummy_has_no_elasticity(self):
