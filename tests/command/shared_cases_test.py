@@ -58,7 +58,7 @@ class SharedCases(CommandTest):
                     found = self.json("predict", file, "--data", SHARED / "data" / right["data"])
                     fit, logsum = (1.5, 0.01) if has_draws else (1e-6, 1e-6)
                     self.assertAlmostEqual(found["log_likelihood"], right["log_likelihood"], delta=fit)
-                    self.assertAlmostEqual(found["logsum"]["value"], right["logsum"], delta=logsum)
+                    self.assertAlmostEqual(found["logsum"], right["logsum"], delta=logsum)
 
     def test_the_faults_get_their_exit_codes_and_true_reasons(self):
         for name, (code, *phrases) in {
