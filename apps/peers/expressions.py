@@ -33,8 +33,15 @@ COMPARISONS: dict[type[ast.cmpop], Callable[[Any, Any], Any]] = {
 
 
 class Expander:
-    def __init__(self, column: Callable[[str], Any], definitions: Mapping[str, str], unknowns: Collection[str]) -> None:
-        self._column, self._definitions = column, definitions
+    def __init__(
+        self,
+        column: Callable[[str], Any],
+        definitions: Mapping[str, str],
+        unknowns: Collection[str],
+        bases: Mapping[str, object],
+    ) -> None:
+        self.members: dict[str, list[str]] = {}  # of each family met so far, without its base
+        self._column, self._definitions, self._bases = column, definitions, bases
         self._names: dict[str, Sum] = {name: {Product(frozenset([name])): 1.0} for name in unknowns}
 
     def expand(self, text: object) -> Sum:
@@ -50,10 +57,21 @@ class Expander:
             self._names[name] = {PLAIN: self._column(name)} if definition is None else self.expand(definition)
         return self._names[name]
 
+    def _family(self, family: str, index: Any) -> Sum:
+        """A dummy for each level of the index. The base has none, since its member is 0."""
+        dummies = {_member(family, level): index == level for level in np.unique(index).tolist()}
+        if family in self._bases:
+            dummies.pop(_member(family, self._bases[family]), None)
+        known = self.members.setdefault(family, [])
+        known += [member for member in dummies if member not in known]
+        return {Product(frozenset([member])): dummy for member, dummy in dummies.items()}
+
     def _sum(self, node: ast.expr) -> Sum:
         match node:
             case ast.Name(name):
                 return self._name(name)
+            case ast.Subscript(ast.Name(family), index):
+                return self._family(family, self._data(index))
             case ast.BinOp(left, ast.Add(), right):
                 return _add(self._sum(left), self._sum(right))
             case ast.BinOp(left, ast.Sub(), right):
@@ -88,6 +106,11 @@ class Expander:
 
     def _data(self, node: ast.expr) -> Any:
         return _plain(self._sum(node))
+
+
+def _member(family: str, level: Any) -> str:
+    label = level if isinstance(level, str) else np.format_float_positional(float(level), trim="-")
+    return f"{family}[{label}]"
 
 
 def _plain(terms: Sum) -> Any:

@@ -25,8 +25,9 @@ def read_problem(path: Path) -> Problem:
     chosen, available, utilities = (_long_layout if is_long else _wide_layout)(model, rows, expander)
 
     terms, deviations = _terms(model, utilities, len(rows))
+    parameters = _parameters(model, expander)
     used = {term.coefficient for term in terms}
-    coefficients = [name for name in model["parameters"] if name in used]
+    coefficients = [name for name in parameters if name in used]
     cube = None
     if is_long:
         columns = {term.coefficient: term.column for term in terms}
@@ -35,7 +36,7 @@ def read_problem(path: Path) -> Problem:
     if "panel" in data:
         person = np.unique(rows[data["panel"]].to_numpy()[:: len(rows) // len(chosen)], return_inverse=True)[1]
     return Problem(
-        parameters={name: _parameter(entry) for name, entry in model["parameters"].items()},
+        parameters=parameters,
         coefficients=coefficients,
         chosen=chosen,
         available=available,
@@ -60,7 +61,8 @@ def _read_rows(model: Model, file: Path) -> pl.DataFrame:
 
 def _expander(model: Model, rows: pl.DataFrame) -> Expander:
     unknowns = [*model["parameters"], *model.get("draws", {})]
-    return Expander(lambda name: rows[name].to_numpy(), model.get("definitions", {}), unknowns)
+    bases = {name: keys["base"] for name, keys in _declarations(model).items() if "base" in keys}
+    return Expander(lambda name: rows[name].to_numpy(), model.get("definitions", {}), unknowns, bases)
 
 
 def _wide_layout(model: Model, rows: pl.DataFrame, expander: Expander) -> tuple[Array, Array, list[Sum]]:
@@ -108,11 +110,27 @@ def _terms(model: Model, utilities: list[Sum], rows: int) -> tuple[list[Term], d
     return terms, deviations
 
 
-def _parameter(entry: float | dict[str, float]) -> Parameter:
-    keys = entry if isinstance(entry, dict) else {"start": entry}
-    if keys.get("fixed"):
-        raise NotImplementedError("the benchmark takes no fixed parameters")
-    return Parameter(keys.get("start", 0), keys.get("lower"), keys.get("upper"))
+def _declarations(model: Model) -> dict[str, Model]:
+    """The keys of each parameter, of which a bare value is the start."""
+    return {name: entry if isinstance(entry, dict) else {"start": entry} for name, entry in model["parameters"].items()}
+
+
+def _parameters(model: Model, expander: Expander) -> dict[str, Parameter]:
+    """The declared parameters, with the members of a family in its place."""
+    return {
+        member: _parameter(keys)
+        for name, keys in _declarations(model).items()
+        for member in expander.members.get(name, [name])
+    }
+
+
+def _parameter(keys: Model) -> Parameter:
+    start = keys.get("start", 0)
+    if keys.get("fixed") or ("base" in keys and start != 0):
+        raise NotImplementedError("the benchmark takes no fixed parameters, other than a base at 0")
+    if isinstance(start, list):
+        raise NotImplementedError("the benchmark takes one start for a whole family")
+    return Parameter(start, keys.get("lower"), keys.get("upper"))
 
 
 def _nest(nest: Model, alternatives: list[str], expander: Expander) -> Nest:
