@@ -10,10 +10,10 @@ from commands import output_of
 REQUIREMENTS = {
     "numpy": ("numpy", "scipy", "threadpoolctl", "polars"),  # this environment also reads the models, with Polars
     "numpy_tuned": ("numpy", "scipy", "threadpoolctl"),
-    "biogeme": ("biogeme", "jax"),
-    "larch": ("larch", "numba"),
-    "xlogit": ("xlogit",),
-    "jaxlogit": ("jaxlogit", "jax"),
+    "biogeme": ("biogeme==3.3.2", "jax"),
+    "larch": ("larch==6.0.46", "numba"),
+    "xlogit": ("xlogit==0.2.7",),
+    "jaxlogit": ("jaxlogit==1.0.0", "jax"),
 }
 
 
@@ -29,11 +29,13 @@ class Environments:
         if not self.python(peer).exists():
             output_of(sys.executable, "-m", "venv", self.folder / peer)
         versions = self._versions(peer)
-        if not versions.keys() >= set(REQUIREMENTS[peer]):
+        installed = {*versions, *(f"{package}=={version}" for package, version in versions.items())}
+        if not installed.issuperset(REQUIREMENTS[peer]):
             print(f"Installing {peer}", file=sys.stderr)
             self._pip(peer, "install", *REQUIREMENTS[peer])
             versions = self._versions(peer)
-        return {package: versions[package] for package in REQUIREMENTS[peer]}
+        packages = [requirement.partition("==")[0] for requirement in REQUIREMENTS[peer]]
+        return {package: versions[package] for package in packages}
 
     def _versions(self, peer: str) -> dict[str, str]:
         packages = json.loads(self._pip(peer, "list", "--format=json"))
