@@ -13,6 +13,7 @@ LOGIT = ("numpy", "numpy_tuned", "biogeme", "larch", "xlogit")
 NESTED = ("biogeme", "larch")
 MIXED = ("biogeme", "xlogit", "jaxlogit")
 GENERAL = ("biogeme",)
+ORDERED = ("biogeme", "statsmodels", "torchdcm")
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,12 @@ SHAPES = (
     ("many-parameters", 200_000, LOGIT),
 )
 
+RATINGS = tuple(
+    Case(f"{example}-{size}", Simulated(example, rows), ORDERED)
+    for example in ("ordered-logit", "ordered-probit")
+    for size, rows in (("small", 2_000), ("large", 200_000))
+)
+
 REAL_DATA = (
     Case("swissmetro_mnl", Real("swissmetro_mnl"), LOGIT),
     Case("london_100", Real("london_100"), LOGIT),
@@ -73,7 +80,7 @@ def catalogue(real_data: bool) -> list[Case]:
     for name, rows, peers in SHAPES:
         cases.append(Case(f"{name}/10", Simulated(name, round(rows / 10)), peers, tenth_of=name))
         cases.append(Case(name, Simulated(name, rows), peers))
-    return [*cases, *(REAL_DATA if real_data else STAND_INS)]
+    return [*cases, *RATINGS, *(REAL_DATA if real_data else STAND_INS)]
 
 
 def write_model(case: Case, logsum: Path, real_models: Path | None, folder: Path) -> Path:

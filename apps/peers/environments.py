@@ -14,6 +14,8 @@ REQUIREMENTS = {
     "larch": ("larch==6.0.46", "numba"),
     "xlogit": ("xlogit==0.2.7",),
     "jaxlogit": ("jaxlogit==1.0.0", "jax"),
+    "statsmodels": ("statsmodels==0.15.0", "scipy"),
+    "torchdcm": ("torchdcm==0.1.2", "torch"),
 }
 
 

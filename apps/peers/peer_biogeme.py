@@ -6,7 +6,7 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 import pandas as pd
-from biogeme import expressions, models, nests
+from biogeme import expressions, models, nests, optimization
 from biogeme.biogeme import BIOGEME
 from biogeme.database import Database
 from biogeme.draws import RandomNumberGeneratorTuple
@@ -14,11 +14,19 @@ from biogeme.parameters import Parameters
 from jax.core import Tracer
 from scipy import stats
 
-from problem import Array, Estimator, Fit, Problem
+from problem import GRADIENT_TOLERANCE, Array, Estimator, Fit, Ordered, Problem
 
 SETTINGS = {
     "Newton": {"optimization_algorithm": "simple_bounds"},
     "L-BFGS": {"optimization_algorithm": "scipy", "calculating_second_derivatives": "never"},
+}
+QUICK_SETTINGS: dict[str, dict[str, Any]] = {
+    "quick L-BFGS": {"optimization_algorithm": "scipy"},
+    "quick L-BFGS, Hessian by differences": {
+        "optimization_algorithm": "scipy",
+        "calculating_second_derivatives": "finite_differences",
+    },
+    "quick Newton": {"optimization_algorithm": "simple_bounds", "tolerance": GRADIENT_TOLERANCE},
 }
 
 
@@ -27,7 +35,7 @@ def estimators(problem: Problem) -> dict[str, Estimator]:
     frame = pd.DataFrame(problem.wide_columns() | {"person": problem.person})
     generators = _generators(problem)
 
-    def fit(setting: str) -> Fit:
+    def build(setting: dict[str, Any]) -> Any:
         database = Database("benchmark", frame)
         if problem.deviations:
             database.panel("person")
@@ -40,15 +48,35 @@ def estimators(problem: Problem) -> dict[str, Estimator]:
             generate_html=False,
             generate_yaml=False,
             save_iterations=False,
-            **SETTINGS[setting],
+            **setting,
         )
         estimator.model_name = "benchmark"
-        results = estimator.estimate()
+        return estimator
+
+    def fit(setting: str) -> Fit:
+        results = build(SETTINGS[setting]).estimate()
         covariance = results.get_variance_covariance_matrix(results.get_default_variance_covariance_matrix())
         return Fit(results.final_log_likelihood, np.sqrt(covariance.diagonal()))
 
+    def quick_fit(setting: str) -> Fit:
+        """With errors from the Hessian alone, which spares the loop over rows that sums the scores' outer product."""
+        estimator = build(QUICK_SETTINGS[setting])
+        estimates = estimator.quick_estimate().get_beta_values()
+        optimum = estimator.function_evaluator.evaluate(estimates, gradient=True, hessian=True, bhhh=False)
+        return Fit(optimum.function, np.sqrt(np.linalg.inv(-optimum.hessian).diagonal()))
+
     order = ("Newton", "L-BFGS") if len(problem.parameters) >= 50 else ("L-BFGS", "Newton")
-    return {setting: partial(fit, setting) for setting in order}
+    full: dict[str, Estimator] = {setting: partial(fit, setting) for setting in order}
+    if not problem.ordered:
+        return full
+    _loosen_scipy(GRADIENT_TOLERANCE * len(frame))
+    return {setting: partial(quick_fit, setting) for setting in QUICK_SETTINGS} | full
+
+
+def _loosen_scipy(tolerance: float) -> None:
+    """Biogeme has no setting for the tolerance that it gives SciPy, which is 1e-7 on the gradient of the whole sum."""
+    algorithm = optimization.algorithms["scipy"]
+    optimization.algorithms["scipy"] = lambda **keywords: algorithm(**keywords | {"parameters": {"gtol": tolerance}})
 
 
 def _stack_long_lists_in_numpy() -> None:
@@ -83,6 +111,8 @@ def _log_likelihood(problem: Problem) -> Any:
     utilities = _utilities(problem, beta)
     available = None if problem.available.all() else {j: expressions.Variable(f"available{j - 1}") for j in utilities}
     chosen = expressions.Variable("chosen")
+    if problem.ordered:
+        return _ordered_log_likelihood(problem.ordered, utilities[1], chosen)
     if problem.deviations:
         trajectory = expressions.PanelLikelihoodTrajectory(models.logit(utilities, available, chosen))
         return expressions.log(expressions.MonteCarlo(trajectory))
@@ -101,6 +131,13 @@ def _log_likelihood(problem: Problem) -> Any:
         }
         crossed.append(nests.OneNestForCrossNestedLogit(mu[nest.scale], shares))
     return models.logcnl(utilities, available, nests.NestsForCrossNestedLogit(list(utilities), tuple(crossed)), chosen)
+
+
+def _ordered_log_likelihood(ordered: Ordered, index: Any, chosen: Any) -> Any:
+    """The thresholds are free: from the observed shares they stay in order unaided."""
+    thresholds = [expressions.Beta(f"threshold{k}", start, None, None, 0) for k, start in enumerate(ordered.thresholds)]
+    family = {"logit": expressions.OrderedLogLogit, "probit": expressions.OrderedLogProbit}[ordered.link]
+    return family(index, thresholds, chosen, categories=range(1, len(thresholds) + 2), enforce_order=False)
 
 
 def _utilities(problem: Problem, beta: dict[str, Any]) -> dict[int, Any]:

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from expressions import PLAIN, Expander, Sum
+from ordered import standardised, start_from_shares
 from problem import Array, Nest, Parameter, Problem, Share, Term
 
 Model = dict[str, Any]
@@ -22,9 +23,13 @@ def read_problem(path: Path) -> Problem:
     rows = _read_rows(model, path.parent / data["file"])
     expander = _expander(model, rows)
     is_long = "situation" in data
-    chosen, available, utilities = (_long_layout if is_long else _wide_layout)(model, rows, expander)
+    outcome = _ordered_outcome(model)
+    layout = _ordered_layout if outcome else _long_layout if is_long else _wide_layout
+    chosen, available, utilities = layout(model, rows, expander)
 
     terms, deviations = _terms(model, utilities, len(rows))
+    if outcome:
+        terms = [standardised(term) for term in terms]
     parameters = _parameters(model, expander)
     used = {term.coefficient for term in terms}
     coefficients = [name for name in parameters if name in used]
@@ -46,6 +51,7 @@ def read_problem(path: Path) -> Problem:
         nests=[_nest(nest, list(model["alternatives"]), expander) for nest in model.get("nests", {}).values()],
         deviations=deviations,
         draws=model.get("simulation", {}).get("draws", 1000),
+        ordered=start_from_shares(outcome["family"], chosen) if outcome else None,
     )
 
 
@@ -85,6 +91,25 @@ def _long_layout(model: Model, rows: pl.DataFrame, expander: Expander) -> tuple[
         raise NotImplementedError("in long data the benchmark takes only unlabelled sets of one size")
     picked = expander.value(model["data"]["choice"]).reshape(len(sizes), -1)
     return picked.argmax(axis=1), np.ones(picked.shape, bool), [expander.expand(model["every_alternative"]["utility"])]
+
+
+def _ordered_outcome(model: Model) -> Model:
+    """The keys of the model's ordered outcome, or none if the model is a choice."""
+    if "outcomes" not in model:
+        return {}
+    outcome, *others = model["outcomes"].values()
+    if others or "choice" in model["data"] or "draws" in model or not outcome["family"].startswith("ordered-"):
+        raise NotImplementedError("the benchmark takes only an ordered outcome that is the whole model")
+    if outcome.keys() != {"family", "observed", "levels", "index"}:
+        raise NotImplementedError("an outcome in the benchmark has exactly a family, observed, levels and an index")
+    return dict(outcome)
+
+
+def _ordered_layout(model: Model, rows: pl.DataFrame, expander: Expander) -> tuple[Array, Array, list[Sum]]:
+    """The observed levels, which are all available, and the one index."""
+    outcome = _ordered_outcome(model)
+    picked = expander.value(outcome["observed"])[:, None] == np.array(outcome["levels"])
+    return picked.argmax(axis=1), np.ones(picked.shape, bool), [expander.expand(outcome["index"])]
 
 
 def _terms(model: Model, utilities: list[Sum], rows: int) -> tuple[list[Term], dict[str, str]]:

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+GRADIENT_TOLERANCE = 1e-4  # a row, on standardised columns: looser than the peers' defaults, and close enough to agree
+
 
 class Fit(NamedTuple):
     log_likelihood: float
@@ -47,6 +49,13 @@ class Nest(NamedTuple):
     members: dict[int, Share]
 
 
+class Ordered(NamedTuple):
+    """An ordered outcome. Its levels are the alternatives, and its index is the utility of the first."""
+
+    link: str  # logit or probit
+    thresholds: list[float]  # to start from
+
+
 @dataclass(frozen=True)
 class Problem:
     """N situations of J alternatives, numbered from 0, with utilities in K coefficients."""
@@ -61,6 +70,7 @@ class Problem:
     nests: list[Nest]
     deviations: dict[str, str]  # for each normally distributed coefficient, its standard deviation
     draws: int
+    ordered: Ordered | None
 
     def terms(self) -> list[Term]:
         """The utilities as columns, whatever the form of the data."""
