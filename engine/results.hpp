@@ -99,7 +99,7 @@ struct Results {
 
   std::string family;
   std::size_t observations = 0;
-  double sample_size = 0;  ///< Counting frequencies.
+  double sample_size = 0;  ///< The observations that add to the likelihood, counting frequencies.
   std::size_t people = 0;
   std::size_t clusters = 0;
   bool has_sampling_weights = false;

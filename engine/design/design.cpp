@@ -36,7 +36,10 @@ Design::Design(const Model& model, Formulas formulas, const Table& table, Use us
     std::ranges::move(specify(reading, observations_, part, graph, use == Use::simulation),
                       std::back_inserter(blueprints_));
   expand_families(reading);
-  for (const Blueprint& blueprint : blueprints_) choose_starts(blueprint.specification, graph, parameters_);
+  for (const Blueprint& blueprint : blueprints_) {
+    for (const Specification::Starts& starts : blueprint.specification.starts)
+      choose_starts(starts, graph, parameters_);
+  }
   terms_ = make_terms(blueprints_, graph, parameters_);
   for (std::size_t index = 0; index < blueprints_.size(); ++index) {
     try {

@@ -93,7 +93,9 @@ std::vector<NodeId*> Blueprint::places() {
   std::vector<NodeId*> all = constants_of(nests);
   for (Specification::Index& index : specification.indices) all.push_back(&index.expression);
   for (Specification::Condition& condition : specification.conditions) all.push_back(&condition.test);
-  for (Specification::Start& start : specification.starts) all.push_back(&start.expression);
+  for (Specification::Starts& starts : specification.starts) {
+    for (Specification::Start& start : starts) all.push_back(&start.expression);
+  }
   return all;
 }
 
@@ -116,10 +118,10 @@ std::vector<Blueprint> specify(const Reading& reading, const Observations& obser
   return {std::move(blueprint)};
 }
 
-void choose_starts(const Specification& specification, Graph& graph, std::span<Model::Parameter> parameters) {
+void choose_starts(const Specification::Starts& starts, Graph& graph, std::span<Model::Parameter> parameters) {
   std::vector<Jet> jets;
   std::set<std::size_t> unset;
-  for (Specification::Start start : specification.starts) {
+  for (Specification::Start start : starts) {
     graph.substitute({&start.expression, 1}, [](const Node& leaf) {
       return leaf.reads_cell() || leaf.kind == Kind::draw || leaf.kind == Kind::text ? std::optional(Graph::zero)
                                                                                      : std::nullopt;
@@ -137,7 +139,7 @@ void choose_starts(const Specification& specification, Graph& graph, std::span<M
     const std::vector<double> at = jets[index].at(x, kernels::Order::gradient);
     for (std::size_t slope = slopes.size(); slope-- > 0;) {
       if (!unset.contains(slopes[slope].parameter) || at[1 + slope] == 0) continue;
-      solve_for(jets[index], specification.starts[index].value, slope, x);
+      solve_for(jets[index], starts[index].value, slope, x);
       break;
     }
     for (const Jet::Slope& slope : slopes) {

@@ -27,7 +27,7 @@ struct Blueprint {
 std::vector<Blueprint> specify(const Reading& reading, const Observations& observations, Formulas::Part& part,
                                Graph& graph, bool wants_all_stages);
 
-/// Moves parameters that start at 0 to where the blueprint's family wants them.
-void choose_starts(const Specification& specification, Graph& graph, std::span<Model::Parameter> parameters);
+/// Moves parameters that start at 0 to where a family wants them.
+void choose_starts(const Specification::Starts& starts, Graph& graph, std::span<Model::Parameter> parameters);
 
 }  // namespace logsum

@@ -36,7 +36,14 @@ Results run(const Model& model, const Table& table, const Options& options) {
 
 }  // namespace
 
-std::vector<ColumnRequest> columns_used(const Model& model) { return columns_used(compile(model)); }
+std::vector<ColumnRequest> columns_used(const Model& model) {
+  std::vector<ColumnRequest> columns = columns_used(compile(model));
+  // A simulation keeps these too, or the model would refuse it.
+  for (const auto& codes : model.data.missing) {
+    if (!codes.first.empty()) columns.push_back({codes.first});
+  }
+  return columns;
+}
 
 Table read_data(const Model& model, const std::vector<ColumnRequest>& columns, const Options& options) {
   if (model.data.file.empty()) refuse("{} names no data file. Set data.file, or give --data.", model.source);

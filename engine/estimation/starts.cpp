@@ -23,6 +23,7 @@ using optimize::Stop;
 
 constexpr std::size_t most_screened = 100;
 constexpr std::size_t widest_wave = 16;
+constexpr std::size_t most_direct_steps = 40;
 
 /// `work(index)` for each index. A thread that waits within one takes on no other, which would hold the first up.
 template <class Work>
@@ -101,6 +102,7 @@ class Starts {
       start = relaxation.start;
     }
     record(fit(start, settings, true));
+    has_strayed_ = best_.outcome.stop != Stop::converged || best_.outcome.iterations > most_direct_steps;
     problem_.require_defined(best_.outcome);
   }
 
@@ -210,6 +212,7 @@ class Starts {
   [[nodiscard]] Vector screened_start(std::size_t number) const {
     constexpr std::size_t first_few = 4;
     if (!std::isfinite(best_.outcome.point.loss)) return random_start(number);
+    if (has_strayed_ && number % 2 == 1) return random_start(number);
     if (number < first_few || number % 3 == 0) return spread_start(number);
     return number % 3 == 1 ? random_start(number) : nearby_start(number);
   }
@@ -217,7 +220,7 @@ class Starts {
   /// Boender and Rinnooy Kan's rule: after n starts have found w optima, w (n - 1) / (n - w - 2) are expected in all.
   [[nodiscard]] std::size_t starts_needed(std::size_t found) const {
     const auto is_crossed = [](const Component& component) { return component.terms().nesting.crossed; };
-    const std::size_t least = std::ranges::any_of(problem_.design.components(), is_crossed) ? 24 : 4;
+    const std::size_t least = std::ranges::any_of(problem_.design.components(), is_crossed) || has_strayed_ ? 24 : 4;
     return std::min(most_screened, found <= 1 ? least : std::max(least, 2 * found * found + 3 * found + 3));
   }
 
@@ -281,6 +284,8 @@ class Starts {
   double least_loss_ = -HUGE_VAL;  ///< That any parameters can have.
   Run best_;
   bool has_best_ = false;
+  /// The first run failed or took long, as along a ridge. Its end is then a poor place to start from.
+  bool has_strayed_ = false;
   std::vector<Results::Optimum> optima_;
 };
 

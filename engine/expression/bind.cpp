@@ -104,9 +104,14 @@ std::vector<std::size_t> Binding::occurring(const Column& column, Rows rows) con
   if (!column.has_labels) return {};
   const std::vector<Table::Label>& labels = table_.labels();
   std::vector<std::atomic<bool>> occurs(labels.size());
-  kernels::for_each_index(rows.size(), [&](std::size_t position) {
-    const auto index = table_.label_index(column.cells[rows[position]]);
-    if (index && !occurs[*index].load(std::memory_order_relaxed)) occurs[*index] = true;
+  kernels::for_each_chunk(rows.size(), kernels::light_grain, [&](std::size_t position, std::size_t end) {
+    // These copies stay in registers, which the atomic store would otherwise empty.
+    const double* cells = column.cells;
+    const std::span<std::atomic<bool>> seen = occurs;
+    for (const Rows own = rows; position < end; ++position) {
+      const auto index = Table::index_below(seen.size(), cells[own[position]]);
+      if (index && !seen[*index].load(std::memory_order_relaxed)) seen[*index] = true;
+    }
   });
   std::vector<std::size_t> found;
   for (std::size_t index = 0; index < labels.size(); ++index) {
@@ -133,12 +138,21 @@ void Binding::encode_dates(Column& column) const {
 
 std::vector<std::string> Binding::labels(const Node& leaf, Rows rows) const {
   const Column& column = columns_[leaf.index];
-  std::vector<std::string> texts;
-  for (const std::size_t index : occurring(column, rows)) {
-    const Table::Label& label = table_.labels()[index];
-    if (!std::isnan(column.label_codes[index]) && std::isnan(label.number)) texts.push_back(label.text);
-  }
-  return texts;
+  const auto is_text = [&](std::size_t index) {
+    return !std::isnan(column.label_codes[index]) && std::isnan(table_.labels()[index].number);
+  };
+  const auto texts_in = [&](Rows some) {
+    std::vector<std::string> texts;
+    for (const std::size_t index : occurring(column, some)) {
+      if (is_text(index)) texts.push_back(table_.labels()[index].text);
+    }
+    return texts;
+  };
+  // The first rows mostly have all that the column has.
+  std::size_t in_column = 0;
+  for (std::size_t index = 0; index < column.label_codes.size(); ++index) in_column += is_text(index) ? 1 : 0;
+  std::vector<std::string> first = texts_in(rows.subspan(0, std::min<std::size_t>(rows.size(), 2048)));
+  return first.size() == in_column ? first : texts_in(rows);
 }
 
 double Binding::code(NodeId literal) const {

@@ -41,7 +41,7 @@ Specification specify(OutcomeSource& outcome) {
           .indices = indices,
           .conditions = {{graph.apply(less, Graph::zero, deviation),
                           "the scale is not positive. Write it as exp(...), or start it at 1"}},
-          .starts = {{deviation, spread > 0 ? spread : 1}}};
+          .starts = {Specification::Starts{{deviation, spread > 0 ? spread : 1}}}};
 }
 
 }  // namespace

@@ -71,12 +71,13 @@ Specification specify(OutcomeSource& outcome) {
   Specification specification{std::make_shared<Ordered>(Wanted, count + 1, scale != Graph::one),
                               {{"the index", outcome.expression("index"), true}}};
   const std::vector<double> starts = thresholds_of_shares(levels, Wanted);
+  Specification::Starts& of_thresholds = specification.starts.emplace_back();
   for (std::size_t k = 0; k < count; ++k) {
     specification.indices.push_back({fmt::format("threshold {}", k + 1), thresholds[k], true});
-    if (!has_own) specification.starts.push_back({thresholds[k], starts[k]});
+    if (!has_own) of_thresholds.push_back({thresholds[k], starts[k]});
     if (k == 0) continue;
     const NodeId gap = graph.apply(Operation::subtract, thresholds[k], thresholds[k - 1]);
-    if (has_own) specification.starts.push_back({gap, starts[k] - starts[k - 1]});
+    if (has_own) of_thresholds.push_back({gap, starts[k] - starts[k - 1]});
     specification.conditions.push_back({graph.apply(Operation::less, Graph::zero, gap),
                                         fmt::format("thresholds {} and {} have met or crossed. Write the second as the "
                                                     "first plus exp(...), or start it above the first",
@@ -86,7 +87,7 @@ Specification specify(OutcomeSource& outcome) {
     specification.indices.push_back({"the scale", scale});
     specification.conditions.push_back({graph.apply(Operation::less, Graph::zero, scale),
                                         "the scale is not positive. Write it as exp(...), or start it at 1"});
-    specification.starts.push_back({scale, 1});
+    specification.starts.push_back({{scale, 1}});
   }
   suspect_empty_levels(outcome.name(), levels, specification);
   return specification;

@@ -25,16 +25,17 @@ struct Specification {
     std::string problem;
   };
 
-  /// If the parameters of all these expressions start at 0, they are moved to give them these values, in this order.
   struct Start {
     NodeId expression;
     double value;
   };
+  /// If the parameters of all these expressions start at 0, they are moved to give them these values, in this order.
+  using Starts = std::vector<Start>;
 
   std::shared_ptr<const Family> family;
   std::vector<Index> indices;
   std::vector<Condition> conditions;
-  std::vector<Start> starts;
+  std::vector<Starts> starts;
   std::vector<std::string> suspicions;  ///< What the data has that can keep an estimation from an optimum.
 };
 

@@ -22,9 +22,11 @@ std::string reason_against_any_test(const Results& small, const Results& large) 
     return "with sampling weights the statistic is not chi-squared";
   // A mixed model's likelihood accounts for its panel. Any other clustering is left to the robust errors.
   const bool models_panel = large.simulation.draws > 0 && large.people > 0;
-  if (either([&](const Results& r) { return r.clusters > 0 && !(models_panel && r.clusters == large.people); })) {
-    return "with clustered observations the statistic is not chi-squared";
-  }
+  const auto is_clustered = [&](const Results& r) {
+    const bool has_one_each = static_cast<double>(r.clusters) == r.sample_size;
+    return r.clusters > 0 && !has_one_each && !(models_panel && r.clusters == large.people);
+  };
+  if (either(is_clustered)) return "with clustered observations the statistic is not chi-squared";
   return "";
 }
 
@@ -76,13 +78,16 @@ void add_tests(Comparison& comparison, const std::vector<Reach>& reaches, std::s
   Comparison::Test& test = comparison.tests.emplace_back(
       Comparison::Test{.restricted = a, .unrestricted = b, .withheld = reason_against_any_test(small, large)});
   if (!test.withheld.empty()) return;
-  if (test.withheld = reason_against_families(small, large); !test.withheld.empty())
-    return comparison.non_nested_tests.push_back(ben_akiva_swait(models, a, b));
+  const auto add_non_nested_test = [&] {
+    // It is made for discrete outcomes, which alone have a null model.
+    if (std::isfinite(small.null_log_likelihood + large.null_log_likelihood))
+      comparison.non_nested_tests.push_back(ben_akiva_swait(models, a, b));
+  };
+  if (test.withheld = reason_against_families(small, large); !test.withheld.empty()) return add_non_nested_test();
   const Objection objection = objection_to_restriction(reaches[a], reaches[b]);
   test.withheld = reason_against_nesting(small, large, objection);
   if (test.withheld.empty()) find_likelihood_ratio(small, large, objection, test);
-  if (!test.withheld.empty() || !objection.possible.empty())
-    comparison.non_nested_tests.push_back(ben_akiva_swait(models, a, b));
+  if (!test.withheld.empty() || !objection.possible.empty()) add_non_nested_test();
 }
 
 }  // namespace

@@ -25,6 +25,8 @@ class Examination {
 
   Diagnosis run() {
     Curvature curvature = measure();
+    for (int step = 0; step < 5 && is_bent(curvature) && step_down(newton_step(curvature)); ++step)
+      curvature = measure();
     if (is_suspect(curvature)) {
       if (!space_.is_convex) {
         space_ = make_space(likelihood_, point_.x);
@@ -108,6 +110,14 @@ class Examination {
   [[nodiscard]] bool runs_away(const Vector& step) const {
     return !space_.is_convex &&
            std::ranges::any_of(free_, [&](Index k) { return is_far_out(k) && step[k] / point_.x[k] > 1e-3; });
+  }
+
+  /// In a narrow valley that curves, even the small gradient that the optimiser leaves changes the errors.
+  [[nodiscard]] bool is_bent(const Curvature& curvature) const {
+    if (space_.is_convex || free_.empty()) return false;
+    const double decrement = -newton_step(curvature).dot(point_.gradient);
+    const double narrowness = curvature.inverse().diagonal().cwiseProduct(point_.hessian.diagonal()).maxCoeff();
+    return decrement * narrowness * narrowness > 1e-3;
   }
 
   bool is_suspect(const Curvature& curvature) {

@@ -45,7 +45,8 @@ std::string names_with(const Indices& set, const Results& results, std::string_v
   return fmt::format("{} {}", names_of(set, results), set.size() == 1 ? one : several);
 }
 
-std::string explain_redundancy(const Design& design, const Indices& set, const Results& results) {
+std::string explain_redundancy(const Design& design, const Redundancy& redundancy, const Indices& set,
+                               const Results& results) {
   const std::string names = names_of(set, results);
   const bool has_lambda = std::ranges::any_of(set, [&](Index k) { return results.parameters[k].tested_against == 1; });
   if (set.size() == 1) {
@@ -62,8 +63,10 @@ std::string explain_redundancy(const Design& design, const Indices& set, const R
                   ? "every alternative has a constant, though only differences in utility matter"
                   : "an index has a constant beside its thresholds";
   const auto family = family_without_base(design, set, results);
-  const std::string advice =
-      family ? fmt::format("Give {} a base, as in {{ base = LEVEL }}", *family) : "Fix or remove one of them";
+  const bool needs_several = redundancy.sets.size() == 1 && redundancy.count > 1;
+  std::string advice =
+      fmt::format("Fix or remove {} of them", needs_several ? std::to_string(redundancy.count) : "one");
+  if (family) advice = fmt::format("Give {} a base, as in {{ base = LEVEL }}", *family);
   return fmt::format("{} are not identified together: a change in one can be undone by the others, as when {}. {}.",
                      names, example, advice);
 }
@@ -221,7 +224,8 @@ void describe_stop(const Design& design, const Ending& ending, Results& results)
 
 void describe_faults(const Design& design, const Diagnosis& diagnosis, Results& results) {
   std::vector<std::string>& problems = results.problems;
-  for (const Indices& set : diagnosis.redundancy.sets) problems.push_back(explain_redundancy(design, set, results));
+  for (const Indices& set : diagnosis.redundancy.sets)
+    problems.push_back(explain_redundancy(design, diagnosis.redundancy, set, results));
   for (const LocalFlat& flat : diagnosis.local_flats) problems.push_back(explain_local_flat(flat, results));
   for (const Indices& set : diagnosis.artefacts) {
     problems.push_back(

@@ -109,6 +109,8 @@ Reach reach_of(const Results& results) {
     if (part.choice) std::ranges::move(nests_of(*part.choice, graph, results), std::back_inserter(reach.nests));
   }
   add_terms(formulas.graph, utilities, reach);
+  for (const Formulas::Part& part : formulas.parts)
+    reach.coefficients += part.default_family ? members.levels(*part.default_family).size() : 0;
   add_draws(formulas.graph, utilities, formulas.draws, reach);
   // Another model can tell the alternatives apart by naming them.
   if (model.data.alternative) reach.weighed.erase(fold(without_backquotes(model.data.alternative->text)));

@@ -40,7 +40,7 @@ std::uint64_t fingerprint_of(const Design& design, const Component& component) {
   const Situations& all = component.situations();
   const Formulas::Part& part = component.part();
   std::vector<std::uint64_t> ids;
-  for (const std::string& level : component.blueprint().levels.names) ids.push_back(mix(0, level));
+  for (const std::string& level : component.blueprint().levels.names) ids.push_back(mix(ids.size(), level));
   if (part.choice) {
     for (const Model::Alternative& alternative : part.choice->written->alternatives)
       ids.push_back(mix(0, alternative.id.text));
@@ -113,6 +113,17 @@ Baseline baseline_of(const Component& component) {
   return component.part().choice ? baseline_of_choice(component) : Baseline{};
 }
 
+/// Observations that no component counts with add nothing to the likelihood.
+double sample_size_of(const Design& design) {
+  const Observations& all = design.observations();
+  const auto has_all = [&](const Component& component) { return component.situations().count == all.count; };
+  if (std::ranges::any_of(design.components(), has_all)) return all.total_weight;
+  return kernels::sum_of(all.count, [&](std::size_t each) {
+    const auto counts = [&](const Component& component) { return component.situations().counts_with(each); };
+    return std::ranges::any_of(design.components(), counts) ? all.frequency_of(each) : 0;
+  });
+}
+
 void describe_groups(const Design& design, Results& results) {
   const Observations& all = design.observations();
   const auto count_weighted = [&](const Grouping& groups) {
@@ -141,7 +152,7 @@ double null_log_likelihood(const Design& design) {
 void describe_sample(const Design& design, Results& results) {
   results.family = family_of(design);
   results.observations = design.observations().count;
-  results.sample_size = design.observations().total_weight;
+  results.sample_size = sample_size_of(design);
   results.has_sampling_weights = design.formulas().weight.has_value();
   describe_groups(design, results);
   results.labels = labels_seen(design);

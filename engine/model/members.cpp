@@ -50,7 +50,10 @@ std::string member_name(const std::string& family, std::span<const std::string> 
 }
 
 bool is_base(const Model::Parameter& family, std::span<const std::string> levels) {
-  return key_of(family.base) == key_of(levels);
+  const auto fits = [](const std::string& base, const std::string& level) {
+    return base == "*" || folded(base) == folded(level);
+  };
+  return std::ranges::equal(family.base, levels, fits);
 }
 
 Members::Members(const Model& model, Formulas& formulas, bool is_closed)
@@ -123,25 +126,27 @@ void Members::list(std::size_t family) {
     refuse("{}: {} {}. Its members are {}.", model_.place(declared.line), quote(declared.name), problem,
            list_of(names(family)));
   };
-  const Key base = key_of(declared.base);
-  if (!base.empty() && !families_[family].contains(base))
+  const std::vector<std::vector<std::string>> all = levels(family);
+  const auto bases =
+      static_cast<std::size_t>(std::ranges::count_if(all, [&](const auto& own) { return is_base(declared, own); }));
+  if (!declared.base.empty() && bases == 0)
     fail(fmt::format("has the base {}, a level that its index never takes",
                      quote(fmt::format("{}", fmt::join(declared.base, ",")))));
   const std::size_t count = families_[family].size();
   const bool has_starts = !declared.starts.empty() && declared.members.size() < count;
-  const bool skips_base = !base.empty() && declared.starts.size() + 1 == count;
+  const bool skips_base = declared.starts.size() + bases == count;
   if (has_starts && declared.starts.size() != count && !skips_base)
     fail(fmt::format("has {} starts for {} members", declared.starts.size(), count));
 
   std::map<Key, double> known;
   for (const Model::Member& member : declared.members) known.emplace(key_of(member.levels), member.start);
   auto next_start = declared.starts.begin();
-  for (const std::vector<std::string>& own : levels(family)) {
+  for (const std::vector<std::string>& own : all) {
     const Key key = key_of(own);
     Model::Parameter parameter{
-        member_name(declared.name, own), declared.line, declared.start, declared.lower, declared.upper,
-        declared.fixed || key == base};
-    if (has_starts && !(skips_base && key == base)) parameter.start = *next_start++;
+        member_name(declared.name, own),         declared.line, declared.start, declared.lower, declared.upper,
+        declared.fixed || is_base(declared, own)};
+    if (has_starts && !(skips_base && is_base(declared, own))) parameter.start = *next_start++;
     if (known.contains(key)) parameter.start = known.at(key);
     families_[family].at(key).parameter = parameters_.size();
     parameters_.push_back(std::move(parameter));

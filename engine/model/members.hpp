@@ -21,7 +21,7 @@ Level level_of(const Formulas& formulas, NodeId literal);
 /// Such as "b_owner[2,1]".
 std::string member_name(const std::string& family, std::span<const std::string> levels);
 
-/// Whether these are the levels of the family's base.
+/// Whether these are the levels of the family's base, in which * stands for any level.
 bool is_base(const Model::Parameter& family, std::span<const std::string> levels);
 
 class Members {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/expression/parse.hpp"
 #include "engine/families/registry.hpp"
 #include "engine/model/documents.hpp"
 #include "engine/model/formulas.hpp"
@@ -135,10 +136,19 @@ void check_shape(const Entry& root, const Model& model) {
 
 /// A model may rewrite a utility of the one that it extends, and so leave some of that one's parameters behind.
 void drop_unused_inheritance(Model& model) {
-  const std::vector<std::string> unused = unused_parameters(model);
+  std::vector<std::string> dropped = unused_parameters(model);
+  const auto is_dropped = [&](std::string_view name) { return std::ranges::count(dropped, name) > 0; };
   std::erase_if(model.parameters, [&](const Model::Parameter& parameter) {
-    return parameter.line >= lines_per_file && std::ranges::count(unused, parameter.name) > 0;
+    return parameter.line >= lines_per_file && is_dropped(parameter.name);
   });
+  const auto goes_too = [&](const Model::Named& named) {
+    if (named.formula.line < lines_per_file || std::ranges::none_of(names_in(named.formula.text), is_dropped))
+      return false;
+    dropped.push_back(named.name);
+    return true;
+  };
+  while (std::erase_if(model.definitions, goes_too) + std::erase_if(model.derived, goes_too) > 0) {
+  }
 }
 
 }  // namespace

@@ -74,8 +74,9 @@ void check_uses(const Model& model, const Formulas& formulas) {
     if (indices == 0 && !(parameter.base.empty() && parameter.starts.empty()))
       fail(fmt::format("has a base or a list of starts, so it needs an index, as in {}[purpose].", parameter.name));
     if (!parameter.base.empty() && parameter.base.size() != indices)
-      fail(fmt::format("needs a base with one level for each of its indices: {}, not {}.", indices,
-                       parameter.base.size()));
+      fail(fmt::format(
+          "needs a base with one level for each of its indices: {}, not {}. Write \"*\" for every level of one.",
+          indices, parameter.base.size()));
   }
 }
 

@@ -8,6 +8,7 @@
 #include "engine/inference/sample.hpp"
 #include "engine/model/columns.hpp"
 #include "engine/prediction/applying.hpp"
+#include "engine/prediction/dependence.hpp"
 #include "engine/prediction/scenario.hpp"
 #include "engine/prediction/tables.hpp"
 #include "engine/prediction/tastes.hpp"
@@ -63,6 +64,7 @@ class Predictor {
     answer_.converged = results.converged;
     answer_.set = question.set;
     simulation_.seed = results.options.seed;
+    if (!model_.outcomes.empty()) note_reliances(compile(model_, &table));
   }
 
   Prediction predict() {
@@ -72,6 +74,15 @@ class Predictor {
   }
 
  private:
+  void note_reliances(Formulas formulas) {
+    for (const auto& [reader, writer, column] : find_reliances(formulas)) {
+      answer_.notes.push_back(
+          fmt::format("The prediction for {} takes {} as the data has it, not as {} is predicted. To carry a change "
+                      "through both, simulate the changed data.",
+                      title_of(formulas.parts[reader]), quote(column), title_of(formulas.parts[writer])));
+    }
+  }
+
   [[nodiscard]] std::unique_ptr<Design> design_for(Model& model, const std::vector<Model::Named>& settings,
                                                    const std::vector<std::string>& elasticities) {
     Formulas formulas = compile_scenario(model, &table_, settings, elasticities);

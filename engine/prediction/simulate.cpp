@@ -2,6 +2,7 @@
 #include "engine/estimation/problem.hpp"
 #include "engine/predict.hpp"
 #include "engine/prediction/applying.hpp"
+#include "engine/prediction/dependence.hpp"
 #include "engine/prediction/sampling.hpp"
 #include "engine/prediction/tables.hpp"
 #include "engine/support/hash.hpp"
@@ -104,9 +105,9 @@ class Writer {
   Table table_;
 };
 
-Table run(const Model& written, const Table& table, const Options& options) {
+/// Draws every part, given the table as it is.
+Table draw_parts(const Model& model, const Table& table, const Options& options) {
   std::vector<std::string> notes;
-  const Model model = fit_to(written, table, notes);
   Formulas formulas = compile(model, &table);
   choose_observed(formulas, table, Observing::levels, notes);
   for (const Model::Outcome& outcome : model.outcomes) {
@@ -130,6 +131,36 @@ Table run(const Model& written, const Table& table, const Options& options) {
     writer.write(drawn);
   }
   return writer.take();
+}
+
+/// The length of the longest chain of parts in which each reads the one before.
+std::size_t longest_chain(const Model& model, Formulas formulas) {
+  const std::vector<Reliance> reliances = find_reliances(formulas);
+  std::vector<std::size_t> lengths(formulas.parts.size(), 1);
+  for (std::size_t round = 0; round < lengths.size(); ++round) {
+    for (const auto& [reader, writer, column] : reliances) {
+      lengths[reader] = std::max(lengths[reader], lengths[writer] + 1);
+      const std::string fact = fmt::format("{} reads {}, which {} explains", title_of(formulas.parts[reader]),
+                                           quote(column), title_of(formulas.parts[writer]));
+      if (lengths[reader] > lengths.size())
+        refuse("{}: {}, and the parts lead back to each other. So none can be simulated first.", model.source, fact);
+      if (formulas.is_mixed() && formulas.panel.empty() && formulas.situation.empty())
+        refuse("{}: {}. To simulate both with the same draws, give each row an id in data.panel.", model.source, fact);
+    }
+  }
+  return std::ranges::max(lengths);
+}
+
+/// A part that reads another is drawn again from what that one drew. The same seed leaves the others as they are.
+Table run(const Model& written, const Table& table, const Options& options) {
+  std::vector<std::string> notes;
+  Model model = fit_to(written, table, notes);
+  const std::size_t rounds = longest_chain(model, compile(model, &table));
+  Table simulated = draw_parts(model, table, options);
+  model.data.keep.reset();
+  // The first round numbered the rows as they were before `keep`, so it settles nothing.
+  for (std::size_t round = 0; rounds > 1 && round < rounds; ++round) simulated = draw_parts(model, simulated, options);
+  return simulated;
 }
 
 }  // namespace

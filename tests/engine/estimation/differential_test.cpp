@@ -193,6 +193,25 @@ TEST_CASE("a healthy model converges, at or above the likelihood of its true val
   });
 }
 
+TEST_CASE("a power beside a constant is found from zeros, with the same errors in any units") {
+  for (std::uint64_t seed = 1; seed <= 12; ++seed) {
+    CAPTURE(seed);
+    const Columns data = survey(2500, seed);
+    const auto with = [&](const char* start, const char* term) {
+      return fit(survey_model(fmt::format("b = 0\nshape = {}", start), fmt::format("@ + (# == 1) * b * {}", term)),
+                 data, {.seed = seed});
+    };
+    const Results plain = with("1", "boxcox(x1, shape)");
+    for (const char* term : {"boxcox(40000 * x1, shape)", "x1 ^ shape"}) {
+      const Results other = with("0", term);
+      REQUIRE(other.converged);
+      CHECK(other.log_likelihood == doctest::Approx(plain.log_likelihood).epsilon(1e-8));
+      CHECK(named(other, "shape").robust_std_err / named(plain, "shape").robust_std_err ==
+            doctest::Approx(1).epsilon(0.005));
+    }
+  }
+}
+
 TEST_CASE("a bound that binds acts like a fixed value") {
   for_each_world("bounds", [&](World& world) {
     world.choose(World::model(slopes, linear));

@@ -167,6 +167,42 @@ TEST_CASE("parts that share nothing have the estimates that they have alone") {
   CHECK(both.log_likelihood == Approx(sum));
 }
 
+TEST_CASE("default thresholds start in order wherever the scale starts") {
+  const Columns data = specimen("ordered logit").data(600);
+  const auto from = [&](const char* start) {
+    return fit(replaced(rating("logit", "scale = 'exp(s * dummy)'"), "b_y = 0", fmt::format("b_y = 0\ns = {}", start)),
+               data);
+  };
+  check_same(from("0"), from("0.5"));
+}
+
+TEST_CASE("a model of people alone has their number as its sample size, and their likelihood-ratio test") {
+  Columns people = specimen("ordered logit").data(400);
+  std::iota(people["person"].begin(), people["person"].end(), 0);
+  const std::string model = rating("logit", "per = 'person'", "panel = 'person'");
+  const Results large = fit(model, repeated(people, "w"));
+  CHECK(large.bic() == Approx(fit(rating("logit"), people).bic()));
+  const std::string tied = replaced(model, "b_y = 0", "b_y = 0\nu = -1") + "thresholds = ['u - 1', 'u', 'u + 2']";
+  const Comparison comparison = compare({fit(tied, repeated(people, "w")), large}, {"small", "large"});
+  CHECK(comparison.tests.at(0).degrees_of_freedom == 2);
+  const Results reordered = fit(model + "levels = [1, 3, 2, 4]", repeated(people, "w"));
+  CHECK(!compare({reordered, large}, {"a", "b"}).same_observations);
+}
+
+TEST_CASE("a part that reads another is simulated from what that one drew") {
+  Specimen chain = specimen("ordered logit");
+  chain.parameters += "b_rating = 0.5\n";
+  chain.parts += "[outcomes.spend]\nfamily = 'normal'\nobserved = 'spend'\nindex = 'b_rating * rating'";
+  const Table before = table_of(specimen("ordered logit").data(3000, 5));
+  const Table after = simulate(chain.truth("keep = 'dummy == 0'"), before);
+  const Results results = estimate(chain.blank(), after);
+  check_recovers(results, chain.truth());
+  CHECK(named(results, "b_rating").value == Approx(0.5).epsilon(0.02));
+  check_says(predict(results, after).notes.at(0), {"'spend'", "'rating' as the data has it"});
+  chain.parts = replaced(chain.parts, "b_y * y1", "b_y * spend");
+  check_says(refusal([&] { (void)simulate(chain.truth(), after); }), {"lead back"});
+}
+
 TEST_CASE("an empty level, crossed thresholds and separation are named") {
   Columns data = specimen("ordered logit").data(600);
   const auto problems = [&](const std::string& model) {

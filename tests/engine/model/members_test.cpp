@@ -68,6 +68,14 @@ TEST_CASE("a base is fixed at the start, starts may be listed, and one member ma
              fit_purposes("l = 0\nk = 0", "@ + if(w == 3, l, k) * x#"));
 }
 
+TEST_CASE("a base may hold for every level of one index") {
+  const Results results = fit_purposes("b = { base = ['a', '*'] }", "@ + b[alternative, purpose] * dummy");
+  CHECK(results.converged);
+  CHECK(results.degrees_of_freedom == 2 + 2 * 3);
+  check_says(fit_purposes("b = { base = ['a', 'work'] }", "@ + b[alternative, purpose] * dummy").problems.at(0),
+             {"not identified"});
+}
+
 TEST_CASE("a derived value over a family is a family") {
   const Results results = fit_purposes("b = 0\nc = 0", "@ + b[purpose] * x# + c * y#",
                                        "[derived]\nr = 'c / b[purpose]'\none = \"c / b['work']\"");
@@ -116,6 +124,10 @@ TEST_CASE("a model may extend another, whose keys it replaces") {
   const Results results = estimate(model, table_of(survey(500)));
   check_same(fit(whole, survey(500)), results);
   CHECK(results.model.text.find("extends") == std::string::npos);
+
+  write_file(base.path(), survey_model("b = 0", "@ + taste * x#",
+                                       "[definitions]\ntaste = 'b[w]'\n[derived]\nd = '2 * b[w]'\ne = 'd[w]'"));
+  CHECK(fit(extends + "[parameters]\nc = 0\n[definitions]\ntaste = 'c'", survey(500)).derived.empty());
 
   write_file(base.path(), survey_model("b_x = 0\nb_y = 0", "@ + b_x * x# + + * b_y"));
   check_says(refusal([&] { (void)fit(extends, survey(50)); }), {base.path().string(), "line 12"});
