@@ -1,6 +1,7 @@
 """The models of the benchmark, and the peers that can estimate each."""
 
 import json
+import random
 import re
 import tomllib
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ NESTED = ("biogeme", "larch")
 MIXED = ("biogeme", "xlogit", "jaxlogit")
 GENERAL = ("biogeme",)
 ORDERED = ("biogeme", "statsmodels", "torchdcm")
+CLASSES = ("biogeme", "larch", "lcl")  # TorchDCM draws a class for each situation, not for each person
+COMPLETE_ANSWERS = ("biogeme", "torchdcm")  # TorchDCM takes only normal indicators, none of them missing
 
 
 @dataclass(frozen=True)
@@ -21,15 +24,16 @@ class Simulated:
     """What `logsum example` writes."""
 
     example: str
-    rows: int
+    rows: int | None = None
 
 
 @dataclass(frozen=True)
 class Real:
-    """A model file in the user's folder, whole or with every second parameter left out."""
+    """A model file in the user's folder, whole, with every second parameter left out, or on the complete answers."""
 
     stem: str
     halved: bool = False
+    answered: bool = False
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,8 @@ RATINGS = tuple(
     for size, rows in (("small", 2_000), ("large", 200_000))
 )
 
+MANY_CLASSES = Case("many-classes", Simulated("many-classes"), CLASSES)
+
 REAL_DATA = (
     Case("swissmetro_mnl", Real("swissmetro_mnl"), LOGIT),
     Case("london_100", Real("london_100"), LOGIT),
@@ -65,6 +71,10 @@ REAL_DATA = (
     Case("swissmetro_cross_nested", Real("swissmetro_cross_nested"), GENERAL),
     Case("swissmetro_mixed", Real("swissmetro_mixed"), MIXED),
     Case("electricity_mixed", Real("electricity_mixed"), MIXED),
+    Case("electricity_classes", Real("mixtures/electricity_classes"), CLASSES),
+    Case("drugs_hybrid", Real("mixtures/drugs_hybrid"), GENERAL),
+    Case("optima_hybrid", Real("mixtures/optima_hybrid"), GENERAL),
+    Case("optima_answered", Real("mixtures/optima_hybrid", answered=True), COMPLETE_ANSWERS),
 )
 
 STAND_INS = (
@@ -80,25 +90,50 @@ def catalogue(real_data: bool) -> list[Case]:
     for name, rows, peers in SHAPES:
         cases.append(Case(f"{name}/10", Simulated(name, round(rows / 10)), peers, tenth_of=name))
         cases.append(Case(name, Simulated(name, rows), peers))
-    return [*cases, *RATINGS, *(REAL_DATA if real_data else STAND_INS)]
+    return [*cases, *RATINGS, MANY_CLASSES, *(REAL_DATA if real_data else STAND_INS)]
 
 
 def write_model(case: Case, logsum: Path, real_models: Path | None, folder: Path) -> Path:
     """Returns the case's model file, after writing into the folder whatever has to be made."""
     source = case.source
     if isinstance(source, Simulated):
-        output_of(logsum, "example", source.example, folder, "--rows", str(source.rows), "--quiet")
+        size = ("--rows", str(source.rows)) if source.rows else ()
+        output_of(logsum, "example", source.example, folder, *size, "--quiet")
         return folder / f"{source.example}.toml"
     assert real_models is not None
     original = real_models / f"{source.stem}.toml"
-    if not source.halved:
+    if not (source.halved or source.answered):
         return original
-    model = tomllib.loads(original.read_text())
-    model["data"]["file"] = str(real_models / model["data"]["file"])
-    _halve(model)
-    halved = folder / f"{case.name}.toml"
-    halved.write_text("".join(f"{key} = {_toml(value)}\n" for key, value in model.items()))
-    return halved
+    model = _read(original)
+    (_halve if source.halved else _keep_answered)(model)
+    return _write(model, folder / f"{case.name}.toml")
+
+
+def write_one_start(logsum: Path, original: Path, folder: Path) -> Path | None:
+    """For latent classes, a copy that starts each coefficient at random within a fifth of its value in a logit."""
+    model = _read(original)
+    if "classes" not in model:
+        return None
+    results = folder / "one_class.json"
+    output_of(logsum, "estimate", original, "--classes", "1", "--json", results, "--quiet")
+    pooled = {entry["name"]: entry["value"] for entry in json.loads(results.read_text())["parameters"]}
+    generator = random.Random(1)
+    for name in model["parameters"]:
+        starts = [generator.uniform(0.8, 1.2) * pooled[f"{name}[1]"] for _ in range(model["classes"]["count"])]
+        model["parameters"][name] = {"start": starts}
+    return _write(model, folder / "one_start.toml")
+
+
+def _read(file: Path) -> dict[str, Any]:
+    """The model, in a form that can be written to any folder."""
+    model = tomllib.loads(file.read_text())
+    model["data"]["file"] = str(file.parent / model["data"]["file"])
+    return model
+
+
+def _write(model: dict[str, Any], file: Path) -> Path:
+    file.write_text("".join(f"{key} = {_toml(value)}\n" for key, value in model.items()))
+    return file
 
 
 def _halve(model: dict[str, Any]) -> None:
@@ -107,6 +142,12 @@ def _halve(model: dict[str, Any]) -> None:
     for alternative in model["alternatives"].values():
         terms = [term.strip() for term in alternative["utility"].split("+")]
         alternative["utility"] = " + ".join(term for term in terms if kept.keys() & re.findall(r"\w+", term)) or "0"
+
+
+def _keep_answered(model: dict[str, Any]) -> None:
+    """Keeps the rows in which every outcome is observed."""
+    conditions = [model["data"]["keep"], *(outcome.pop("when") for outcome in model["outcomes"].values())]
+    model["data"]["keep"] = " and ".join(f"({condition})" for condition in conditions)
 
 
 def _toml(value: object) -> str:

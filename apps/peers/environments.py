@@ -11,7 +11,8 @@ REQUIREMENTS = {
     "numpy": ("numpy", "scipy", "threadpoolctl", "polars"),  # this environment also reads the models, with Polars
     "numpy_tuned": ("numpy", "scipy", "threadpoolctl"),
     "biogeme": ("biogeme==3.3.2", "jax"),
-    "larch": ("larch==6.0.46", "numba"),
+    "larch": ("larch==6.0.46", "numba", "jax==0.6.2", "ipython"),
+    "lcl": ("lcl-choice==0.1.46", "jax"),
     "xlogit": ("xlogit==0.2.7",),
     "jaxlogit": ("jaxlogit==1.0.0", "jax"),
     "statsmodels": ("statsmodels==0.15.0", "scipy"),

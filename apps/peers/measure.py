@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from commands import output_of
-from results import COMPILING, Reference, Run, Status, Timing
+from results import Reference, Run, Status, Timing, compiles
 
 HERE = Path(__file__).absolute().parent
 SETUP_SECONDS = 300  # for a peer to be imported and to lay out its data, which is not timed
@@ -29,12 +29,12 @@ def prepare(python: Path, model: Path, problem: Path) -> None:
     output_of(python, HERE / "prepare.py", model, problem)
 
 
-def time_logsum(logsum: Path, model: Path, folder: Path) -> Reference:
+def time_logsum(logsum: Path, model: Path, folder: Path, *settings: str) -> Reference:
     results = folder / "results.json"
 
     def process_seconds(*options: str | Path) -> float:
         start = time.perf_counter()
-        output_of(logsum, "estimate", model, "--quiet", *options, accept=(0, 3))
+        output_of(logsum, "estimate", model, "--quiet", *settings, *options, accept=(0, 3))
         return time.perf_counter() - start
 
     def estimate_seconds() -> float:
@@ -43,12 +43,16 @@ def time_logsum(logsum: Path, model: Path, folder: Path) -> Reference:
 
     seconds = _median(estimate_seconds)
     found = json.loads(results.read_text())
+    sections = tomllib.loads(model.read_text()).keys()
     return Reference(
         seconds=seconds,
         process_seconds=_median(process_seconds),
         log_likelihood=found["log_likelihood"],
         converged=found["converged"],
-        mixed="draws" in tomllib.loads(model.read_text()),
+        mixed="draws" in sections,
+        hybrid=sections >= {"draws", "outcomes"},
+        classes="classes" in sections,
+        starts=found["starts"],
         observations=found["observations"],
         parameters=len(found["parameters"]),
     )
@@ -85,7 +89,7 @@ def time_peer(python: Path, peer: str, problem: Path, limits: Limits, reference:
         best = min(runs, key=lambda run: (round(abs(run.log_likelihood - reference.log_likelihood), 2), run.seconds))
         return Timing(Status.DISAGREES, best.seconds, best, runs, cold=best.cold)
     if ending is Status.OVER_LIMIT and journal.exists():
-        return Timing(ending, limits.seconds, cold=peer in COMPILING)
+        return Timing(ending, limits.seconds, cold=compiles(peer, reference.classes))
     last_words = log.read_text(errors="replace").strip().rpartition("\n")[2]
     if ending is Status.OUT_OF_MEMORY or any(sign in last_words for sign in ("MemoryError", "RESOURCE_EXHAUSTED")):
         return Timing(Status.OUT_OF_MEMORY)

@@ -1,5 +1,6 @@
 """Biogeme: every family, on its JAX engine, with no files written and with Halton draws made beforehand."""
 
+import math
 from functools import partial
 from typing import Any
 
@@ -14,37 +15,42 @@ from biogeme.parameters import Parameters
 from jax.core import Tracer
 from scipy import stats
 
-from problem import GRADIENT_TOLERANCE, Array, Estimator, Fit, Ordered, Problem
+from problem import GRADIENT_TOLERANCE, Array, Estimator, Fit, Hybrid, Ordered, Problem
 
 SETTINGS = {
     "Newton": {"optimization_algorithm": "simple_bounds"},
     "L-BFGS": {"optimization_algorithm": "scipy", "calculating_second_derivatives": "never"},
 }
+DIFFERENCES = "quick L-BFGS, Hessian by differences"  # for a mixture, exact second derivatives compile too slowly
 QUICK_SETTINGS: dict[str, dict[str, Any]] = {
     "quick L-BFGS": {"optimization_algorithm": "scipy"},
-    "quick L-BFGS, Hessian by differences": {
+    DIFFERENCES: {
         "optimization_algorithm": "scipy",
         "calculating_second_derivatives": "finite_differences",
     },
     "quick Newton": {"optimization_algorithm": "simple_bounds", "tolerance": GRADIENT_TOLERANCE},
 }
+INTEGRALS = (("nodes", 16), ("nodes", 8), ("nodes", 24), ("draws", 100))  # of a hybrid model
+
+Integral = tuple[str, int]
 
 
 def estimators(problem: Problem) -> dict[str, Estimator]:
     _stack_long_lists_in_numpy()
-    frame = pd.DataFrame(problem.wide_columns() | {"person": problem.person})
+    is_mixture = problem.classes is not None or problem.hybrid is not None
+    frame = pd.DataFrame(_by_person(problem) if is_mixture else problem.wide_columns() | {"person": problem.person})
     generators = _generators(problem)
 
-    def build(setting: dict[str, Any]) -> Any:
+    def build(setting: dict[str, Any], integral: Integral = ("draws", problem.draws)) -> Any:
         database = Database("benchmark", frame)
         if problem.deviations:
             database.panel("person")
         estimator = BIOGEME(
             database,
-            _log_likelihood(problem),
+            _log_likelihood(problem, integral),
             parameters=Parameters(),
             random_number_generators=generators,
-            number_of_draws=problem.draws,
+            number_of_draws=integral[1],
             generate_html=False,
             generate_yaml=False,
             save_iterations=False,
@@ -58,19 +64,38 @@ def estimators(problem: Problem) -> dict[str, Estimator]:
         covariance = results.get_variance_covariance_matrix(results.get_default_variance_covariance_matrix())
         return Fit(results.final_log_likelihood, np.sqrt(covariance.diagonal()))
 
-    def quick_fit(setting: str) -> Fit:
+    def quick_fit(setting: str, *integral: Integral) -> Fit:
         """With errors from the Hessian alone, which spares the loop over rows that sums the scores' outer product."""
-        estimator = build(QUICK_SETTINGS[setting])
+        estimator = build(QUICK_SETTINGS[setting], *integral)
         estimates = estimator.quick_estimate().get_beta_values()
         optimum = estimator.function_evaluator.evaluate(estimates, gradient=True, hessian=True, bhhh=False)
         return Fit(optimum.function, np.sqrt(np.linalg.inv(-optimum.hessian).diagonal()))
 
     order = ("Newton", "L-BFGS") if len(problem.parameters) >= 50 else ("L-BFGS", "Newton")
     full: dict[str, Estimator] = {setting: partial(fit, setting) for setting in order}
-    if not problem.ordered:
+    if not problem.ordered and not is_mixture:
         return full
-    _loosen_scipy(GRADIENT_TOLERANCE * len(frame))
-    return {setting: partial(quick_fit, setting) for setting in QUICK_SETTINGS} | full
+    _loosen_scipy(GRADIENT_TOLERANCE * len(problem.chosen))
+    if problem.hybrid:
+        return {f"{DIFFERENCES}, {n} {kind}": partial(quick_fit, DIFFERENCES, (kind, n)) for kind, n in INTEGRALS}
+    settings = [DIFFERENCES, *QUICK_SETTINGS] if is_mixture else QUICK_SETTINGS
+    return {setting: partial(quick_fit, setting) for setting in settings} | full
+
+
+def _by_person(problem: Problem) -> dict[str, Array]:
+    """A row for each person, which Biogeme would build cell by cell. A short panel repeats its last situation."""
+    counts = np.bincount(problem.person)
+    first = counts.cumsum() - counts
+    wide = problem.wide_columns()
+    columns = {}
+    for s in range(counts.max()):
+        rows = first + np.minimum(s, counts - 1)
+        columns[f"present_{s}"] = 1.0 * (s < counts)
+        columns |= {f"{name}_{s}": column[rows] for name, column in wide.items()}
+    if problem.hybrid:
+        for name, column in problem.hybrid.columns().items():
+            columns |= {name: np.nan_to_num(column[first]), f"has_{name}": 1.0 * np.isfinite(column[first])}
+    return columns
 
 
 def _loosen_scipy(tolerance: float) -> None:
@@ -106,10 +131,13 @@ def _generators(problem: Problem) -> dict[str, Any]:
     }
 
 
-def _log_likelihood(problem: Problem) -> Any:
+def _log_likelihood(problem: Problem, integral: Integral) -> Any:
     beta = {name: expressions.Beta(name, *parameter, 0) for name, parameter in problem.parameters.items()}
-    utilities = _utilities(problem, beta)
-    available = None if problem.available.all() else {j: expressions.Variable(f"available{j - 1}") for j in utilities}
+    if problem.classes is not None:
+        return _class_log_likelihood(problem, problem.classes)
+    if problem.hybrid:
+        return _hybrid_log_likelihood(problem, problem.hybrid, beta, integral)
+    utilities, available = _utilities(problem, beta), _availability(problem)
     chosen = expressions.Variable("chosen")
     if problem.ordered:
         return _ordered_log_likelihood(problem.ordered, utilities[1], chosen)
@@ -133,20 +161,78 @@ def _log_likelihood(problem: Problem) -> Any:
     return models.logcnl(utilities, available, nests.NestsForCrossNestedLogit(list(utilities), tuple(crossed)), chosen)
 
 
-def _ordered_log_likelihood(ordered: Ordered, index: Any, chosen: Any) -> Any:
+def _class_log_likelihood(problem: Problem, classes: Array) -> Any:
+    weights = [expressions.exp(_free(f"share{c}", 0)) if c else expressions.Numeric(1) for c in range(len(classes))]
+    parts = []
+    for c, starts in enumerate(classes.tolist()):
+        beta = {name: _free(f"{name}_{c}", start) for name, start in zip(problem.coefficients, starts, strict=True)}
+        parts.append(weights[c] * expressions.exp(expressions.MultipleSum(_log_choices(problem, beta, {}))))
+    return expressions.log(expressions.MultipleSum(parts) / expressions.MultipleSum(weights))
+
+
+def _hybrid_log_likelihood(problem: Problem, hybrid: Hybrid, beta: dict[str, Any], integral: Integral) -> Any:
+    kind, count = integral
+
+    def value(factor: str | float) -> Any:
+        return beta[factor] if isinstance(factor, str) else expressions.Numeric(factor)
+
+    causes = [
+        expressions.LinearTermTuple(beta[cause.coefficient], expressions.Variable(f"cause{c}"))
+        for c, cause in enumerate(hybrid.causes)
+    ]
+    z = expressions.RandomVariable("z") if kind == "nodes" else expressions.Draws("z", "NORMAL_MLHS_ANTI")
+    latent = expressions.LinearUtility(causes) + value(hybrid.deviation) * z
+    logs = _log_choices(problem, beta, {j + 1: value(effect) * latent for j, effect in hybrid.effects.items()})
+    for i, indicator in enumerate(hybrid.indicators):
+        answer, index = expressions.Variable(f"answer{i}"), value(indicator.loading) * latent
+        if indicator.ordered:
+            logs.append(_ordered_log_likelihood(indicator.ordered, index, answer, f"answer{i}_threshold"))
+        else:
+            scale = value(indicator.scale)
+            residual = (answer - value(indicator.intercept) - index) / scale
+            density = -0.5 * residual * residual - expressions.log(scale * math.sqrt(math.tau))
+            logs.append(expressions.Variable(f"has_answer{i}") * density)
+    joint = expressions.exp(expressions.MultipleSum(logs))
+    mean = expressions.IntegrateNormal(joint, "z", count) if kind == "nodes" else expressions.MonteCarlo(joint)
+    return expressions.log(mean)
+
+
+def _log_choices(problem: Problem, beta: dict[str, Any], extras: dict[int, Any]) -> list[Any]:
+    """The log probability of each of a person's choices, with the extras added to their alternatives' utilities."""
+    counts = np.bincount(problem.person)
+    logs = []
+    for s in range(counts.max()):
+        utilities = _utilities(problem, beta, f"_{s}")
+        utilities |= {code: utilities[code] + extra for code, extra in extras.items()}
+        log = models.loglogit(utilities, _availability(problem, f"_{s}"), expressions.Variable(f"chosen_{s}"))
+        logs.append(log if s < counts.min() else expressions.Variable(f"present_{s}") * log)
+    return logs
+
+
+def _availability(problem: Problem, suffix: str = "") -> dict[int, Any] | None:
+    if problem.available.all():
+        return None
+    return {j + 1: expressions.Variable(f"available{j}{suffix}") for j in range(problem.available.shape[1])}
+
+
+def _free(name: str, start: float) -> Any:
+    return expressions.Beta(name, start, None, None, 0)
+
+
+def _ordered_log_likelihood(ordered: Ordered, index: Any, chosen: Any, name: str = "threshold") -> Any:
     """The thresholds are free: from the observed shares they stay in order unaided."""
-    thresholds = [expressions.Beta(f"threshold{k}", start, None, None, 0) for k, start in enumerate(ordered.thresholds)]
+    thresholds = [_free(f"{name}{k}", start) for k, start in enumerate(ordered.thresholds)]
     family = {"logit": expressions.OrderedLogLogit, "probit": expressions.OrderedLogProbit}[ordered.link]
     return family(index, thresholds, chosen, categories=range(1, len(thresholds) + 2), enforce_order=False)
 
 
-def _utilities(problem: Problem, beta: dict[str, Any]) -> dict[int, Any]:
+def _utilities(problem: Problem, beta: dict[str, Any], suffix: str = "") -> dict[int, Any]:
     """By the alternative's number, from 1. Whatever is linear goes in a LinearUtility, Biogeme's fast form."""
     spread = {name: beta[sd] * expressions.Draws(f"z_{name}", name.upper()) for name, sd in problem.deviations.items()}
     linear: list[list[Any]] = [[] for _ in problem.available.T]
     other: list[list[Any]] = [[] for _ in problem.available.T]
     for t, term in enumerate(problem.terms()):
-        coefficient, column = beta[term.coefficient], expressions.Variable(f"term{t}")
+        coefficient, column = beta[term.coefficient], expressions.Variable(f"term{t}{suffix}")
         if term.shape:
             other[term.alternative].append(coefficient * expressions.BoxCox(column, beta[term.shape]))
         elif term.coefficient in spread:

@@ -1,4 +1,4 @@
-"""Larch: multinomial and nested logit on its Numba engine, which is compiled on a few rows before the clock starts."""
+"""Larch: logit and nested logit on Numba, compiled on a few rows before the clock starts, and latent classes on JAX."""
 
 from functools import partial
 from typing import Any
@@ -7,13 +7,15 @@ import larch
 import numpy as np
 import pandas as pd
 
-from problem import Estimator, Fit, Problem
+from problem import GRADIENT_TOLERANCE, Estimator, Fit, Problem
 
 OPTIONS = {"bhhh": {}, "slsqp": {"ftol": 1e-9, "maxiter": 1000}}  # by default SLSQP stops short of the optimum
 
 
 def estimators(problem: Problem) -> dict[str, Estimator]:
     data = _dataset(problem)
+    if problem.classes is not None:
+        return _class_estimators(problem, data)
     sample = _model(problem, data.isel(situation=slice(100)))
     sample.loglike()
     sample.d_loglike()
@@ -35,7 +37,7 @@ def _dataset(problem: Problem) -> Any:
     return data
 
 
-def _model(problem: Problem, data: Any) -> Any:
+def _model(problem: Problem, data: Any, suffix: str = "") -> Any:
     model = larch.Model(data, compute_engine="numba")
     if problem.long is None:
         utilities: dict[int, list[Any]] = {}
@@ -46,7 +48,9 @@ def _model(problem: Problem, data: Any) -> Any:
         model.choice_co_code = "chosen"
         model.availability_co_vars = {j + 1: f"available{j}" for j in range(problem.available.shape[1])}
     else:
-        model.utility_ca = sum(larch.P(name) * larch.X(f"term{k}") for k, name in enumerate(problem.coefficients))
+        model.utility_ca = sum(
+            larch.P(name + suffix) * larch.X(f"term{k}") for k, name in enumerate(problem.coefficients)
+        )
         model.choice_ca_var = "picked"
         model.availability_any = True
     for nest in problem.nests:
@@ -58,3 +62,32 @@ def _fit(problem: Problem, data: Any, method: str) -> Fit:
     model = _model(problem, data)
     result = model.maximize_loglike(method=method, options=dict(OPTIONS[method]), stderr=True, quiet=True)
     return Fit(result.loglike, np.asarray(model.pstderr))
+
+
+def _class_estimators(problem: Problem, data: Any) -> dict[str, Estimator]:
+    """All runs share one model, because Larch keeps what it has traced and compiled there."""
+    assert problem.classes is not None
+    # Only Numba needs these arrays, and Larch fails to size them for a panel's membership model.
+    larch.Model._rebuild_work_arrays = lambda *_, **__: None
+    codes = range(1, len(problem.classes) + 1)
+    data["person"] = ("situation", problem.person)
+    membership = larch.Model()
+    for code in codes[1:]:
+        membership.utility_co[code] = larch.P(f"share{code}")
+    logits = {code: _model(problem, data, suffix=f"_{code}") for code in codes}
+    model = larch.LatentClass(membership, logits, datatree=data, groupid="person", float_dtype=np.float64)
+    model.unmangle()
+    starts = {f"{problem.coefficients[k]}_{c + 1}": start for (c, k), start in np.ndenumerate(problem.classes)}
+
+    def fit(method: str, options: dict[str, float]) -> Fit:
+        model.pvals = np.array([starts.get(name, 0) for name in model.pnames])
+        result = model.jax_maximize_loglike(method=method, options=options, stderr=True, quiet=True)
+        return Fit(float(result.loglike), result.stderr)
+
+    gradient = GRADIENT_TOLERANCE * len(problem.chosen)
+    methods: dict[str, dict[str, float]] = {
+        "L-BFGS-B": {"gtol": gradient, "maxcor": 50},
+        "BFGS": {"gtol": gradient},
+        "SLSQP": {"maxiter": 1000},
+    }
+    return {method: partial(fit, method, options) for method, options in methods.items()}

@@ -9,14 +9,17 @@ import numpy as np
 import polars as pl
 
 from expressions import PLAIN, Expander, Sum
+from hybrid import latent_name, read_hybrid
 from ordered import standardised, start_from_shares
 from problem import Array, Nest, Parameter, Problem, Share, Term
+from scaling import rescaled
 
 Model = dict[str, Any]
 
 
 def read_problem(path: Path) -> Problem:
     model = tomllib.loads(path.read_text())
+    classes = _take_class_starts(model)
     data = model["data"]
     if data.keys() & {"weight", "frequency"} or set(model.get("draws", {}).values()) - {"normal"}:
         raise NotImplementedError("the benchmark takes no weights, and only normal draws")
@@ -26,6 +29,9 @@ def read_problem(path: Path) -> Problem:
     outcome = _ordered_outcome(model)
     layout = _ordered_layout if outcome else _long_layout if is_long else _wide_layout
     chosen, available, utilities = layout(model, rows, expander)
+    hybrid = None
+    if latent := latent_name(model):
+        hybrid, utilities = read_hybrid(model, latent, utilities, expander, len(rows))
 
     terms, deviations = _terms(model, utilities, len(rows))
     if outcome:
@@ -40,7 +46,7 @@ def read_problem(path: Path) -> Problem:
     person = np.arange(len(chosen))
     if "panel" in data:
         person = np.unique(rows[data["panel"]].to_numpy()[:: len(rows) // len(chosen)], return_inverse=True)[1]
-    return Problem(
+    problem = Problem(
         parameters=parameters,
         coefficients=coefficients,
         chosen=chosen,
@@ -52,7 +58,25 @@ def read_problem(path: Path) -> Problem:
         deviations=deviations,
         draws=model.get("simulation", {}).get("draws", 1000),
         ordered=start_from_shares(outcome["family"], chosen) if outcome else None,
+        classes=np.array([classes[name] for name in coefficients]).T if classes else None,
+        hybrid=hybrid,
     )
+    return rescaled(problem) if classes or hybrid else problem
+
+
+def _take_class_starts(model: Model) -> dict[str, list[float]]:
+    """The starts of each coefficient by class. What stays in the model is the logit of one class."""
+    if "classes" not in model:
+        return {}
+    if model["classes"].keys() != {"count"} or "every_alternative" not in model or "draws" in model:
+        raise NotImplementedError("the benchmark takes latent classes only in long data, with constant shares")
+    starts = {name: keys["start"] for name, keys in _declarations(model).items()}
+    utility = model["every_alternative"]["utility"]
+    if any(f"{name}[class]" not in utility for name in starts):
+        raise NotImplementedError("with latent classes the benchmark needs every coefficient to differ by class")
+    model["every_alternative"]["utility"] = utility.replace("[class]", "")
+    model["parameters"] = dict.fromkeys(starts, 0)
+    return starts
 
 
 def _read_rows(model: Model, file: Path) -> pl.DataFrame:
@@ -67,6 +91,8 @@ def _read_rows(model: Model, file: Path) -> pl.DataFrame:
 
 def _expander(model: Model, rows: pl.DataFrame) -> Expander:
     unknowns = [*model["parameters"], *model.get("draws", {})]
+    if latent := latent_name(model):
+        unknowns.append(latent)
     bases = {name: keys["base"] for name, keys in _declarations(model).items() if "base" in keys}
     return Expander(lambda name: rows[name].to_numpy(), model.get("definitions", {}), unknowns, bases)
 
@@ -95,10 +121,10 @@ def _long_layout(model: Model, rows: pl.DataFrame, expander: Expander) -> tuple[
 
 def _ordered_outcome(model: Model) -> Model:
     """The keys of the model's ordered outcome, or none if the model is a choice."""
-    if "outcomes" not in model:
+    if "outcomes" not in model or latent_name(model):
         return {}
     outcome, *others = model["outcomes"].values()
-    if others or "choice" in model["data"] or "draws" in model or not outcome["family"].startswith("ordered-"):
+    if others or "choice" in model["data"] or not outcome["family"].startswith("ordered-"):
         raise NotImplementedError("the benchmark takes only an ordered outcome that is the whole model")
     if outcome.keys() != {"family", "observed", "levels", "index"}:
         raise NotImplementedError("an outcome in the benchmark has exactly a family, observed, levels and an index")

@@ -56,6 +56,30 @@ class Ordered(NamedTuple):
     thresholds: list[float]  # to start from
 
 
+class Indicator(NamedTuple):
+    """A measurement of the latent variable, either normal or ordered. A string names a parameter."""
+
+    answers: Array  # N, NaN where missing; ordered levels count from 1
+    intercept: str | float
+    loading: str | float
+    scale: str | float
+    ordered: Ordered | None
+
+
+class Hybrid(NamedTuple):
+    """One normal latent variable for each person, which enters utilities and indicators."""
+
+    causes: list[Term]  # their sum is its mean
+    deviation: str | float
+    effects: dict[int, str | float]  # by alternative
+    indicators: list[Indicator]
+
+    def columns(self) -> dict[str, Array]:
+        """A row for each situation: `cause0`... and `answer0`..."""
+        causes = {f"cause{c}": cause.column for c, cause in enumerate(self.causes)}
+        return causes | {f"answer{i}": indicator.answers for i, indicator in enumerate(self.indicators)}
+
+
 @dataclass(frozen=True)
 class Problem:
     """N situations of J alternatives, numbered from 0, with utilities in K coefficients."""
@@ -71,6 +95,8 @@ class Problem:
     deviations: dict[str, str]  # for each normally distributed coefficient, its standard deviation
     draws: int
     ordered: Ordered | None
+    classes: Array | None  # C x K: where the coefficients of each latent class start, with equal shares
+    hybrid: Hybrid | None
 
     def terms(self) -> list[Term]:
         """The utilities as columns, whatever the form of the data."""

@@ -3,9 +3,14 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-COMPILING = ("biogeme", "jaxlogit")  # the peers whose first run of a setting is cold
 TOLERANCE = 0.1  # in log likelihood: far less than any test could notice
 SIMULATION_TOLERANCE = 0.003  # relative: each program has its own draws
+HYBRID_TOLERANCE = 0.5  # in log likelihood: a peer may integrate as coarsely as this allows
+
+
+def compiles(peer: str, classes: bool) -> bool:
+    """Whether the peer's first run of a setting is cold. Larch is on JAX only for latent classes."""
+    return peer in ("biogeme", "jaxlogit", "lcl") or (peer == "larch" and classes)
 
 
 @dataclass(frozen=True)
@@ -17,12 +22,18 @@ class Reference:
     log_likelihood: float
     converged: bool
     mixed: bool
+    hybrid: bool
+    classes: bool
+    starts: int
     observations: int
     parameters: int
 
     def agrees_with(self, log_likelihood: float) -> bool:
+        """Latent classes have many optima, so there a higher one is as good."""
+        if self.classes:
+            return log_likelihood >= self.log_likelihood - TOLERANCE
         tolerance = SIMULATION_TOLERANCE * abs(self.log_likelihood) if self.mixed else TOLERANCE
-        return abs(log_likelihood - self.log_likelihood) <= tolerance
+        return abs(log_likelihood - self.log_likelihood) <= (HYBRID_TOLERANCE if self.hybrid else tolerance)
 
 
 @dataclass(frozen=True)
@@ -60,3 +71,4 @@ class Row:
     case: str
     logsum: Reference
     peers: dict[str, Timing] = field(default_factory=dict)
+    all_starts: Reference | None = None  # logsum's default run, where the row compares one start

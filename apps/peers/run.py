@@ -9,7 +9,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 import table
-from cases import Case, catalogue, write_model
+from cases import Case, catalogue, write_model, write_one_start
 from environments import REQUIREMENTS, Environments
 from measure import Limits, prepare, time_logsum, time_peer
 from results import Row, Status, Timing
@@ -55,11 +55,15 @@ def benchmark(cases: list[Case], arguments: argparse.Namespace, environments: En
     for case in cases:
         with tempfile.TemporaryDirectory() as folder:
             model = write_model(case, arguments.logsum, arguments.cases, Path(folder))
+            one_start = write_one_start(arguments.logsum, model, Path(folder))
             peers = [peer for peer in arguments.peers if peer in case.peers]
             problem = Path(folder) / "problem.pickle"
             if any((case.name, peer) not in hopeless for peer in peers):
-                prepare(environments.python("numpy"), model, problem)
+                prepare(environments.python("numpy"), one_start or model, problem)
             row = Row(case.name, time_logsum(arguments.logsum, model, Path(folder)))
+            if one_start:
+                alone = time_logsum(arguments.logsum, one_start, Path(folder), "--starts", "1")
+                row = Row(case.name, alone, all_starts=row.logsum)
             for peer in peers:
                 timing = hopeless.get((case.name, peer))
                 if timing is None:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from results import Row, Status, Timing
+from results import TOLERANCE, Reference, Row, Status, Timing
 
 
 def header(peers: list[str]) -> str:
-    titles = ["case", "situations", "parameters", "logsum", "whole process", *peers]
+    titles = ["case", "situations", "parameters", "logsum", "whole process", "all starts", *peers]
     titles += ["NumPy / logsum", "tuned NumPy / logsum", "fastest package / logsum"]
     return _cells(titles) + "\n" + _cells(["---"] + ["--:"] * (len(titles) - 1))
 
@@ -18,9 +18,10 @@ def line(row: Row, peers: list[str]) -> str:
             row.case,
             f"{ours.observations:,}",
             f"{ours.parameters:,}",
-            _duration(ours.seconds) + ("" if ours.converged else " (not converged)"),
+            _estimation(ours),
             _duration(ours.process_seconds),
-            *(_outcome(row.peers[peer], ours.log_likelihood) if peer in row.peers else "" for peer in peers),
+            _all_starts(row.all_starts, ours) if row.all_starts else "",
+            *(_outcome(row.peers[peer], ours) if peer in row.peers else "" for peer in peers),
             _ratio([timing for peer, timing in row.peers.items() if peer == "numpy"], ours.seconds),
             _ratio([timing for peer, timing in row.peers.items() if peer == "numpy_tuned"], ours.seconds),
             _ratio([timing for peer, timing in row.peers.items() if not peer.startswith("numpy")], ours.seconds),
@@ -39,12 +40,21 @@ def footer(rows: list[Row], versions: dict[str, dict[str, str]]) -> str:
     return "\n".join(["", *notes, f"- Versions: {'; '.join(installed)}"])
 
 
-def _outcome(timing: Timing, log_likelihood: float) -> str:
+def _estimation(ours: Reference) -> str:
+    return _duration(ours.seconds) + ("" if ours.converged else " (not converged)")
+
+
+def _all_starts(search: Reference, one: Reference) -> str:
+    return f"{_estimation(search)} ({search.starts} starts, LL {search.log_likelihood - one.log_likelihood:+.2f})"
+
+
+def _outcome(timing: Timing, ours: Reference) -> str:
     if timing.seconds is None:
         return timing.status
     text = _qualified(_duration(timing.seconds), timing)
-    if timing.best and timing.status is Status.DISAGREES:
-        text += f" (**LL {timing.best.log_likelihood - log_likelihood:+.2f}**)"
+    gain = timing.best.log_likelihood - ours.log_likelihood if timing.best else 0
+    if timing.status is Status.DISAGREES or (ours.classes and gain > TOLERANCE):
+        text += f" (**LL {gain:+.2f}**)"
     return text
 
 

@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 
 from problem import Estimator, Problem
-from results import COMPILING, Run
+from results import Run, compiles
 
 MOST_RUNS = 20  # of one setting
 ENOUGH_SECONDS = 1  # of warm runs of one setting
@@ -39,11 +39,13 @@ def timed(setting: str, estimate: Estimator, cold: bool) -> Run:
     return Run(setting, seconds, float(fit.log_likelihood), cold)
 
 
-def main(name: str, problem: Path, journal_file: Path, limit: float) -> None:
+def main(name: str, problem_file: Path, journal_file: Path, limit: float) -> None:
     warnings.simplefilter("ignore")
     os.environ.update(JAX_SETTINGS)
     peer = importlib.import_module(f"peer_{name}")
-    estimators: dict[str, Estimator] = peer.estimators(Problem.load(problem))
+    problem = Problem.load(problem_file)
+    compiling = compiles(name, problem.classes is not None)
+    estimators: dict[str, Estimator] = peer.estimators(problem)
     with journal_file.open("w", buffering=1) as journal:
         remaining, shortest = limit, 0.0
         for setting, estimate in estimators.items():
@@ -51,7 +53,7 @@ def main(name: str, problem: Path, journal_file: Path, limit: float) -> None:
             for count in range(MOST_RUNS):
                 if shortest > remaining:
                     return
-                run = timed(setting, estimate, cold=name in COMPILING and count == 0)
+                run = timed(setting, estimate, cold=compiling and count == 0)
                 print(json.dumps(asdict(run)), file=journal)
                 if not run.cold:
                     warm.append(run.seconds)
