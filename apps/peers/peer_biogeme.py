@@ -13,7 +13,7 @@ from biogeme.database import Database
 from biogeme.draws import RandomNumberGeneratorTuple
 from biogeme.parameters import Parameters
 from jax.core import Tracer
-from scipy import stats
+from scipy import optimize, stats
 
 from problem import GRADIENT_TOLERANCE, Array, Estimator, Fit, Hybrid, Ordered, Problem
 
@@ -21,10 +21,9 @@ SETTINGS = {
     "Newton": {"optimization_algorithm": "simple_bounds"},
     "L-BFGS": {"optimization_algorithm": "scipy", "calculating_second_derivatives": "never"},
 }
-DIFFERENCES = "quick L-BFGS, Hessian by differences"  # for a mixture, exact second derivatives compile too slowly
 QUICK_SETTINGS: dict[str, dict[str, Any]] = {
     "quick L-BFGS": {"optimization_algorithm": "scipy"},
-    DIFFERENCES: {
+    "quick L-BFGS, Hessian by differences": {
         "optimization_algorithm": "scipy",
         "calculating_second_derivatives": "finite_differences",
     },
@@ -64,12 +63,25 @@ def estimators(problem: Problem) -> dict[str, Estimator]:
         covariance = results.get_variance_covariance_matrix(results.get_default_variance_covariance_matrix())
         return Fit(results.final_log_likelihood, np.sqrt(covariance.diagonal()))
 
-    def quick_fit(setting: str, *integral: Integral) -> Fit:
+    def quick_fit(setting: str) -> Fit:
         """With errors from the Hessian alone, which spares the loop over rows that sums the scores' outer product."""
-        estimator = build(QUICK_SETTINGS[setting], *integral)
+        estimator = build(QUICK_SETTINGS[setting])
         estimates = estimator.quick_estimate().get_beta_values()
         optimum = estimator.function_evaluator.evaluate(estimates, gradient=True, hessian=True, bhhh=False)
         return Fit(optimum.function, np.sqrt(np.linalg.inv(-optimum.hessian).diagonal()))
+
+    def mixture_fit(*integral: Integral) -> Fit:
+        """With a Hessian from differences of the gradient, which alone needs no more tracing or compiling."""
+        estimator = build(SETTINGS["L-BFGS"], *integral)
+        results = estimator.quick_estimate()
+        estimates = results.get_beta_values()
+
+        def gradient(values: Array) -> Any:
+            point = dict(zip(estimates, values, strict=True))
+            return estimator.function_evaluator.evaluate(point, gradient=True, hessian=False, bhhh=False).gradient
+
+        hessian = optimize.approx_fprime(list(estimates.values()), gradient)
+        return Fit(results.final_log_likelihood, np.sqrt(np.linalg.inv(-hessian).diagonal()))
 
     order = ("Newton", "L-BFGS") if len(problem.parameters) >= 50 else ("L-BFGS", "Newton")
     full: dict[str, Estimator] = {setting: partial(fit, setting) for setting in order}
@@ -77,9 +89,11 @@ def estimators(problem: Problem) -> dict[str, Estimator]:
         return full
     _loosen_scipy(GRADIENT_TOLERANCE * len(problem.chosen))
     if problem.hybrid:
-        return {f"{DIFFERENCES}, {n} {kind}": partial(quick_fit, DIFFERENCES, (kind, n)) for kind, n in INTEGRALS}
-    settings = [DIFFERENCES, *QUICK_SETTINGS] if is_mixture else QUICK_SETTINGS
-    return {setting: partial(quick_fit, setting) for setting in settings} | full
+        return {f"quick L-BFGS, {count} {kind}": partial(mixture_fit, (kind, count)) for kind, count in INTEGRALS}
+    quick: dict[str, Estimator] = {setting: partial(quick_fit, setting) for setting in QUICK_SETTINGS}
+    if is_mixture:
+        quick = {"quick L-BFGS, Hessian by differences of the gradient": mixture_fit, **quick}
+    return quick | full
 
 
 def _by_person(problem: Problem) -> dict[str, Array]:
