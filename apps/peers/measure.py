@@ -59,10 +59,10 @@ def time_logsum(logsum: Path, model: Path, folder: Path, *settings: str) -> Refe
 
 
 def _median(measure: Callable[[], float]) -> float:
-    """The median of at least three measurements, and of up to fifteen if they fit in a second."""
+    """The median of three measurements, of up to fifteen if they fit in a second, or of fewer after ten seconds."""
     enough = time.monotonic() + 1
     samples: list[float] = []
-    while len(samples) < 3 or (len(samples) < 15 and time.monotonic() < enough):
+    while (len(samples) < 3 and sum(samples) < 10) or (len(samples) < 15 and time.monotonic() < enough):
         samples.append(measure())
     return statistics.median(samples)
 
