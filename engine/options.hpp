@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "optimize/settings.hpp"
 
@@ -30,7 +31,9 @@ struct Options {
   std::shared_ptr<const Results> start;  ///< Parameters that it has start at its values.
   /// Each is run in full. Left out, a model that is not concave is tried from as many as it needs.
   std::optional<std::size_t> starts;
-  std::optional<std::size_t> draws;
+  std::optional<std::size_t> draws;  ///< For each person. Left out, there are as many as accuracy needs.
+  /// Replaces the model's number of classes. Of several, the best by BIC is kept.
+  std::vector<std::size_t> classes;
   std::uint64_t seed = 1;
 
   std::size_t threads = 0;  ///< 0 is all that the process may use. The results do not depend on it.

@@ -1,6 +1,7 @@
 // What an estimation found. A number that does not exist, or cannot be trusted, is NaN.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <string>
@@ -18,7 +19,8 @@ struct Estimate {
   double std_err = NAN;
   double robust_std_err = NAN;
   Status status = Status::estimated;
-  double tested_against = 0;  ///< 1 for a nest's λ.
+  double tested_against = 0;      ///< 1 for a nest's λ.
+  double simulation_error = NAN;  ///< Its standard deviation over sets of draws.
 
   // These use the robust error.
   [[nodiscard]] double t() const { return (value - tested_against) / robust_std_err; }
@@ -76,9 +78,44 @@ struct Results {
   };
 
   struct Simulation {
-    std::size_t draws = 0;             ///< 0 unless the model is mixed.
+    std::size_t draws = 0;             ///< For each person, on average. 0 in a model without any.
     std::vector<std::string> flipped;  ///< Draws that are used with their sign changed.
     double error = NAN;                ///< The standard deviation of the log likelihood over sets of draws.
+    double estimates_error = NAN;      ///< The largest of any estimate, in its standard errors.
+    double errors_error = NAN;         ///< The largest of any standard error, relative to it.
+    bool is_chosen = false;            ///< Whether the number of draws was chosen for accuracy, and not given.
+  };
+
+  struct Class {
+    struct Mean {
+      std::string column;
+      double value = NAN;
+    };
+
+    double share = NAN;
+    double std_err = NAN;
+    double robust_std_err = NAN;
+    std::vector<Mean> profile;  ///< Of what the membership reads, among the class's people.
+  };
+
+  /// One of several numbers of classes that were tried.
+  struct ClassCount {
+    std::size_t count = 0;
+    double log_likelihood = NAN;
+    std::size_t degrees_of_freedom = 0;
+    double bic = NAN;
+    bool converged = false;
+  };
+
+  /// A coefficient that varies between people.
+  struct Taste {
+    static constexpr std::array probabilities{0.025, 0.05,  0.1,  0.175, 0.25, 0.325, 0.4,  0.5,
+                                              0.6,   0.675, 0.75, 0.825, 0.9,  0.95,  0.975};
+
+    std::string name;
+    Estimate mean;
+    Estimate deviation;
+    std::vector<double> quantiles;  ///< At those probabilities.
   };
 
   struct Optimum {
@@ -121,6 +158,9 @@ struct Results {
   Covariance covariance;
   Covariance robust_covariance;
   Simulation simulation;
+  std::vector<Class> classes;
+  std::vector<ClassCount> class_counts;
+  std::vector<Taste> tastes;
   std::size_t starts = 1;
   std::vector<Optimum>
       optima;  ///< With several starts, the best first. A start that the screening ruled out is in none.

@@ -77,6 +77,18 @@ void add_scaled(ColumnSum& sum, Columns columns, double factor, std::size_t rows
   }
 }
 
+void add_unaligned(double* sum, const double* values, double factor, std::size_t rows) {
+  std::size_t row = 0;
+  for (; row + lanes <= rows; row += lanes)
+    hn::StoreU(MulAdd(splat(factor), load(values + row), load(sum + row)), tag, sum + row);
+  for (; row < rows; ++row) sum[row] += factor * values[row];
+}
+
+void subtract_product(double from, const double* a, const double* b, double* result, std::size_t rows) {
+  for (std::size_t row = 0; row < rows; row += lanes)
+    store(result + row, hn::NegMulAdd(load(a + row), load(b + row), splat(from)));
+}
+
 }  // namespace logsum::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -111,6 +123,16 @@ void ColumnSum::add(const Block& block, const double* factor) {
 HWY_EXPORT(add_scaled);
 void ColumnSum::add_scaled(Columns columns, double factor) {
   HWY_DYNAMIC_DISPATCH(add_scaled)(*this, columns, factor, rows_);
+}
+
+HWY_EXPORT(add_unaligned);
+void add_unaligned(double* sum, const double* values, double factor, std::size_t rows) {
+  HWY_DYNAMIC_DISPATCH(add_unaligned)(sum, values, factor, rows);
+}
+
+HWY_EXPORT(subtract_product);
+void subtract_product(double from, const double* a, const double* b, double* result, std::size_t rows) {
+  HWY_DYNAMIC_DISPATCH(subtract_product)(from, a, b, result, rows);
 }
 
 }  // namespace logsum::kernels

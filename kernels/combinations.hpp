@@ -28,6 +28,12 @@ inline double* scaled(const double* values, double factor, std::size_t rows, Are
 /// A new column, a × b.
 double* multiply(const double* a, const double* b, std::size_t rows, Arena& arena);
 
+/// `sum` += `factor` × `values`, for any number of rows that start anywhere.
+void add_unaligned(double* sum, const double* values, double factor, std::size_t rows);
+
+/// `result` = `from` - a × b.
+void subtract_product(double from, const double* a, const double* b, double* result, std::size_t rows);
+
 /// A sparse vector in each row: one column for each coordinate that anything was added to.
 class ColumnSum {
  public:

@@ -1,5 +1,8 @@
 #include "kernels/draws.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/draws.cpp"
 #include <hwy/foreach_target.h>
@@ -57,6 +60,51 @@ void make_draws(Distribution distribution, std::span<const std::uint32_t> points
   }
 }
 
+void make_nodes(const Lattice& lattice, std::size_t count, std::size_t rows, double* nodes, double* log_weights) {
+  const hn::Rebind<std::uint32_t, Tag> words;
+  const hn::Rebind<std::int32_t, Tag> signed_words;
+  const std::size_t size = lattice.steps.size();
+  double volume = -std::log(static_cast<double>(count));
+  for (std::size_t j = 0; lattice.factor != nullptr && j < size; ++j)
+    volume += std::log(lattice.factor[j * (j + 3) / 2]);
+  for (std::size_t row = 0; row < rows; row += lanes) {
+    const auto node_number = hn::Iota(words, static_cast<std::uint32_t>(row));
+    const auto number = lattice.mirrored != 0 ? hn::ShiftRight<1>(node_number) : node_number;
+    const auto flip = hn::Zero(words) - hn::And(node_number, hn::Set(words, 1));
+    Vec squares = zero();
+    Vec stretch = splat(1);
+    for (std::size_t j = 0; j < size; ++j) {
+      auto bits = number * hn::Set(words, lattice.steps[j]) + hn::Set(words, lattice.shifts[j]);
+      if (j < 64 && (lattice.mirrored >> j & 1) != 0) bits = hn::Xor(bits, flip);
+      const Vec t =
+          normal_quantile((hn::PromoteTo(tag, hn::BitCast(signed_words, bits)) + splat(0.5)) * splat(0x1p-31));
+      const Vec bend = t * t * splat(lattice.cubic);
+      squares = MulAdd(t, t, squares);
+      stretch *= MulAdd(bend, splat(3), splat(lattice.linear));
+      store(nodes + j * rows + row, t * (splat(lattice.linear) + bend));
+    }
+    for (std::size_t i = size; i-- > 0;) {
+      Vec node = lattice.factor != nullptr ? splat(lattice.centre[i]) : load(nodes + i * rows + row);
+      for (std::size_t j = 0; lattice.factor != nullptr && j <= i; ++j)
+        node = MulAdd(splat(lattice.factor[i * (i + 1) / 2 + j]), load(nodes + j * rows + row), node);
+      store(nodes + i * rows + row, node);
+      squares = hn::NegMulAdd(node, node, squares);
+    }
+    store(log_weights + row, MulAdd(squares, splat(0.5), raw_log(stretch) + splat(volume)));
+  }
+  std::fill(log_weights + count, log_weights + rows, -infinity);
+}
+
+void move_normal(double* nodes, const double* moved, double log_volume, double* log_weights, std::size_t rows) {
+  for (std::size_t row = 0; row < rows; row += lanes) {
+    const Vec before = load(nodes + row);
+    const Vec after = load(moved + row);
+    store(log_weights + row,
+          load(log_weights + row) + (before * before - after * after) * splat(0.5) - splat(log_volume));
+    store(nodes + row, after);
+  }
+}
+
 }  // namespace logsum::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -67,6 +115,16 @@ HWY_EXPORT(make_draws);
 void make_draws(Distribution distribution, std::span<const std::uint32_t> points, std::uint32_t scramble, double sign,
                 double* result) {
   HWY_DYNAMIC_DISPATCH(make_draws)(distribution, points, scramble, sign, result);
+}
+
+HWY_EXPORT(make_nodes);
+void make_nodes(const Lattice& lattice, std::size_t count, std::size_t rows, double* nodes, double* log_weights) {
+  HWY_DYNAMIC_DISPATCH(make_nodes)(lattice, count, rows, nodes, log_weights);
+}
+
+HWY_EXPORT(move_normal);
+void move_normal(double* nodes, const double* moved, double log_volume, double* log_weights, std::size_t rows) {
+  HWY_DYNAMIC_DISPATCH(move_normal)(nodes, moved, log_volume, log_weights, rows);
 }
 
 }  // namespace logsum::kernels

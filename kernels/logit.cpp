@@ -93,6 +93,27 @@ double normalise_likelihoods(double* values, std::size_t rows) {
   return hn::GetLane(top) + std::log(total);
 }
 
+void normalise_rows(double* columns, std::size_t count, std::size_t rows, double* log_sums) {
+  for (std::size_t row = 0; row < rows; row += lanes) {
+    Vec largest = splat(-infinity);
+    Mask is_undefined = hn::FirstN(tag, 0);
+    for (std::size_t cell = row; cell < count * rows; cell += rows) {
+      largest = hn::Max(largest, load(columns + cell));
+      is_undefined = hn::Or(is_undefined, is_nan(load(columns + cell)));
+    }
+    Vec sum = zero();
+    for (std::size_t cell = row; cell < count * rows; cell += rows) {
+      const Vec share = raw_exp(load(columns + cell) - largest);
+      store(columns + cell, share);
+      sum += share;
+    }
+    const Vec inverse = splat(1) / sum;
+    for (std::size_t cell = row; cell < count * rows; cell += rows)
+      store(columns + cell, load(columns + cell) * inverse);
+    store(log_sums + row, IfThenElse(is_undefined, splat(NAN), largest + raw_log(sum)));
+  }
+}
+
 }  // namespace logsum::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -125,6 +146,11 @@ const double* weighted(const Block& block, const double* values, Arena& arena) {
 HWY_EXPORT(normalise_likelihoods);
 double normalise_likelihoods(double* values, std::size_t rows) {
   return HWY_DYNAMIC_DISPATCH(normalise_likelihoods)(values, rows);
+}
+
+HWY_EXPORT(normalise_rows);
+void normalise_rows(double* columns, std::size_t count, std::size_t rows, double* log_sums) {
+  HWY_DYNAMIC_DISPATCH(normalise_rows)(columns, count, rows, log_sums);
 }
 
 }  // namespace logsum::kernels

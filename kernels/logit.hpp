@@ -40,6 +40,9 @@ void subtract_mean_square(const Block& block, const double* probability, const d
 /// A column by slot and row, times the block's weights.
 const double* weighted(const Block& block, const double* values, Arena& arena);
 
+/// Makes the logarithms in `count` stacked columns into shares that sum to 1 in each row, and writes ln of their sum.
+void normalise_rows(double* columns, std::size_t count, std::size_t rows, double* log_sums);
+
 /// Turns log likelihoods into weights that sum to 1, and returns the logarithm of the likelihoods' sum.
 double normalise_likelihoods(double* values, std::size_t rows);
 

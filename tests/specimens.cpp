@@ -90,6 +90,29 @@ std::vector<Specimen> of_outcomes() {
            ordered("probit", "per = 'person'", "z") + normal("z + b_y * w", "scale = 'scale'\nper = 'person'")}};
 }
 
+std::vector<Specimen> of_mixtures() {
+  const std::string panel = "choice = 'choice'\npanel = 'person'";
+  const std::string by_class = slopes + "asc = { start = [-1.5, 2] }\n";
+  const std::string shares = "class_constant = { start = [0, -0.7], base = 1 }\n";
+  const std::string two = "[classes]\ncount = 2\n";
+  const auto with = [](const std::string& x_taste, const std::string& more) {
+    return alternatives(fmt::format("available = 'av#'\nutility = '{} * x# + b_y * y# + {}'", x_taste, more));
+  };
+  const std::string second = "asc[class] * (# == 2)";
+  return {{"classes", panel, by_class + "g = { start = [0, -0.4], base = 1 }",
+           with("b_x", second) + two + "membership = 'g[class] * w'"},
+          {"classes of ratings and nests", panel, by_class + shares + cuts + "scale = 0.6",
+           with("b_x", second) + two + ordered("logit", "", "asc[class] * x2") +
+               "[nests.n]\nlambda = 'scale'\nmembers = ['m2', 'm3']"},
+          {"a class without an alternative", panel, slopes + shares,
+           alternatives("available = 'av# and (class == 1 or # != 2)'\nutility = 'b_x * x# + b_y * y#'") + two},
+          {"mixed classes", panel, by_class + shares + "sd = { start = [0.9, 0.7], lower = 0 }",
+           with("(b_x + sd[class] * z)", second) + two + draw},
+          {"draws within a person", panel, slopes + "sd = 0.8\nsd_within = 2",
+           with("(b_x + sd * z)", "sd_within * u * (# == 2)") + draw +
+               "u = { distribution = 'normal', per = 'situation' }"}};
+}
+
 }  // namespace
 
 std::string Specimen::text(std::string_view more_keys) const {
@@ -100,7 +123,10 @@ Model Specimen::truth(std::string_view more_keys) const { return parse_model(tex
 
 Model Specimen::blank(std::string_view more_keys) const {
   Model model = truth(more_keys);
-  for (Model::Parameter& parameter : model.parameters) parameter.start = parameter.name == "scale" ? 1 : 0;
+  for (Model::Parameter& parameter : model.parameters) {
+    parameter.start = parameter.name == "scale" ? 1 : 0;
+    parameter.starts.clear();
+  }
   model.original = nullptr;
   return model;
 }
@@ -121,6 +147,7 @@ const std::vector<Specimen>& specimens() {
   static const std::vector<Specimen> all = [] {
     std::vector<Specimen> both = of_choices();
     std::ranges::move(of_outcomes(), std::back_inserter(both));
+    std::ranges::move(of_mixtures(), std::back_inserter(both));
     return both;
   }();
   return all;

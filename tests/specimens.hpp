@@ -20,7 +20,7 @@ struct Specimen {
   [[nodiscard]] Model blank(std::string_view more_keys = "") const;
   /// The columns of `survey`, or of its long form, with what the model observes.
   [[nodiscard]] Columns data(std::size_t situations, std::uint64_t seed = 1) const;
-  [[nodiscard]] bool is_mixed() const { return !truth().draws.empty(); }
+  [[nodiscard]] bool is_mixed() const { return !truth().draws.empty() || truth().classes.count > 0; }
 };
 
 const std::vector<Specimen>& specimens();

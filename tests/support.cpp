@@ -153,7 +153,9 @@ void check_recovers(const Results& results, const Model& truth) {
     ++count;
   };
   for (const Model::Parameter& parameter : truth.parameters) {
-    if (parameter.members.empty()) compare(parameter.name, parameter.start);
+    for (std::size_t k = 0; k < parameter.starts.size(); ++k)
+      compare(fmt::format("{}[{}]", parameter.name, k + 1), parameter.starts[k]);
+    if (parameter.members.empty() && parameter.starts.empty()) compare(parameter.name, parameter.start);
     for (const Model::Member& member : parameter.members)
       compare(fmt::format("{}[{}]", parameter.name, fmt::join(member.levels, ",")), member.start);
   }

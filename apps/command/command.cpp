@@ -94,7 +94,7 @@ void Invocation::flag(const char* name, bool& target, const char* help) {
 void Invocation::data_options() {
   option("data", "FILE", data_, "the data, in place of the model's; - is standard input");
   option("keep", "EXPRESSION", keep_, "the rows to use, in place of the model's data.keep");
-  option("draws", "R", options.draws, "draws for each person of a mixed model");
+  option("draws", "R", options.draws, "draws for each person (default: as many as accuracy needs)");
   option("seed", "S", options.seed, "the seed of all random numbers");
 }
 

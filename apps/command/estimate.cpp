@@ -1,3 +1,5 @@
+#include <boost/algorithm/string/split.hpp>
+
 #include "apps/command/command.hpp"
 #include "engine/support/text.hpp"
 
@@ -5,7 +7,7 @@ namespace logsum::command {
 
 ExitCode run_estimate(Invocation& invocation) {
   Options& options = invocation.options;
-  std::optional<std::string> json, html, table, start;
+  std::optional<std::string> json, html, table, start, classes;
   invocation.output("json", json, "write the results file");
   invocation.output("html", html, "write the report as a page");
   invocation.output("table", table, "write the estimates as .csv, .md or .tex");
@@ -14,8 +16,12 @@ ExitCode run_estimate(Invocation& invocation) {
   invocation.option("start", "RESULTS", start, "start from the values in a results file");
   invocation.option("starts", "N", options.starts,
                     "run this many starts in full (default: as many as the model needs, screened)");
+  invocation.option("classes", "K,...", classes, "the number of latent classes; of several, the best by BIC is kept");
   invocation.optimiser_options();
   const Model model = invocation.read_model(invocation.parse(1, 1)[0]);
+  std::vector<std::string> counts;
+  if (classes) boost::split(counts, *classes, [](char c) { return c == ','; });
+  for (const std::string& count : counts) Invocation::assign(options.classes.emplace_back(), count, "classes");
   if (start) options.start = std::make_shared<Results>(invocation.read_results(*start));
   if (table) to_table({}, *table);  // Refuses an unknown format now, not after the run.
   invocation.check_outputs();

@@ -63,23 +63,29 @@ double rounded(double value, int decimals) {
 }
 
 const std::vector<Entry>& catalogue() {
-  static const std::vector<Entry> all{{"london", "London mode choice, 100 parameters", make_london},
-                                      {"london-nested", "London mode choice, nested, 101 parameters", make_london},
-                                      {"logit", "Intercity travel, multinomial logit", make_intercity},
-                                      {"nested", "Intercity travel, nested logit", make_intercity},
-                                      {"cross-nested", "Intercity travel, cross-nested logit", make_intercity},
-                                      {"boxcox", "Intercity travel, Box-Cox travel time", make_intercity},
-                                      {"scale", "Intercity travel, a scale for each survey", make_intercity},
-                                      {"money-space", "Intercity travel, willingness to pay", make_intercity},
-                                      {"mixed", "Intercity travel, panel mixed logit", make_intercity},
-                                      {"segments", "Intercity travel, tastes by segment", make_survey},
-                                      {"ranking", "Six phones, fully ranked", make_survey},
-                                      {"ordered-logit", "Satisfaction on five levels, ordered logit", make_survey},
-                                      {"ordered-probit", "Satisfaction on five levels, ordered probit", make_survey},
-                                      {"dense", "100 continuous terms without zeros", make_shape},
-                                      {"many-alternatives", "Sets of 500 alternatives in long data", make_shape},
-                                      {"many-parameters", "1,000 parameters, most of them zone effects", make_shape},
-                                      {"many-tastes", "A panel with 10 random tastes in long data", make_shape}};
+  static const std::vector<Entry> all{
+      {"london", "London mode choice, 100 parameters", make_london},
+      {"london-nested", "London mode choice, nested, 101 parameters", make_london},
+      {"logit", "Intercity travel, multinomial logit", make_intercity},
+      {"nested", "Intercity travel, nested logit", make_intercity},
+      {"cross-nested", "Intercity travel, cross-nested logit", make_intercity},
+      {"boxcox", "Intercity travel, Box-Cox travel time", make_intercity},
+      {"scale", "Intercity travel, a scale for each survey", make_intercity},
+      {"money-space", "Intercity travel, willingness to pay", make_intercity},
+      {"mixed", "Intercity travel, panel mixed logit", make_intercity},
+      {"classes", "Intercity travel, two latent classes", make_mixture},
+      {"hybrid", "Intercity travel, an attitude measured by three questions", make_mixture},
+      {"segments", "Intercity travel, tastes by segment", make_survey},
+      {"ranking", "Six phones, fully ranked", make_survey},
+      {"ordered-logit", "Satisfaction on five levels, ordered logit", make_survey},
+      {"ordered-probit", "Satisfaction on five levels, ordered probit", make_survey},
+      {"dense", "100 continuous terms without zeros", make_shape},
+      {"many-alternatives", "Sets of 500 alternatives in long data", make_shape},
+      {"many-parameters", "1,000 parameters, most of them zone effects", make_shape},
+      {"many-tastes", "A panel with 10 random tastes in long data", make_shape},
+      {"correlated-tastes", "The same with a full Cholesky factor", make_shape},
+      {"many-classes", "A panel with 8 latent classes in long data", make_shape},
+      {"many-attitudes", "Three attitudes, each measured by five questions", make_mixture}};
   return all;
 }
 

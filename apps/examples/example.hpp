@@ -70,6 +70,7 @@ std::filesystem::path write(const Example& example, const std::filesystem::path&
 Example make_london(const std::string& name);
 Example make_intercity(const std::string& name);
 Example make_survey(const std::string& name);
+Example make_mixture(const std::string& name);
 Example make_shape(const std::string& name);
 
 }  // namespace logsum::examples

@@ -64,26 +64,44 @@ Example make_wide(std::size_t attributes, std::size_t zones) {
   return example;
 }
 
-/// Long data with unlabelled alternatives. With a panel, every taste is normally distributed.
-Example make_long(std::size_t alternatives, std::size_t attributes, std::size_t panel_length) {
+enum class Tastes : std::uint8_t { fixed, independent, correlated, by_class };
+constexpr std::size_t classes = 8;
+
+std::string taste_of(Tastes tastes, std::size_t k, Parameters& parameters) {
+  const std::string name = fmt::format("b_{}", k);
+  if (tastes == Tastes::by_class) return parameters.add_family(name, "class", classes, 1.5);
+  std::string sum = parameters.add(name, -0.8, 0.8);
+  if (tastes == Tastes::fixed) return sum;
+  sum += fmt::format(" + {} * z_{}", parameters.add(fmt::format("sd_{}", k), 0.3, 0.7, 0.1), k);
+  for (std::size_t j = 1; tastes == Tastes::correlated && j < k; ++j)
+    sum += fmt::format(" + {} * z_{}", parameters.add(fmt::format("l_{}_{}", k, j), -0.25, 0.25), j);
+  return "(" + sum + ")";
+}
+
+/// Long data with unlabelled alternatives. Tastes that vary do so between people who choose ten times.
+Example make_long(std::size_t alternatives, std::size_t attributes, Tastes tastes) {
+  const std::size_t panel_length = tastes == Tastes::fixed ? 0 : 10;
+  const bool has_draws = tastes == Tastes::independent || tastes == Tastes::correlated;
   Example example{.rows_per_situation = alternatives, .columns = {{"situation"}, {"alternative"}, {"chosen"}}};
   if (panel_length > 0) example.columns.push_back({"person"});
   Parameters parameters(example);
   std::vector<std::string> terms;
-  std::string draws = panel_length > 0 ? "\n[draws]\n" : "";
+  std::string mixture = has_draws ? "\n[draws]\n" : "";
   for (std::size_t k = 1; k <= attributes; ++k) {
     example.columns.push_back({fmt::format("x{}", k)});
-    std::string taste = parameters.add(fmt::format("b_{}", k), -0.8, 0.8);
-    if (panel_length > 0) {
-      taste = fmt::format("({} + {} * z_{})", taste, parameters.add(fmt::format("sd_{}", k), 0.3, 0.7, 0.1), k);
-      draws += fmt::format("z_{} = \"normal\"\n", k);
-    }
-    terms.push_back(fmt::format("{} * x{}", taste, k));
+    terms.push_back(fmt::format("{} * x{}", taste_of(tastes, k, parameters), k));
+    if (has_draws) mixture += fmt::format("z_{} = \"normal\"\n", k);
+  }
+  if (tastes == Tastes::by_class) {
+    mixture = fmt::format("\n[classes]\ncount = {}\n", classes);
+    for (std::size_t number = 0; number < classes; ++number)
+      example.true_members["class_constant"].push_back(
+          {{std::to_string(number + 1)}, rounded(0 - 0.2 * static_cast<double>(number), 1)});
   }
   example.model = fmt::format(
       "[data]\nsituation = \"situation\"\nalternative = \"alternative\"\nchoice = "
       "\"chosen\"\n{}\n{}\n[every_alternative]\n{}{}",
-      panel_length > 0 ? "panel = \"person\"\n" : "", parameters.text(), utility(terms), draws);
+      panel_length > 0 ? "panel = \"person\"\n" : "", parameters.text(), utility(terms), mixture);
   example.make_row = [=, width = example.columns.size()](std::uint64_t seed, std::size_t row) {
     Dice dice(seed, "row", row);
     const auto ordinal = [](std::size_t index) { return static_cast<double>(index + 1); };
@@ -98,14 +116,16 @@ Example make_long(std::size_t alternatives, std::size_t attributes, std::size_t 
 }  // namespace
 
 Example make_shape(const std::string& name) {
-  const auto [example, situations] = name == "dense"               ? std::pair(make_wide(25, 0), 100'000)
-                                     : name == "many-parameters"   ? std::pair(make_wide(10, 320), 200'000)
-                                     : name == "many-alternatives" ? std::pair(make_long(500, 15, 0), 20'000)
-                                                                   : std::pair(make_long(3, 10, 10), 10'000);
-  Example named = example;
-  named.name = name;
-  named.situations = static_cast<std::size_t>(situations);
-  return named;
+  const auto sized = [&](Example example, std::size_t situations) {
+    example.name = name;
+    example.situations = situations;
+    return example;
+  };
+  if (name == "dense") return sized(make_wide(25, 0), 100'000);
+  if (name == "many-parameters") return sized(make_wide(10, 320), 200'000);
+  if (name == "many-alternatives") return sized(make_long(500, 15, Tastes::fixed), 20'000);
+  if (name == "many-classes") return sized(make_long(3, 6, Tastes::by_class), 1'000'000);
+  return sized(make_long(3, 10, name == "many-tastes" ? Tastes::independent : Tastes::correlated), 10'000);
 }
 
 }  // namespace logsum::examples

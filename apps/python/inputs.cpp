@@ -37,6 +37,7 @@ void bind_options(py::module_& module) {
       .def_readwrite("max_epochs", &Options::max_epochs)
       .def_readwrite("starts", &Options::starts)
       .def_readwrite("draws", &Options::draws)
+      .def_readwrite("classes", &Options::classes)
       .def_readwrite("seed", &Options::seed)
       .def_readwrite("threads", &Options::threads)
       .def_property("on_progress", nullptr, &report_progress_to)

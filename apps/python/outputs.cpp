@@ -11,6 +11,7 @@ void bind_estimate(py::module_& module) {
       .def_readonly("value", &Estimate::value)
       .def_readonly("std_err", &Estimate::std_err)
       .def_readonly("robust_std_err", &Estimate::robust_std_err)
+      .def_readonly("simulation_error", &Estimate::simulation_error)
       .def_property_readonly("t", &Estimate::t)
       .def_property_readonly("p", &Estimate::p)
       .def_property_readonly("low", &Estimate::low)
@@ -35,7 +36,40 @@ std::map<std::string, double> seconds_of(const Results& results) {
           {"minibatch", seconds.minibatch}, {"full_batch", seconds.full_batch}, {"errors", seconds.errors}};
 }
 
+void bind_mixture(py::module_& module) {
+  const auto profile_of = [](const Results::Class& own) {
+    std::vector<std::pair<std::string, double>> means;
+    means.reserve(own.profile.size());
+    for (const auto& [column, value] : own.profile) means.emplace_back(column, value);
+    return means;
+  };
+  py::class_<Results::Class>(module, "Class")
+      .def_readonly("share", &Results::Class::share)
+      .def_readonly("std_err", &Results::Class::std_err)
+      .def_readonly("robust_std_err", &Results::Class::robust_std_err)
+      .def_property_readonly("profile", profile_of);
+  py::class_<Results::ClassCount>(module, "ClassCount")
+      .def_readonly("count", &Results::ClassCount::count)
+      .def_readonly("log_likelihood", &Results::ClassCount::log_likelihood)
+      .def_readonly("degrees_of_freedom", &Results::ClassCount::degrees_of_freedom)
+      .def_readonly("bic", &Results::ClassCount::bic)
+      .def_readonly("converged", &Results::ClassCount::converged);
+  py::class_<Results::Taste>(module, "Taste")
+      .def_readonly("name", &Results::Taste::name)
+      .def_readonly("mean", &Results::Taste::mean)
+      .def_readonly("deviation", &Results::Taste::deviation);
+}
+
+std::map<std::string, double> simulation_of(const Results& results) {
+  const Results::Simulation& own = results.simulation;
+  return {{"draws", own.draws},
+          {"error", own.error},
+          {"estimates_error", own.estimates_error},
+          {"errors_error", own.errors_error}};
+}
+
 void bind_results(py::module_& module) {
+  bind_mixture(module);
   py::class_<Results::Outcome>(module, "OutcomeSummary")
       .def_readonly("name", &Results::Outcome::name)
       .def_readonly("family", &Results::Outcome::family)
@@ -60,6 +94,10 @@ void bind_results(py::module_& module) {
       .def_readonly("covariance", &Results::covariance)
       .def_readonly("robust_covariance", &Results::robust_covariance)
       .def_readonly("outcomes", &Results::outcomes)
+      .def_readonly("classes", &Results::classes)
+      .def_readonly("class_counts", &Results::class_counts)
+      .def_readonly("tastes", &Results::tastes)
+      .def_property_readonly("simulation", &simulation_of)
       .def_readonly("starts", &Results::starts)
       .def_readonly("optima", &Results::optima)
       .def_readonly("iterations", &Results::iterations)

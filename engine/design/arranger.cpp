@@ -17,8 +17,8 @@ constexpr std::size_t least_lone_entries = 256;  // Fewer are copied to join oth
 
 bool has_ragged_blocks(const Blueprint& blueprint) {
   const Situations& situations = *blueprint.situations;
-  return blueprint.specification.family->traits().reads_ragged_blocks && situations.is_unlabelled() &&
-         !situations.outside && situations.rows.size() >= least_ragged_set * situations.count;
+  return blueprint.specification.family->traits().is_plain_logit && situations.is_unlabelled() && !situations.outside &&
+         situations.rows.size() >= least_ragged_set * situations.count;
 }
 
 Arranger::Arranger(const Situations& situations, const Terms& terms, BlockStyle style)

@@ -26,7 +26,8 @@ Binding bind(const Model& model, const Formulas& formulas, const Table& table) {
 Design::Design(const Model& model, Formulas formulas, const Table& table, Use use)
     : model_(model),
       formulas_(std::move(formulas)),
-      is_mixed_(formulas_.is_mixed()),
+      use_(use),
+      has_draws_(formulas_.has_draws()),
       binding_(bind(model, formulas_, table)),
       observations_(find_observations({model, formulas_, binding_})),
       members_(model, formulas_, use != Use::estimation) {
@@ -35,15 +36,19 @@ Design::Design(const Model& model, Formulas formulas, const Table& table, Use us
   for (Formulas::Part& part : formulas_.parts)
     std::ranges::move(specify(reading, observations_, part, graph, use == Use::simulation),
                       std::back_inserter(blueprints_));
+  if (formulas_.membership) blueprints_.push_back(specify_membership(reading, observations_, *formulas_.membership));
   expand_families(reading);
   for (const Blueprint& blueprint : blueprints_) {
-    for (const Specification::Starts& starts : blueprint.specification.starts)
-      choose_starts(starts, graph, parameters_);
+    for (const Specification::Starts& starts : blueprint.specification.starts) move_starts(starts);
   }
   terms_ = make_terms(blueprints_, graph, parameters_);
   for (std::size_t index = 0; index < blueprints_.size(); ++index) {
     try {
-      components_.emplace_back(blueprints_[index], terms_.components[index], binding_, use != Use::estimation);
+      if (formulas_.membership && index + 1 == blueprints_.size()) {
+        membership_ = std::make_unique<Component>(blueprints_[index], terms_.components[index], binding_, true);
+      } else {
+        components_.emplace_back(blueprints_[index], terms_.components[index], binding_, use != Use::estimation);
+      }
     } catch (const Unpackable&) {
       refuse_unpackable(binding_, blueprints_[index], terms_.components[index]);
     }
@@ -64,14 +69,28 @@ void Design::expand_families(const Reading& reading) {
     find_members(reading, *blueprint.situations, blueprint.specification.indices, members_);
     find_members(reading, values_of(constants_of(blueprint.nests)), members_);
   }
-  for (std::size_t index = 0; is_mixed_ && index < model_.definitions.size(); ++index) {
+  const std::vector<NodeId> used = is_mixed() ? formulas_.graph.reachable(values_of(places)) : std::vector<NodeId>();
+  for (std::size_t index = 0; is_mixed() && index < model_.definitions.size(); ++index) {
     const NodeId definition = formulas_.definitions[index];
-    if ((formulas_.graph[definition].depends & ~(on_parameters | on_draws)) == 0)
+    // Only a subscript that the likelihood has is known to have members.
+    const auto is_known = [&](NodeId id) {
+      return !formulas_.graph.subscript(id) || std::ranges::binary_search(used, id);
+    };
+    if (std::ranges::all_of(formulas_.graph.reachable({&definition, 1}), is_known) &&
+        (formulas_.graph[definition].depends & ~(on_parameters | on_draws | on_class)) == 0)
       coefficients_.emplace_back(model_.definitions[index].name, definition);
   }
   for (Function& coefficient : coefficients_) places.push_back(&coefficient.second);
   members_.expand(places);
   parameters_ = members_.parameters();
+}
+
+void Design::move_starts(const Specification::Starts& starts) {
+  for (std::size_t number = 1; number <= classes(); ++number) {
+    Specification::Starts own = starts;
+    for (Specification::Start& start : own) start.expression = formulas_.graph.in_class(start.expression, number);
+    choose_starts(own, formulas_.graph, parameters_);
+  }
 }
 
 std::vector<NodeId> Design::likelihood_roots() const {

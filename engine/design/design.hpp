@@ -35,29 +35,39 @@ class Design {
   [[nodiscard]] const Coordinates& coordinates() const { return terms_.coordinates; }
   [[nodiscard]] const std::optional<Coordinates>& relaxed_coordinates() const { return terms_.relaxed; }
   [[nodiscard]] const std::deque<Component>& components() const { return components_; }
-  [[nodiscard]] bool is_mixed() const { return is_mixed_; }
+  /// Null without classes.
+  [[nodiscard]] const Component* membership() const { return membership_.get(); }
+  /// 1 in a model without any.
+  [[nodiscard]] std::size_t classes() const { return std::max<std::size_t>(1, model_.classes.count); }
+  [[nodiscard]] bool has_draws() const { return has_draws_; }
+  /// Whether a person's likelihood is an average, over draws or classes.
+  [[nodiscard]] bool is_mixed() const { return has_draws_ || formulas_.membership; }
+  [[nodiscard]] Use use() const { return use_; }
   /// Whether its passes are those that `Packing` counts the work of.
   [[nodiscard]] bool is_one_logit() const {
-    return !is_mixed_ && components_.size() == 1 && components_[0].situations().observed == Situations::Observed::pick;
+    return !is_mixed() && components_.size() == 1 && components_[0].situations().observed == Situations::Observed::pick;
   }
-  /// The indices of all components, and their nests' λ and shares.
+  /// The indices of all components, their nests' λ and shares, and the utility of membership.
   [[nodiscard]] std::vector<NodeId> likelihood_roots() const;
 
  private:
   void expand_families(const Reading& reading);
+  void move_starts(const Specification::Starts& starts);
 
   const Model& model_;
   Formulas formulas_;
-  bool is_mixed_;
+  Use use_;
+  bool has_draws_;
   Binding binding_;
   Observations observations_;
-  std::vector<Blueprint> blueprints_;
+  std::vector<Blueprint> blueprints_;  ///< That of the membership is the last.
   Members members_;
   std::vector<Model::Parameter> parameters_;
   std::vector<Function> derived_;
   std::vector<Function> coefficients_;
   ModelTerms terms_;
   std::deque<Component> components_;
+  std::unique_ptr<Component> membership_;
 };
 
 }  // namespace logsum

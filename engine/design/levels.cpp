@@ -26,30 +26,37 @@ class MemberFinder {
   void search(NodeId root, NodeId available, Rows rows, std::size_t place) {
     const auto is_data = [&](NodeId id) { return graph_[id].is_data(); };
     for (const auto& [id, guard] : find_guards(graph_, root, is_data)) {
-      const auto subscript = graph_.subscript(id);
-      if (!subscript) continue;
-      std::vector<NodeId> varying = subscript->indices;
-      std::erase_if(varying, [&](NodeId index) { return graph_[index].is_literal(); });
-      if (varying.empty()) {
-        add(id, *subscript, {});
-        continue;
+      if (!graph_.subscript(id)) continue;
+      const bool is_by_class = ((graph_[id].depends | graph_[guard].depends) & on_class) != 0;
+      for (std::size_t number = 1; number <= (is_by_class ? reading_.model.classes.count : 1); ++number) {
+        const NodeId own = graph_.in_class(guard, number);
+        if (own == Graph::zero) continue;
+        search_subscript(id, number, own == Graph::one ? available : graph_.apply(Operation::both, available, own),
+                         rows, place);
       }
-      const NodeId condition = guard == Graph::one ? available : graph_.apply(Operation::both, available, guard);
-      const auto [known, is_new] = found_.try_emplace({varying, condition, place});
-      if (is_new) known->second = distinct_values(reading_.binding, varying, condition, rows, max_parameters);
-      if (known->second.size() > max_parameters) refuse_continuous(subscript->family);
-      if (known->second.empty()) refuse_if_missing(varying, condition, rows);
-      for (const Sighting& sighting : known->second) add(id, *subscript, sighting);
     }
   }
 
  private:
+  void search_subscript(NodeId id, std::size_t latent_class, NodeId condition, Rows rows, std::size_t place) {
+    Graph::Subscript subscript = graph_.subscript(id).value();
+    for (NodeId& index : subscript.indices) index = graph_.in_class(index, latent_class);
+    std::vector<NodeId> varying = subscript.indices;
+    std::erase_if(varying, [&](NodeId index) { return graph_[index].is_literal(); });
+    if (varying.empty()) return add(id, subscript, {});
+    const auto [known, is_new] = found_.try_emplace({varying, condition, place});
+    if (is_new) known->second = distinct_values(reading_.binding, varying, condition, rows, max_parameters);
+    if (known->second.size() > max_parameters) refuse_continuous(subscript.family);
+    if (known->second.empty()) refuse_if_missing(varying, condition, rows);
+    for (const Sighting& sighting : known->second) add(id, subscript, sighting);
+  }
+
   void add(NodeId id, const Graph::Subscript& subscript, const Sighting& sighting) {
     std::vector<Level> levels;
     std::vector<double> values;
     for (auto next = sighting.values.begin(); const NodeId index : subscript.indices) {
       const bool is_literal = graph_[index].is_literal();
-      values.push_back(is_literal ? 0 : *next++);
+      values.push_back(is_literal ? graph_[index].value : *next++);
       levels.push_back(is_literal ? level_of(reading_.formulas, index)
                                   : level_of(graph_, reading_.binding.text(values.back())));
     }

@@ -92,9 +92,11 @@ class Finder {
     if (!varying) return;
     const std::uint32_t row = all_.rows[*dissenter(varying.first)];
     const std::uint32_t first = all_.rows[leader(varying.first)];
-    refuse("{}: {} here, but {} on line {}{}. The outcome {} counts once for each {}, whose rows must agree.",
-           table_.place(row), describe_cells(binding_, root, row), describe_cells(binding_, root, first),
-           table_.line(first), such(varying.count, "situations"), quote(outcome.name),
+    refuse("{}: {} here, but {} on line {}{}. {} counts once for each {}, whose rows must agree.", table_.place(row),
+           describe_cells(binding_, root, row), describe_cells(binding_, root, first), table_.line(first),
+           such(varying.count, "situations"),
+           &outcome == reading_.formulas.written_membership.get() ? "The membership of a class"
+                                                                  : "The outcome " + quote(outcome.name),
            outcome.is_per_person ? "person" : "situation");
   }
 

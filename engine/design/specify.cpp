@@ -118,6 +118,12 @@ std::vector<Blueprint> specify(const Reading& reading, const Observations& obser
   return {std::move(blueprint)};
 }
 
+Blueprint specify_membership(const Reading& reading, const Observations& observations, Formulas::Part& part) {
+  return {&part,
+          std::make_shared<Situations>(find_situations(reading, observations, part)),
+          {make_membership(), {{"a class in [classes]", part.keys.at("index").nodes[0]}}}};
+}
+
 void choose_starts(const Specification::Starts& starts, Graph& graph, std::span<Model::Parameter> parameters) {
   std::vector<Jet> jets;
   std::set<std::size_t> unset;

@@ -27,6 +27,8 @@ struct Blueprint {
 std::vector<Blueprint> specify(const Reading& reading, const Observations& observations, Formulas::Part& part,
                                Graph& graph, bool wants_all_stages);
 
+Blueprint specify_membership(const Reading& reading, const Observations& observations, Formulas::Part& part);
+
 /// Moves parameters that start at 0 to where a family wants them.
 void choose_starts(const Specification::Starts& starts, Graph& graph, std::span<Model::Parameter> parameters);
 

@@ -47,7 +47,7 @@ class TermMaker {
     for (const auto& [expression, coordinate] : computed_) {
       if (graph_[expression].depends == on_parameters && !of_nests_.contains(coordinate)) products.insert(expression);
     }
-    const bool is_separable = !has_remainder_ && all.coordinates.random.coordinates.empty();
+    const bool is_separable = !has_remainder_ && !has_classes_ && all.coordinates.random.coordinates.empty();
     if (is_separable && !products.empty()) all.relaxed = coordinates(products);
     return all;
   }
@@ -83,6 +83,7 @@ class TermMaker {
     const Specification& specification = blueprint.specification;
     std::vector<NodeId> expressions(specification.indices.size());
     std::ranges::transform(specification.indices, expressions.begin(), &Specification::Index::expression);
+    for (const NodeId expression : expressions) has_classes_ |= (graph_[expression].depends & on_class) != 0;
     fix(expressions);
 
     Terms terms;
@@ -139,13 +140,12 @@ class TermMaker {
 
   Coordinates::Computed computed(const std::function<bool(NodeId)>& is_wanted) {
     Coordinates::Computed result;
-    std::vector<NodeId> expressions;
     for (const auto& [expression, coordinate] : computed_) {
       if (!is_wanted(expression)) continue;
-      expressions.push_back(expression);
+      result.expressions.push_back(expression);
       result.coordinates.push_back(coordinate);
     }
-    result.jet = Jet(graph_, expressions);
+    result.jet = Jet(graph_, result.expressions);
     return result;
   }
 
@@ -177,7 +177,8 @@ class TermMaker {
     std::ranges::copy_if(not_convex_, std::inserter(nonlinear, nonlinear.end()),
                          [&](std::size_t k) { return k < all.variables && all.lower[k] < all.upper[k]; });
     all.nonlinear.assign(nonlinear.begin(), nonlinear.end());
-    all.is_convex = nonlinear.empty() && lambdas_.empty() && all.random.coordinates.empty() && !has_remainder_;
+    all.is_convex =
+        nonlinear.empty() && lambdas_.empty() && all.random.coordinates.empty() && !has_remainder_ && !has_classes_;
     return all;
   }
 
@@ -186,6 +187,7 @@ class TermMaker {
   std::size_t count_;
   bool has_fixed_;
   bool has_remainder_ = false;
+  bool has_classes_ = false;
   std::map<NodeId, std::size_t> computed_;
   std::set<std::size_t> own_;         ///< The parameters that are coordinates themselves.
   std::set<std::size_t> not_convex_;  ///< Coordinates in which the loss is not convex, even taken as variables.
@@ -208,6 +210,7 @@ ModelTerms make_terms(std::span<const Blueprint> blueprints, Graph& graph,
 NodeId at_values(Graph& graph, NodeId expression, const std::function<double(std::size_t)>& parameter) {
   graph.substitute({&expression, 1}, [&](const Node& leaf) -> std::optional<NodeId> {
     if (leaf.kind == Kind::parameter) return graph.constant(parameter(leaf.index));
+    if (leaf.kind == Kind::latent_class) return Graph::one;
     return leaf.kind == Kind::draw ? std::optional(graph.constant(0.1)) : std::nullopt;
   });
   return expression;

@@ -16,19 +16,29 @@ struct Coordinates {
   /// Coordinates that are computed, and the expressions for them.
   struct Computed {
     std::vector<std::size_t> coordinates;
+    std::vector<NodeId> expressions;
     Jet jet;
   };
 
   std::size_t variables = 0;
   std::size_t count = 0;
   std::vector<double> lower, upper;  ///< By variable, and equal if it is fixed.
-  Computed certain;                  ///< From parameters alone.
+  Computed certain;                  ///< From parameters and the class.
   Computed random;                   ///< From draws too.
   std::vector<std::size_t> lambdas;
   std::vector<std::size_t> log_shares;
   /// The free variables that keep the loss from being convex, ascending.
   std::vector<std::size_t> nonlinear;
   bool is_convex = false;
+
+  // Where a mixture's nodes are held still in the tastes, some parameters move only the tastes' density.
+  /// Those parameters, each with the value at which the components see it.
+  std::vector<std::pair<std::size_t, double>> anchors;
+  Computed of_density;
+  /// By coordinate: whether it moves with any variable. Empty if all may.
+  std::vector<bool> moves;
+
+  [[nodiscard]] bool moves_with_any(std::size_t coordinate) const { return moves.empty() || moves[coordinate]; }
 };
 
 /// One component's.
@@ -73,7 +83,7 @@ inline constexpr double least_share = 1e-150;
 ModelTerms make_terms(std::span<const Blueprint> blueprints, Graph& graph,
                       std::span<const Model::Parameter> parameters);
 
-/// The expression with numbers for its parameters, and 0.1 for its draws.
+/// The expression with numbers for its parameters, 0.1 for its draws, and the first class.
 NodeId at_values(Graph& graph, NodeId expression, const std::function<double(std::size_t)>& parameter);
 
 }  // namespace logsum

@@ -17,21 +17,52 @@ Results run(const Model& model, const Table& table, const Options& options) {
   Results results{
       .threads = granted_threads(options.threads), .options = resolve(options, model), .model = source_of(model)};
   Stopwatch stopwatch;
-  const Problem problem(model, table, options);
+  const std::optional<std::size_t> given = given_draws(model, options);
+  Options first = options;
+  first.draws = first_draws(model, given);
+  const Problem problem(model, table, first);
   results.options = resolve(options, problem.free_parameters());
   describe_sample(problem.design, results);
-  if (problem.design.is_mixed()) results.simulation.draws = problem.simulation.draws;
   results.seconds.prepare = stopwatch.lap();
 
-  optimize::Outcome outcome = find_best_optimum(problem, options, results);
+  Solution solution = refine(problem, find_best_optimum(problem, options, results), given, options, results);
+  if (problem.design.has_draws()) {
+    results.simulation.draws =
+        solution.refined ? std::lround(solution.refined->mean_nodes()) : given.value_or(problem.simulation.draws);
+    results.simulation.is_chosen = !given;
+  }
+  // The starts were compared under the first few draws.
+  const double gain =
+      solution.refined && !results.optima.empty() ? -solution.outcome.point.loss - results.optima[0].log_likelihood : 0;
+  for (Results::Optimum& optimum : results.optima) optimum.log_likelihood += gain;
   results.seconds.full_batch = stopwatch.lap() - results.seconds.minibatch;
 
-  conclude(problem, std::move(outcome), results);
+  conclude(problem, std::move(solution), results);
   Results::Seconds& seconds = results.seconds;
   seconds.errors = stopwatch.lap();
   seconds.read = table.seconds();
   seconds.estimate = seconds.prepare + seconds.minibatch + seconds.full_batch + seconds.errors;
   return results;
+}
+
+Results run_each_class_count(const Model& model, const Table& table, const Options& options) {
+  if (options.classes.empty()) return run(model, table, options);
+  std::vector<Model> models;
+  for (const std::size_t count : options.classes) models.push_back(with_classes(model, count));
+  std::optional<Results> best;
+  std::vector<Results::ClassCount> counts;
+  for (const Model& own : models) {
+    Results results = run(own, table, options);
+    counts.push_back(
+        {own.classes.count, results.log_likelihood, results.degrees_of_freedom, results.bic(), results.converged});
+    const bool is_interrupted = results.stop == "interrupted";
+    if (is_interrupted || !best ||
+        std::pair(!results.converged, results.bic()) < std::pair(!best->converged, best->bic()))
+      best = std::move(results);
+    if (is_interrupted) break;
+  }
+  if (counts.size() > 1) best.value().class_counts = std::move(counts);
+  return std::move(best.value());
 }
 
 }  // namespace
@@ -54,7 +85,7 @@ Table read_data(const Model& model, const std::vector<ColumnRequest>& columns, c
 Table read_data(const Model& model, const Options& options) { return read_data(model, columns_used(model), options); }
 
 Results estimate(const Model& model, const Table& table, const Options& options) {
-  return with_threads(options.threads, [&] { return run(model, table, options); });
+  return with_threads(options.threads, [&] { return run_each_class_count(model, table, options); });
 }
 
 Results estimate(const Model& model, const Options& options) {

@@ -61,10 +61,10 @@ optimize::Settings resolve(const Options& options, std::size_t parameters) {
 }
 
 Simulation simulation_for(const Model& model, const Options& options, const Results* earlier) {
-  Simulation simulation{options.draws.value_or(model.draws_per_person), options.seed, {}};
+  Simulation simulation{given_draws(model, options).value_or(1000), options.seed, {}};
   if (simulation.draws < 1 || simulation.draws > max_draws)
     refuse("The number of draws must be from 1 to {}.", grouped(max_draws));
-  for (const Model::Named& draw : model.draws) {
+  for (const Model::Draw& draw : model.draws) {
     simulation.signs.push_back(
         earlier != nullptr && std::ranges::count(earlier->simulation.flipped, draw.name) > 0 ? -1 : 1);
   }

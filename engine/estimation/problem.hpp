@@ -13,7 +13,15 @@ optimize::Settings resolve(const Options& options, std::size_t parameters);
 /// The same before the data is known, when a family counts as one.
 optimize::Settings resolve(const Options& options, const Model& model);
 
-/// The draws that the options ask for, with the signs of those that `earlier` has flipped.
+/// Whether a run that ends at its limit on epochs is meant to.
+inline bool limits_epochs(const Options& options) { return options.max_epochs || options.batch == "fixed"; }
+
+/// For each person, if the options or the model give a number.
+inline std::optional<std::size_t> given_draws(const Model& model, const Options& options) {
+  return options.draws ? options.draws : model.draws_per_person;
+}
+
+/// Those as plain draws, or else 1,000, with the signs of those that `earlier` has flipped.
 Simulation simulation_for(const Model& model, const Options& options, const Results* earlier);
 
 /// The parameters' starting values.

@@ -138,7 +138,7 @@ Model model_of(const Results& results) {
   model.name = results.model.name;
   model.data.file = results.model.data_file;
   if (!results.model.keep.empty()) model.replace_keep(results.model.keep);
-  if (results.simulation.draws > 0) model.draws_per_person = results.simulation.draws;
+  if (results.simulation.draws > 0 && !results.simulation.is_chosen) model.draws_per_person = results.simulation.draws;
   model.choice.depth = results.depth;
   for (Model::Outcome& outcome : model.outcomes) {
     const auto found = std::ranges::find(results.outcomes, outcome.name, &Results::Outcome::name);

@@ -40,9 +40,15 @@ Screen::Screen(const Problem& problem, const Point& known, std::uint64_t seed)
   const Likelihood& likelihood = *problem.likelihood;
   const auto rows = static_cast<double>(likelihood.rows());
   const auto parameters = static_cast<double>(known.x.size());
-  const double needed = std::max(std::max(least_rows, rows_per_parameter * parameters) / rows,
-                                 100 / static_cast<double>(likelihood.units()));
-  const bool is_simulated = problem.design.is_mixed();
+  const auto classes = static_cast<double>(problem.design.classes());
+  const double least_units = classes > 1 ? 200 * classes : 100;
+  double situations = 0;
+  for (const Component& component : problem.design.components())
+    situations += static_cast<double>(component.situations().count);
+  const double needed = std::max(std::max(least_rows, rows_per_parameter * parameters) / situations,
+                                 least_units / static_cast<double>(likelihood.units()));
+  // Classes differ by more than a few draws' noise.
+  const bool is_simulated = problem.design.has_draws() && problem.design.classes() == 1;
   const double share = needed < (is_simulated ? 1 : largest_share) ? needed : 1;
   if (share == 1 && !is_simulated) return;
 

@@ -8,8 +8,10 @@
 #include <algorithm>
 #include <boost/math/special_functions/prime.hpp>
 
+#include "engine/estimation/classes.hpp"
 #include "engine/estimation/relaxation.hpp"
 #include "engine/estimation/screen.hpp"
+#include "engine/mixing/integration.hpp"
 #include "engine/support/hash.hpp"
 #include "engine/support/thinned.hpp"
 #include "kernels/parallel.hpp"
@@ -22,6 +24,8 @@ using optimize::Outcome;
 using optimize::Stop;
 
 constexpr std::size_t most_screened = 100;
+constexpr std::size_t most_for_classes = 400;
+constexpr std::size_t most_with_draws = 8;
 constexpr std::size_t widest_wave = 16;
 constexpr std::size_t most_direct_steps = 40;
 
@@ -56,6 +60,7 @@ class Starts {
       : problem_(problem),
         options_(options),
         results_(results),
+        class_starts_(problem),
         nonlinear_(problem.design.coordinates().nonlinear.begin(), problem.design.coordinates().nonlinear.end()) {}
 
   Outcome run() {
@@ -102,18 +107,24 @@ class Starts {
       start = relaxation.start;
     }
     record(fit(start, settings, true));
-    has_strayed_ = best_.outcome.stop != Stop::converged || best_.outcome.iterations > most_direct_steps;
+    // A few plain draws make any run slow, and a kink makes it fail.
+    const bool is_direct = best_.outcome.stop == Stop::converged && best_.outcome.iterations <= most_direct_steps;
+    has_strayed_ = !is_direct && !problem_.design.has_draws();
     problem_.require_defined(best_.outcome);
   }
 
   [[nodiscard]] bool needs_more() const {
     if (best_.outcome.stop == Stop::converged && best_.outcome.point.loss < least_loss_ + 1e-4) return false;
     const Stop stop = best_.outcome.stop;
-    const bool was_cut_short = stop == Stop::epoch_limit && (options_.max_epochs || options_.batch == "fixed");
+    const bool was_cut_short = stop == Stop::epoch_limit && limits_epochs(options_);
     return !nonlinear_.empty() && stop != Stop::interrupted && !was_cut_short;
   }
 
-  [[nodiscard]] Run fit(const Vector& start, const optimize::Settings& settings, bool shows_progress) const {
+  [[nodiscard]] Run fit(const Vector& start, optimize::Settings settings, bool shows_progress) const {
+    // A few plain draws only show the way, and a run that crawls among their kinks would gain nothing.
+    const bool is_rough = Integration::centres(problem_.design, given_draws(problem_.model, options_));
+    if (is_rough && settings.method == Options().method && !limits_epochs(options_))
+      settings.max_epochs = std::min(settings.max_epochs, 60.0);
     Thinned<optimize::Iteration> trace(1000);
     const auto observe = [&](const optimize::Iteration& iteration, const Vector& /*x*/) {
       trace.add(iteration);
@@ -139,7 +150,10 @@ class Starts {
     count_run(run.outcome);
     const Results::Optimum found{-run.outcome.point.loss, 1, run.outcome.stop == Stop::converged};
     if (!has_best_) results_.seconds.minibatch = run.outcome.minibatch_seconds;
-    if (!std::exchange(has_best_, true) || beats_best(run.outcome)) best_ = std::move(run);
+    if (!std::exchange(has_best_, true) || beats_best(run.outcome)) {
+      best_ = std::move(run);
+      last_gain_ = results_.starts;
+    }
     if (!std::isfinite(found.log_likelihood)) return std::nullopt;
 
     const auto same = std::ranges::find_if(optima_, [&](const Results::Optimum& known) {
@@ -169,7 +183,8 @@ class Starts {
     while (results_.starts <= count) {
       const std::size_t first = results_.starts;
       const auto from_random_start = [&](std::size_t index) {
-        return fit(random_start(first + index), results_.options, false);
+        const std::size_t number = first + index;
+        return fit(class_starts_ ? screened_start(number) : random_start(number), results_.options, false);
       };
       for (Run& run : side_by_side(std::min(widest_wave, count + 1 - first), from_random_start)) {
         record(std::move(run));
@@ -212,6 +227,7 @@ class Starts {
   [[nodiscard]] Vector screened_start(std::size_t number) const {
     constexpr std::size_t first_few = 4;
     if (!std::isfinite(best_.outcome.point.loss)) return random_start(number);
+    if (class_starts_) return class_starts_.start(best_.outcome.point.x, number, options_.seed);
     if (has_strayed_ && number % 2 == 1) return random_start(number);
     if (number < first_few || number % 3 == 0) return spread_start(number);
     return number % 3 == 1 ? random_start(number) : nearby_start(number);
@@ -219,9 +235,13 @@ class Starts {
 
   /// Boender and Rinnooy Kan's rule: after n starts have found w optima, w (n - 1) / (n - w - 2) are expected in all.
   [[nodiscard]] std::size_t starts_needed(std::size_t found) const {
+    // Classes have more optima than can be counted, so the search ends when it has long found no better one.
+    if (problem_.design.classes() > 1)
+      return std::min(most_for_classes, last_gain_ + 24 + 8 * problem_.design.classes());
     const auto is_crossed = [](const Component& component) { return component.terms().nesting.crossed; };
     const std::size_t least = std::ranges::any_of(problem_.design.components(), is_crossed) || has_strayed_ ? 24 : 4;
-    return std::min(most_screened, found <= 1 ? least : std::max(least, 2 * found * found + 3 * found + 3));
+    return std::min(problem_.design.has_draws() ? most_with_draws : most_screened,
+                    found <= 1 ? least : std::max(least, 2 * found * found + 3 * found + 3));
   }
 
   void run_screened() {
@@ -280,10 +300,12 @@ class Starts {
   const Problem& problem_;
   const Options& options_;
   Results& results_;
+  ClassStarts class_starts_;
   optimize::Indices nonlinear_;
   double least_loss_ = -HUGE_VAL;  ///< That any parameters can have.
   Run best_;
   bool has_best_ = false;
+  std::size_t last_gain_ = 0;  ///< The starts so far, when the best was found.
   /// The first run failed or took long, as along a ridge. Its end is then a poor place to start from.
   bool has_strayed_ = false;
   std::vector<Results::Optimum> optima_;

@@ -173,10 +173,12 @@ Jet::Jet(Graph& graph, std::span<const NodeId> expressions) : size_(expressions.
   programs_[2] = Program(graph, outputs, is_data);
 }
 
-std::vector<double> Jet::at(std::span<const double> parameters, kernels::Order order) const {
+std::vector<double> Jet::at(std::span<const double> parameters, kernels::Order order, double latent_class) const {
   kernels::Arena arena(1024);
   std::vector<double> values;
-  const auto load = [&](const Program::Input& input) { return uniform(parameters[input.node.index], arena); };
+  const auto load = [&](const Program::Input& input) {
+    return uniform(input.node.kind == Kind::latent_class ? latent_class : parameters[input.node.index], arena);
+  };
   for (const Operand& output : program(order).run(kernels::line_lanes, arena, load)) values.push_back(output.values[0]);
   return values;
 }

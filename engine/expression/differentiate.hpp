@@ -45,8 +45,9 @@ class Jet {
   [[nodiscard]] const std::vector<Slope>& slopes() const { return slopes_; }
   [[nodiscard]] const std::vector<Curvature>& curvatures() const { return curvatures_; }
 
-  /// The outputs for expressions of parameters alone.
-  [[nodiscard]] std::vector<double> at(std::span<const double> parameters, kernels::Order order) const;
+  /// The outputs for expressions of parameters and the class alone.
+  [[nodiscard]] std::vector<double> at(std::span<const double> parameters, kernels::Order order,
+                                       double latent_class = 1) const;
 
  private:
   std::size_t size_ = 0;

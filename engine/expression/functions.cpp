@@ -76,6 +76,14 @@ NodeId bands(Graph& graph, Arguments given) {
   return label;
 }
 
+template <Statistic Which>
+NodeId statistic(Graph& graph, Arguments given) {
+  const NodeId second = given.size() > 1 ? require_number(graph, given[1]) : Graph::zero;
+  if (Which == Statistic::quantile && !(graph[second].value > 0 && graph[second].value < 1))
+    throw SyntaxError{given[1].offset, "a quantile needs a number between 0 and 1 here."};
+  return graph.statistic(Which, require_number(graph, given[0]), second);
+}
+
 struct Function {
   NodeId (*build)(Graph&, Arguments);
   std::size_t least = 1;
@@ -87,6 +95,7 @@ const std::map<std::string, Function, std::less<>>& functions() {
       {"abs", {plain<abs>}},
       {"bands", {bands, 2, SIZE_MAX}},
       {"boxcox", {box_cox, 2}},
+      {"correlation", {statistic<Statistic::correlation>, 2}},
       {"exp", {plain<exp>}},
       {"if", {branch, 3}},
       {"lgamma", {gamma}},
@@ -94,10 +103,13 @@ const std::map<std::string, Function, std::less<>>& functions() {
       {"log_normal_cdf", {plain<log_normal_cdf>}},
       {"logistic", {plain<logistic>}},
       {"max", {plain<max>, 2, SIZE_MAX}},
+      {"mean", {statistic<Statistic::mean>}},
       {"min", {plain<min>, 2, SIZE_MAX}},
       {"missing", {missing}},
       {"normal_cdf", {plain<normal_cdf>}},
       {"piecewise", {piecewise, 2, 3}},
+      {"quantile", {statistic<Statistic::quantile>, 2}},
+      {"sd", {statistic<Statistic::deviation>}},
       {"sqrt", {plain<sqrt>}},
   };
   return all;

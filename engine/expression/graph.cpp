@@ -113,6 +113,7 @@ NodeId Graph::leaf(Kind kind, std::size_t index) {
   std::uint8_t depends = on_data;
   if (kind == Kind::parameter) depends = on_parameters;
   if (kind == Kind::draw) depends = on_draws;
+  if (kind == Kind::latent_class) depends = on_class;
   if (kind == Kind::stage) depends = on_stage;
   return intern({.kind = kind, .depends = depends, .index = static_cast<std::uint32_t>(index)});
 }
@@ -121,6 +122,23 @@ NodeId Graph::member(NodeId family, std::span<const NodeId> indices) {
   for (auto to_come = static_cast<std::uint32_t>(indices.size()); const NodeId index : indices)
     family = rebuild({.kind = Kind::member, .arity = 2, .index = --to_come}, {family, index});
   return family;
+}
+
+NodeId Graph::statistic(Statistic which, NodeId first, NodeId second) {
+  const int depends = ((nodes_[first].depends | nodes_[second].depends) & ~(on_draws | on_class)) | on_statistics;
+  return intern({.kind = Kind::statistic,
+                 .depends = static_cast<std::uint8_t>(depends),
+                 .arity = 2,
+                 .index = static_cast<std::uint32_t>(which),
+                 .operands = {first, second}});
+}
+
+NodeId Graph::in_class(NodeId root, std::size_t number) {
+  if ((nodes_[root].depends & on_class) == 0) return root;
+  substitute({&root, 1}, [&](const Node& leaf) {
+    return leaf.kind == Kind::latent_class ? std::optional(constant(static_cast<double>(number))) : std::nullopt;
+  });
+  return root;
 }
 
 std::optional<Graph::Subscript> Graph::subscript(NodeId id) const {
@@ -147,9 +165,11 @@ NodeId Graph::rebuild(const Node& node, const std::array<NodeId, 3>& operands) {
     return apply(node.operation, a, node.arity > 1 ? std::optional(b) : std::nullopt,
                  node.arity > 2 ? std::optional(c) : std::nullopt);
   }
+  if (node.kind == Kind::statistic) return statistic(static_cast<Statistic>(node.index), a, b);
   Node member = node;
   member.operands = operands;
-  member.depends = nodes_[a].depends | (nodes_[b].is_literal() ? 0 : on_levels);
+  const bool has_levels = !nodes_[b].is_literal() && nodes_[b].depends != on_class;
+  member.depends = nodes_[a].depends | (nodes_[b].depends & on_class) | (has_levels ? on_levels : 0);
   return intern(member);
 }
 

@@ -29,13 +29,17 @@ enum class Kind : std::uint8_t {
   ordinal,  ///< A column's numbers or dates, fit only to be compared with another's.
   parameter,
   draw,
+  latent_class,  ///< Its number, from 1.
   operation,
   // These are gone by the time that anything is evaluated.
   member,       ///< A family of parameters, or a part of one, with one more index.
   alternative,  ///< The built-in name, read as its `AlternativeAs`.
   name,         ///< An alternative's name, as an index.
   stage,
+  statistic,  ///< Of its operands, over the draws and classes.
 };
+
+enum class Statistic : std::uint8_t { mean, deviation, quantile, correlation };
 
 enum AlternativeAs : std::uint8_t { as_number, as_id, as_name };
 
@@ -46,6 +50,8 @@ enum Dependence : std::uint8_t {
   on_draws = 4,
   on_levels = 8,  ///< Of an index that is not constant.
   on_stage = 16,
+  on_class = 32,
+  on_statistics = 64,
 };
 
 struct Node {
@@ -86,6 +92,11 @@ class Graph {
   NodeId leaf(Kind kind, std::size_t index);
   /// `family[indices]`, where `family` is a parameter.
   NodeId member(NodeId family, std::span<const NodeId> indices);
+
+  /// `second` is a quantile's probability, or what `first` is correlated with.
+  NodeId statistic(Statistic which, NodeId first, NodeId second);
+  /// The expression in the class with this number.
+  NodeId in_class(NodeId root, std::size_t number);
 
   struct Subscript {
     std::size_t family;

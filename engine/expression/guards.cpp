@@ -8,7 +8,7 @@ using enum Operation;
 /// The guard that a node hands down to one of its operands.
 NodeId narrowed(Graph& graph, NodeId guard, Node node, std::size_t position) {
   const NodeId test = node.operands[0];
-  if (position == 0 || !node.is(select) || !graph[test].is_data()) return guard;
+  if (position == 0 || !node.is(select) || (graph[test].depends & ~(on_data | on_class)) != 0) return guard;
   return graph.apply(both, guard, graph.apply(position == 1 ? not_equal : equal, test, Graph::zero));
 }
 

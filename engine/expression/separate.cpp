@@ -28,7 +28,8 @@ class Separator {
  private:
   /// A random taste stays one coefficient, however many parameters it has.
   static bool is_atom(const Node& node) {
-    return node.is_data() || node.kind != Kind::operation || (node.depends & (on_data | on_draws)) == on_draws;
+    const bool is_taste = (node.depends & on_data) == 0 && (node.depends & (on_draws | on_class)) != 0;
+    return node.is_data() || node.kind != Kind::operation || is_taste;
   }
 
   [[nodiscard]] Separated whole(NodeId id) const {
@@ -53,6 +54,11 @@ class Separator {
         if ((graph_[b].depends & on_data) != 0) return whole(id);
         return scaled(id, take(a), [&, b = b](NodeId x) { return graph_.apply(divide, x, b); });
       case select:
+        if (graph_[a].depends == on_class) {
+          return sum(
+              with_coefficients(take(b), [&, a = a](NodeId x) { return graph_.apply(select, a, x, Graph::zero); }),
+              with_coefficients(take(c), [&, a = a](NodeId x) { return graph_.apply(select, a, Graph::zero, x); }));
+        }
         if (!graph_[a].is_data()) return whole(id);
         return sum(with_columns(take(b), [&, a = a](NodeId x) { return graph_.apply(select, a, x, Graph::zero); }),
                    with_columns(take(c), [&, a = a](NodeId x) { return graph_.apply(select, a, Graph::zero, x); }));

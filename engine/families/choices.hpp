@@ -1,4 +1,4 @@
-// The families whose indices are the utilities of alternatives.
+// The families whose indices are the utilities of alternatives, or of classes.
 #pragma once
 
 #include "engine/families/family.hpp"
@@ -11,5 +11,6 @@ std::shared_ptr<const Family> make_nested_logit(bool is_crossed);
 std::shared_ptr<const Family> make_ranked_logit(kernels::Stages stages);
 /// Σ count × the loss of each alternative under `pick`, with the counts in the block's marks.
 std::shared_ptr<const Family> make_counts(std::shared_ptr<const Family> pick);
+std::shared_ptr<const Family> make_membership();
 
 }  // namespace logsum

@@ -26,8 +26,8 @@ class Family {
     Predicts predicts = Predicts::nothing;
     bool ignores_common_shift = false;  ///< Adding one number to all indices changes no loss.
     bool has_natural_units = false;     ///< A change of 1 in an index matters about as much as in a utility.
-    bool reads_ragged_blocks = false;
-    double effort = 2;  ///< Of a pass, roughly, against a plain logit's on the same columns.
+    bool is_plain_logit = false;        ///< Which has faster paths, such as ragged blocks.
+    double effort = 2;                  ///< Of a pass, roughly, against a plain logit's on the same columns.
   };
 
   explicit Family(Traits traits) : traits_(std::move(traits)) {}

@@ -12,7 +12,7 @@ class Logit : public Family {
                 .predicts = Predicts::alternatives,
                 .ignores_common_shift = true,
                 .has_natural_units = true,
-                .reads_ragged_blocks = true,
+                .is_plain_logit = true,
                 .effort = 1}) {}
 
   kernels::Losses evaluate(const kernels::LossRequest& request, kernels::Arena& arena,

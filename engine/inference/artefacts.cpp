@@ -1,36 +1,77 @@
 #include "engine/inference/artefacts.hpp"
 
+#include "engine/inference/accuracy.hpp"
+
 namespace logsum {
+
 namespace {
 
-// Shares of a score's variance that are noise.
-constexpr double precise = 0.1;
-constexpr double all_noise = 0.8;
+/// `least` is the share of the variance.
+std::vector<Indices> noisy_directions(const Matrix& score_products, const Noise& noise, const Indices& judged,
+                                      double least) {
+  if (noise.score_products.size() == 0 || judged.empty()) return {};
+  const Vector unit = score_products.diagonal().cwiseSqrt();
+  const Matrix rounding = 1e-13 * Matrix::Identity(std::ssize(judged), std::ssize(judged));
+  const auto [variances, axes] = optimize::spectrum(optimize::scaled_part(score_products, judged, unit) + rounding);
+  if (!(variances[0] > 0)) return {};
+  const Matrix whitening = axes * variances.cwiseSqrt().cwiseInverse().asDiagonal();
+  const auto [shares, directions] = optimize::spectrum(
+      whitening.transpose() * (optimize::scaled_part(noise.score_products, judged, unit) + rounding) * whitening);
+
+  std::vector<Indices> found;
+  for (Index index = shares.size(); index-- > 0 && shares[index] > least;) {
+    const Vector direction = (whitening * directions.col(index)).normalized();
+    Indices& own = found.emplace_back();
+    for (Index position = 0; position < direction.size(); ++position) {
+      if (std::abs(direction[position]) > 0.1) own.push_back(judged[position]);
+    }
+  }
+  return found;
+}
 
 }  // namespace
 
-bool flatten_artefacts(const Matrix& score_products, const Matrix& noise, const Indices& free, Matrix& hessian) {
+std::vector<Indices> find_artefacts(const Matrix& score_products, const Noise& noise, const Indices& free) {
   // A parameter whose own score is noisy has too few draws to judge it by, or is a deviation whose estimate is 0.
   Indices judged = free;
-  std::erase_if(judged, [&](Index k) { return !(noise(k, k) < precise * score_products(k, k)); });
-  if (judged.size() < 2) return false;
-  const Vector unit = score_products.diagonal().cwiseSqrt();
-  const auto [variances, axes] = optimize::spectrum(optimize::scaled_part(score_products, judged, unit));
-  if (!(variances[0] > 1e-12)) return false;
-  const Matrix whitening = axes * variances.cwiseSqrt().cwiseInverse().asDiagonal();
-  const auto [shares, directions] =
-      optimize::spectrum(whitening.transpose() * optimize::scaled_part(noise, judged, unit) * whitening);
+  std::erase_if(judged, [&](Index k) {
+    return noise.score_products.size() == 0 || !(noise.score_products(k, k) < 0.1 * score_products(k, k));
+  });
+  return noisy_directions(score_products, noise, judged, 0.8);
+}
 
-  bool has_found = false;
-  for (Index index = shares.size(); index-- > 0 && shares[index] > all_noise;) {
-    const Vector scaled = (whitening * directions.col(index)).normalized();
-    Vector direction = Vector::Zero(hessian.rows());
-    direction(judged) = (scaled.array().abs() > 0.05).select(scaled.cwiseQuotient(unit(judged)), 0);
-    const Vector bend = hessian * direction;
-    hessian -= bend * bend.transpose() / direction.dot(bend);
-    has_found = true;
+bool may_have_artefacts(const Matrix& score_products, const Noise& noise, const Indices& free) {
+  return !noisy_directions(score_products, noise, free, 0.05).empty();
+}
+
+std::vector<Indices> search_for_artefacts(const Likelihood& plain, const optimize::Space& space, Vector x,
+                                          const Indices& idle) {
+  for (const Index k : idle) x[k] += std::copysign(1 / std::sqrt(std::ssize(idle)), x[k]) / space.scale[k];
+  x = space.clamp(x);
+  std::vector<Indices> found;
+  // The shares are low, because two sets of nodes can agree by chance on the one person who makes most of the noise.
+  for (const auto& [nodes, least] : {std::pair(256, 0.12), std::pair(1024, 0.08), std::pair(4096, 0.05)}) {
+    const auto likelihood = Integration(plain.setting(), nodes).centred_at(x, false, true);
+    const optimize::Point point{likelihood->whole()->evaluate(x, Order::gradient), x};
+    found = noisy_directions(likelihood->score_products(point, false), measure_noise(*likelihood, point),
+                             inside(space, x), least);
+    if (found.empty()) break;
   }
-  return has_found;
+  return found;
+}
+
+void flatten(const std::vector<Indices>& artefacts, const Vector& unit, Matrix& hessian) {
+  for (const Indices& set : artefacts) {
+    const auto [values, vectors] = optimize::spectrum(optimize::scaled_part(hessian, set, unit));
+    // One that is exactly flat has been removed already.
+    Index weakest = 0;
+    (values.array().abs() < 1e-13).select(HUGE_VAL, values.cwiseAbs()).minCoeff(&weakest);
+    Vector direction = Vector::Zero(hessian.rows());
+    direction(set) = vectors.col(weakest);
+    const Matrix projection = Matrix::Identity(hessian.rows(), hessian.rows()) -
+                              direction.cwiseQuotient(unit) * direction.cwiseProduct(unit).transpose();
+    hessian = (projection.transpose() * hessian * projection).eval();
+  }
 }
 
 }  // namespace logsum

@@ -21,7 +21,7 @@ std::string reason_against_any_test(const Results& small, const Results& large) 
   if (either([](const Results& r) { return r.has_sampling_weights; }))
     return "with sampling weights the statistic is not chi-squared";
   // A mixed model's likelihood accounts for its panel. Any other clustering is left to the robust errors.
-  const bool models_panel = large.simulation.draws > 0 && large.people > 0;
+  const bool models_panel = (large.simulation.draws > 0 || !large.classes.empty()) && large.people > 0;
   const auto is_clustered = [&](const Results& r) {
     const bool has_one_each = static_cast<double>(r.clusters) == r.sample_size;
     return r.clusters > 0 && !has_one_each && !(models_panel && r.clusters == large.people);
@@ -31,6 +31,8 @@ std::string reason_against_any_test(const Results& small, const Results& large) 
 }
 
 std::string reason_against_families(const Results& small, const Results& large) {
+  if (std::max<std::size_t>(1, small.classes.size()) != std::max<std::size_t>(1, large.classes.size()))
+    return "between numbers of classes the statistic is not chi-squared; go by BIC";
   const bool are_alike =
       std::ranges::equal(small.outcomes, large.outcomes, {}, &Results::Outcome::family, &Results::Outcome::family);
   return are_alike ? "" : "their outcomes are of different families";

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "engine/inference/errors.hpp"
+#include "engine/inference/accuracy.hpp"
 #include "engine/inference/findings.hpp"
+#include "engine/inference/statistics.hpp"
 #include "engine/inference/symmetry.hpp"
 #include "kernels/parallel.hpp"
 
@@ -14,9 +15,13 @@ using Status = Estimate::Status;
 
 class Conclusion {
  public:
-  Conclusion(const Problem& problem, Results& results)
+  Conclusion(const Problem& problem, Solution& solution, Results& results)
       : problem_(problem),
-        likelihood_(*problem.likelihood),
+        likelihood_(solution.refined ? *solution.refined : *problem.likelihood),
+        mixture_(dynamic_cast<const Mixture*>(&likelihood_)),
+        noise_(std::move(solution.noise)),
+        accuracy_(solution.accuracy),
+        artefacts_(solution.artefacts),
         design_(problem.design),
         model_(design_.model()),
         results_(results) {}
@@ -33,25 +38,48 @@ class Conclusion {
       outcome.stop = optimize::Stop::interrupted;
       diagnosis_.reset();
     }
-    const Ending ending{outcome, diagnosis_ && !diagnosis_->is_maximum(), slide};
+    const Ending ending{outcome, diagnosis_ && !diagnosis_->is_maximum() && artefacts_.empty(), slide};
     if (ending.is_no_maximum || slide) diagnosis_.reset();
     if (diagnosis_) covariances_ = Covariances::at(*diagnosis_);
     results_.converged = diagnosis_ && diagnosis_->is_healthy();
+    if (diagnosis_ && noise_) measure_accuracy();
+    const Vector unflipped = x_;
     make_deviations_positive(problem_.space, problem_.simulation.signs);
+    const bool describes_mixture = mixture_ != nullptr && outcome.stop != optimize::Stop::interrupted;
+    if (describes_mixture)
+      statistics_.emplace(design_, shares_.emplace(*mixture_, unflipped), x_, problem_.space.scale);
     list_parameters();
     list_functions();
     describe_stop(problem_.design, ending, results_);
     if (diagnosis_) describe_faults(problem_.design, *diagnosis_, results_);
+    if (describes_mixture && design_.membership() != nullptr)
+      describe_classes(*mixture_, unflipped, *shares_, covariances_, results_);
+    if (results_.converged) require_accuracy(results_);
+    if (results_.converged && statistics_) list_tastes();
     add_notes(problem_.design, results_);
   }
 
  private:
   void measure(optimize::Point point) {
-    diagnosis_ = diagnose(likelihood_, problem_.space, problem_.start, std::move(point));
+    if (design_.has_draws() && !noise_) {
+      noise_ = measure_noise(*mixture_, point);
+      ++results_.passes;
+    }
+    diagnosis_ = diagnose(likelihood_, problem_.space, problem_.start, std::move(point), noise_, artefacts_);
     x_ = diagnosis_->point.x;
     results_.log_likelihood = -diagnosis_->point.loss;
     results_.passes += diagnosis_->passes;
-    results_.simulation.error = diagnosis_->simulation_error;
+  }
+
+  void measure_accuracy() {
+    const Accuracy accuracy =
+        accuracy_ ? *accuracy_
+                  : accuracy_of(*noise_, diagnosis_->curvature, diagnosis_->score_products,
+                                idle_parameters(design_, x_, diagnosis_->curvature), problem_.space, nullptr);
+    results_.simulation.error = accuracy.log_likelihood;
+    results_.simulation.estimates_error = accuracy.estimates;
+    results_.simulation.errors_error = accuracy.errors;
+    if (noise_->gradient.size() > 0) covariances_.simulation = simulation_covariance(*noise_, diagnosis_->curvature);
   }
 
   /// Of a run that has failed, or seems to have a parameter at infinity.
@@ -67,7 +95,7 @@ class Conclusion {
 
   void make_deviations_positive(const optimize::Space& space, std::vector<double> signs) {
     signs.resize(model_.draws.size(), 1);
-    for (const auto& [draw, parameters] : find_symmetries(design_)) {
+    for (const auto& [draw, parameters, is_of_one_class] : find_symmetries(design_)) {
       const auto first =
           std::ranges::find_if(parameters, [&](std::size_t k) { return x_[static_cast<Index>(k)] != 0; });
       Vector flipped = x_;
@@ -75,7 +103,7 @@ class Conclusion {
       if (first == parameters.end() || x_[static_cast<Index>(*first)] > 0 || space.clamp(flipped) != flipped) continue;
       x_ = flipped;
       flips_(parameters) *= -1;
-      signs[draw] *= -1;
+      if (!is_of_one_class) signs[draw] *= -1;
     }
     for (std::size_t draw = 0; draw < signs.size(); ++draw) {
       if (signs[draw] < 0) results_.simulation.flipped.push_back(model_.draws[draw].name);
@@ -83,6 +111,8 @@ class Conclusion {
     if (!diagnosis_ || (flips_.array() > 0).all()) return;
     for (Matrix* covariance : {&covariances_.classical, &covariances_.robust})
       *covariance = flips_.asDiagonal() * *covariance * flips_.asDiagonal();
+    Matrix& simulation = covariances_.simulation;
+    if (simulation.size() > 0) simulation = flips_.asDiagonal() * simulation * flips_.asDiagonal();
   }
 
   void list_parameters() {
@@ -107,6 +137,8 @@ class Conclusion {
     for (Index k = 0; k < x_.size(); ++k) {
       if (results_.parameters[k].status != Status::estimated) continue;
       results_.parameters[k].std_err = std::sqrt(covariances_.classical(k, k));
+      if (covariances_.simulation.size() > 0)
+        results_.parameters[k].simulation_error = std::sqrt(std::abs(covariances_.simulation(k, k)));
       // Where utilities do not move with a parameter, as with a deviation of 0, neither do the scores.
       if (!design_.coordinates().is_convex && covariances_.robust(k, k) < 0.01 * covariances_.classical(k, k)) continue;
       results_.parameters[k].robust_std_err = std::sqrt(covariances_.robust(k, k));
@@ -135,7 +167,7 @@ class Conclusion {
     if (design_.derived().empty() && design_.coordinates().lambdas.empty()) return;
     Graph graph = design_.formulas().graph;
     for (const auto& [name, expression] : design_.derived())
-      results_.derived.push_back(function(graph, name, expression, 0));
+      results_.derived.push_back(function(graph, name, without_statistics(graph, expression), 0));
     for (const Component& component : design_.components()) list_nests(graph, component);
   }
 
@@ -146,8 +178,33 @@ class Conclusion {
       if (nest.declared) lambdas[*nest.declared] = nest.lambda;
     }
     for (const auto& [declared, lambda] : lambdas) {
-      results_.nests.push_back({nest_name(component, declared), function(graph, "lambda", lambda, 1),
-                                function(graph, "mu", graph.apply(Operation::divide, Graph::one, lambda), 1)});
+      const bool is_by_class = (graph[lambda].depends & on_class) != 0;
+      for (std::size_t number = 1; number <= (is_by_class ? design_.classes() : 1); ++number) {
+        const NodeId own = graph.in_class(lambda, number);
+        results_.nests.push_back({nest_name(component, declared) + (is_by_class ? fmt::format("[{}]", number) : ""),
+                                  function(graph, "lambda", own, 1),
+                                  function(graph, "mu", graph.apply(Operation::divide, Graph::one, own), 1)});
+      }
+    }
+  }
+
+  [[nodiscard]] NodeId without_statistics(Graph& graph, NodeId expression) const {
+    if ((graph[expression].depends & on_statistics) == 0) return expression;
+    return statistics_ ? statistics_->linearise(graph, expression) : graph.constant(NAN);
+  }
+
+  void list_tastes() {
+    constexpr std::size_t most_tastes = 30;
+    constexpr std::size_t nodes = 1 << 11;
+    Graph graph = design_.formulas().graph;
+    for (const auto& [name, taste] : tastes_of(design_)) {
+      if (graph[taste].kind == Kind::draw || results_.tastes.size() == most_tastes) continue;
+      const auto of = [&, taste = taste](const char* called, Statistic which) {
+        return function(graph, called, statistics_->linearise(graph, graph.statistic(which, taste, Graph::zero), nodes),
+                        0);
+      };
+      results_.tastes.push_back({name, of("mean", Statistic::mean), of("sd", Statistic::deviation),
+                                 statistics_->quantiles(graph, taste, Results::Taste::probabilities)});
     }
   }
 
@@ -174,6 +231,10 @@ class Conclusion {
 
   const Problem& problem_;
   const Likelihood& likelihood_;
+  const Mixture* mixture_;  ///< The same, if it is one.
+  std::optional<Noise> noise_;
+  std::optional<Accuracy> accuracy_;
+  std::vector<Indices> artefacts_;
   const Design& design_;
   const Model& model_;
   Results& results_;
@@ -182,12 +243,14 @@ class Conclusion {
   std::optional<Diagnosis> diagnosis_;
 
   Covariances covariances_;
+  std::optional<ClassShares> shares_;
+  std::optional<TasteStatistics> statistics_;
 };
 
 }  // namespace
 
-void conclude(const Problem& problem, optimize::Outcome outcome, Results& results) {
-  Conclusion(problem, results).draw(std::move(outcome));
+void conclude(const Problem& problem, Solution solution, Results& results) {
+  Conclusion(problem, solution, results).draw(std::move(solution.outcome));
 }
 
 }  // namespace logsum

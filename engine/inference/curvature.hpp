@@ -21,6 +21,7 @@ class Curvature {
 
   /// The inverse over the directions that are determined, by parameter, with zeros for those that are not free.
   [[nodiscard]] const Matrix& inverse() const { return inverse_; }
+  [[nodiscard]] const Indices& free() const { return free_; }
   [[nodiscard]] Index flat_count() const { return flat_.cols(); }
   /// Orthonormal columns, by parameter and in their units.
   [[nodiscard]] Matrix flat_directions() const;

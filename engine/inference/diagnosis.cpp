@@ -23,11 +23,13 @@ class Examination {
   Examination(const Likelihood& likelihood, const optimize::Space& space, const Vector& start, Point point)
       : likelihood_(likelihood), start_(start), scale_at_start_(space.scale), space_(space), point_(std::move(point)) {}
 
-  Diagnosis run() {
+  Diagnosis run(const std::optional<Noise>& noise, std::vector<Indices> artefacts) {
     Curvature curvature = measure();
-    for (int step = 0; step < 5 && is_bent(curvature) && step_down(newton_step(curvature)); ++step)
+    // Steps along an artefact would only follow the noise.
+    const bool may_step = artefacts.empty();
+    for (int step = 0; may_step && step < 5 && is_bent(curvature) && step_down(newton_step(curvature)); ++step)
       curvature = measure();
-    if (is_suspect(curvature)) {
+    if (may_step && is_suspect(curvature)) {
       if (!space_.is_convex) {
         space_ = make_space(likelihood_, point_.x);
         find_redundancy_among(members({free_, at_bound_}));
@@ -36,9 +38,11 @@ class Examination {
     }
     release_loose_bounds(curvature);
     Diagnosis diagnosis{.curvature = std::move(curvature), .at_bound = at_bound_, .is_at_rest = is_at_rest_};
-    if (diagnosis.is_maximum()) explain_flats(diagnosis);
+    if (may_step && diagnosis.is_maximum()) explain_flats(diagnosis);
     diagnosis.redundancy = redundancy_;
-    check_simulation(diagnosis);
+    if (noise && artefacts.empty() && diagnosis.is_healthy())
+      artefacts = find_artefacts(likelihood_.score_products(point_, false), *noise, free_);
+    remove_artefacts(std::move(artefacts), diagnosis);
     diagnosis.score_products = score_products();
     diagnosis.point = std::move(point_);
     diagnosis.passes = passes_;
@@ -213,16 +217,12 @@ class Examination {
     return causes;
   }
 
-  void check_simulation(Diagnosis& diagnosis) {
-    const auto noise = likelihood_.simulation_noise(point_);
-    if (!noise) return;
-    ++passes_;
-    diagnosis.simulation_error = noise->log_likelihood;
-    if (!diagnosis.is_healthy()) return;
-    const Matrix scores = likelihood_.score_products(point_, false);
-    if (!flatten_artefacts(scores, noise->score_products, free_, point_.hessian)) return;
+  void remove_artefacts(std::vector<Indices> artefacts, Diagnosis& diagnosis) {
+    if (artefacts.empty()) return;
+    flatten(artefacts, unit(), point_.hessian);
     diagnosis.curvature = measure();
-    diagnosis.artefacts = diagnosis.curvature.flat_sets();
+    diagnosis.is_at_rest = true;
+    diagnosis.artefacts = std::move(artefacts);
   }
 
   const Likelihood& likelihood_;
@@ -240,8 +240,9 @@ class Examination {
 
 }  // namespace
 
-Diagnosis diagnose(const Likelihood& likelihood, const optimize::Space& space, const Vector& start, Point point) {
-  return Examination(likelihood, space, start, std::move(point)).run();
+Diagnosis diagnose(const Likelihood& likelihood, const optimize::Space& space, const Vector& start, Point point,
+                   const std::optional<Noise>& noise, std::vector<Indices> artefacts) {
+  return Examination(likelihood, space, start, std::move(point)).run(noise, std::move(artefacts));
 }
 
 }  // namespace logsum

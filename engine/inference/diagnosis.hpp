@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/inference/redundancy.hpp"
+#include "engine/mixing/noise.hpp"
 
 namespace logsum {
 
@@ -21,16 +22,18 @@ struct Diagnosis {
   std::vector<Indices> artefacts;  ///< Sets of parameters that only the noise of the draws tells apart.
   Indices infinite;                ///< Parameters whose likelihood rises for ever.
   bool is_at_rest = true;          ///< Whether Newton's steps have died away, as they do at an optimum.
-  double simulation_error = NAN;
   double passes = 0;
 
   /// Whether it is the top of the likelihood, flat or not.
   [[nodiscard]] bool is_maximum() const { return is_at_rest && !curvature.curves_down(); }
-  [[nodiscard]] bool is_healthy() const { return is_maximum() && curvature.flat_count() + redundancy.count == 0; }
+  [[nodiscard]] bool is_healthy() const {
+    return is_maximum() && curvature.flat_count() + redundancy.count == 0 && artefacts.empty();
+  }
 };
 
 /// `space` is that around `start`. A healthy model costs no pass over the data beyond those for its errors.
+/// `artefacts` are those that are known already.
 Diagnosis diagnose(const Likelihood& likelihood, const optimize::Space& space, const Vector& start,
-                   optimize::Point point);
+                   optimize::Point point, const std::optional<Noise>& noise, std::vector<Indices> artefacts);
 
 }  // namespace logsum

@@ -22,7 +22,11 @@ Estimate Covariances::estimate(std::string name, double value, const Vector& gra
   const auto error = [&](const Matrix& covariance) {
     return std::sqrt(std::max(gradient.dot(covariance * gradient), 0.0));
   };
-  return {std::move(name), value, error(classical), error(robust)};
+  return {.name = std::move(name),
+          .value = value,
+          .std_err = error(classical),
+          .robust_std_err = error(robust),
+          .simulation_error = simulation.size() > 0 ? error(simulation) : NAN};
 }
 
 }  // namespace logsum

@@ -10,6 +10,7 @@ namespace logsum {
 struct Covariances {
   Matrix classical;
   Matrix robust;
+  Matrix simulation = {};  ///< Over sets of draws, if there are any.
 
   static Covariances at(const Diagnosis& diagnosis);
   static Covariances of(const Results& results);

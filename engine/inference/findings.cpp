@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/design/faults.hpp"
+#include "engine/mixing/integration.hpp"
 #include "engine/support/text.hpp"
 
 namespace logsum {
@@ -216,7 +217,7 @@ void describe_stop(const Design& design, const Ending& ending, Results& results)
         "The slope is flat where the run ended, but it is not a maximum: the likelihood curves up, or Newton's steps "
         "do not die away. Fix or bound a parameter of a nonlinear term, or simplify that term.";
   } else {
-    results.stop = "Newton decrement below 1e-6";
+    results.stop = fmt::format("Newton decrement below 1e{}", std::fmax(-6, std::ceil(std::log10(outcome.decrement))));
     return;
   }
   results.problems.push_back(std::move(problem));
@@ -235,6 +236,19 @@ void describe_faults(const Design& design, const Diagnosis& diagnosis, Results& 
   if (!diagnosis.infinite.empty()) problems.push_back(explain_infinite(design, diagnosis.infinite, results));
 }
 
+void require_accuracy(Results& results) {
+  const Results::Simulation& simulation = results.simulation;
+  if (!simulation.is_chosen ||
+      Accuracy{simulation.error, simulation.estimates_error, simulation.errors_error}.excess_over(least_accuracy) <=
+          1.2)
+    return;
+  results.converged = false;
+  results.problems.push_back(fmt::format(
+      "The integral over the draws did not become accurate, with {} nodes a person on average. Simplify the "
+      "random part of the model, or give --draws to accept the accuracy of so many.",
+      grouped(simulation.draws)));
+}
+
 void add_notes(const Design& design, Results& results) {
   std::ranges::copy(design.binding().notes(), std::back_inserter(results.notes));
   if (!results.converged) return;
@@ -246,7 +260,10 @@ void add_notes(const Design& design, Results& results) {
     results.notes.push_back(
         fmt::format("At a bound: {}. The other errors treat that as fixed.", names_of(at_bound, results)));
   for (const Component& component : design.components()) {
-    note_nests(design, component, results);
+    const auto is_by_class = [&](const Formulas::Nest& nest) {
+      return (design.formulas().graph[nest.lambda].depends & on_class) != 0;
+    };
+    if (std::ranges::none_of(component.blueprint().nests, is_by_class)) note_nests(design, component, results);
     note_shares(design, component, results);
   }
   for (const Estimate& parameter : results.parameters) {
@@ -264,12 +281,11 @@ void add_notes(const Design& design, Results& results) {
     results.notes.push_back(
         fmt::format("With only {} clusters, the robust errors are likely to be too small.", results.clusters));
   }
-  if (results.simulation.error > 1) {
+  if (results.simulation.error > 1 || results.simulation.estimates_error > 0.2) {
     results.notes.push_back(
-        fmt::format("More draws are needed: with {}, the log likelihood varies by about {:.2g} from one set to the "
-                    "next. Try --draws {}.",
-                    grouped(results.simulation.draws), results.simulation.error,
-                    std::min(4 * results.simulation.draws, max_draws)));
+        fmt::format("With {} draws, the results vary noticeably from one set to the next. Leave their "
+                    "number out, and logsum chooses enough.",
+                    grouped(results.simulation.draws)));
   }
 }
 

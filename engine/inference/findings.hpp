@@ -21,6 +21,9 @@ struct Ending {
 void describe_stop(const Design& design, const Ending& ending, Results& results);
 void describe_faults(const Design& design, const Diagnosis& diagnosis, Results& results);
 /// Things worth knowing about estimates that can still be used.
+/// Fails a run that has chosen its own nodes, and could not make them accurate.
+void require_accuracy(Results& results);
+
 void add_notes(const Design& design, Results& results);
 
 }  // namespace logsum

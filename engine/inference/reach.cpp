@@ -98,9 +98,10 @@ Reach reach_of(const Results& results) {
   members.add_known(values_of(places));
   members.expand(places);
   std::vector<NodeId> utilities = formulas.roots({&Formulas::Part::indices});
-  // The stage of a ranking acts like a column.
+  // The stage of a ranking and the class act like columns.
   graph.substitute(utilities, [&](const Node& leaf) {
-    return leaf.kind == Kind::stage ? std::optional(graph.column("stage")) : std::nullopt;
+    if (leaf.kind == Kind::latent_class) return std::optional(graph.column("class"));
+    return leaf.kind == Kind::stage ? std::optional(graph.column("stage")) : std::optional<NodeId>();
   });
   for (NodeId& utility : utilities) utility = settled(graph, utility, results);
 

@@ -24,7 +24,8 @@ std::string family_of(const Design& design) {
       design.formulas().parts.size() == 1 ? names[0] : fmt::format("joint model ({})", fmt::join(names, ", "));
   if (!design.is_mixed()) return family;
   if (family.starts_with("multinomial ")) family.erase(0, family.find(' ') + 1);
-  return fmt::format("{}mixed {}", design.formulas().panel.empty() ? "" : "panel ", family);
+  if (design.has_draws()) family = (design.formulas().panel.empty() ? "mixed " : "panel mixed ") + family;
+  return design.membership() != nullptr ? "latent class " + family : family;
 }
 
 template <class Hash>

@@ -73,10 +73,22 @@ class Finder {
   std::vector<NodeId> ids_;
 };
 
+/// Each class averages over the draw by itself. So parameters that are all by class can change sign in any one.
+std::vector<Symmetry> split_by_class(const Design& design, const Symmetry& whole) {
+  std::vector<Symmetry> split(design.classes(), {whole.draw, {}, true});
+  std::size_t count = 0;
+  for (const std::vector<std::size_t>& members : design.members().by_class()) {
+    if (!std::ranges::includes(whole.parameters, members)) continue;
+    for (std::size_t number = 0; number < members.size(); ++number) split[number].parameters.push_back(members[number]);
+    count += members.size();
+  }
+  return design.classes() > 1 && count == whole.parameters.size() ? split : std::vector{whole};
+}
+
 }  // namespace
 
 std::vector<Symmetry> find_symmetries(const Design& design) {
-  if (!design.is_mixed()) return {};
+  if (!design.has_draws()) return {};
   const Finder finder(design);
   std::vector<Symmetry> found;
   for (std::size_t draw = 0; draw < design.model().draws.size(); ++draw) {
@@ -87,7 +99,7 @@ std::vector<Symmetry> find_symmetries(const Design& design) {
       return design.parameters()[k].fixed && design.parameters()[k].start != 0;
     };
     if (finder.holds(symmetry) && std::ranges::none_of(symmetry.parameters, is_pinned))
-      found.push_back(std::move(symmetry));
+      std::ranges::move(split_by_class(design, symmetry), std::back_inserter(found));
   }
   return found;
 }

@@ -11,6 +11,7 @@ namespace logsum {
 struct Symmetry {
   std::size_t draw;
   std::vector<std::size_t> parameters;  ///< Ascending.
+  bool is_of_one_class = false;         ///< Then the draw changes its sign in that class alone.
 };
 
 std::vector<Symmetry> find_symmetries(const Design& design);

@@ -8,16 +8,28 @@ namespace logsum {
 
 using optimize::Index;
 
-ChainRule::ChainRule(const Coordinates& layout, const Vector& parameters, Order order)
-    : layout_(layout), order_(order), coordinates_(parameters.begin(), parameters.end()), is_log_share_(layout.count) {
-  computed_ = layout.certain.jet.at(coordinates_, order);
+ChainRule::ChainRule(const Coordinates& layout, const Vector& parameters, Order order, std::size_t latent_class)
+    : layout_(layout),
+      order_(order),
+      latent_class_(latent_class),
+      coordinates_(parameters.begin(), parameters.end()),
+      is_log_share_(layout.count),
+      is_defined_(parameters.allFinite()) {
   coordinates_.resize(layout.count);
-  for (std::size_t index = 0; const std::size_t coordinate : layout.certain.coordinates)
-    coordinates_[coordinate] = computed_[index++];
-  is_defined_ =
-      parameters.allFinite() && std::ranges::all_of(computed_, [](double value) { return std::isfinite(value); });
+  compute(layout.of_density);
+  for (const auto& [parameter, value] : layout.anchors) coordinates_[parameter] = value;
+  compute(layout.certain);
   for (const std::size_t lambda : layout.lambdas) is_defined_ &= coordinates_[lambda] > 0;
   for (const std::size_t log_share : layout.log_shares) is_log_share_[log_share] = true;
+}
+
+void ChainRule::compute(const Coordinates::Computed& computed) {
+  if (computed.coordinates.empty()) return;
+  std::vector<double> values = computed.jet.at(coordinates_, order_, static_cast<double>(latent_class_ + 1));
+  for (std::size_t index = 0; const std::size_t coordinate : computed.coordinates)
+    coordinates_[coordinate] = values[index++];
+  is_defined_ &= std::ranges::all_of(values, [](double value) { return std::isfinite(value); });
+  outputs_.push_back({&computed, std::move(values)});
 }
 
 /// At a share of 0 the slope is one-sided and the curvature is mostly infinite, so the share adds none.
@@ -27,14 +39,31 @@ bool ChainRule::is_vanished_share(std::size_t coordinate) const {
 
 template <class Visit>
 void ChainRule::for_each_slope(const Visit& visit) const {
-  const Coordinates::Computed& certain = layout_.certain;
-  for (std::size_t output = certain.jet.size(); const Jet::Slope& slope : certain.jet.slopes()) {
-    visit(certain.coordinates[slope.expression], static_cast<Index>(slope.parameter), computed_[output++]);
+  for (const auto& [computed, values] : outputs_) {
+    for (std::size_t output = computed->jet.size(); const Jet::Slope& slope : computed->jet.slopes()) {
+      if (const double value = values[output++]; value != 0)
+        visit(computed->coordinates[slope.expression], static_cast<Index>(slope.parameter), value);
+    }
   }
+}
+
+void ChainRule::add_gradients(kernels::Columns by_coordinate, kernels::ColumnSum& by_variable,
+                              kernels::Arena& arena) const {
+  auto* columns = arena.filled<const double*>(layout_.count, nullptr);
+  for (const kernels::Column& column : by_coordinate) columns[column.coordinate] = column.values;
+  for (const auto& anchor : layout_.anchors) columns[anchor.first] = nullptr;
+  const auto add = [&](std::size_t coordinate, Index variable, double slope) {
+    const kernels::Column column{columns[coordinate], static_cast<std::size_t>(variable)};
+    if (column.values != nullptr) by_variable.add_scaled({&column, 1}, slope);
+  };
+  for (std::size_t variable = 0; variable < layout_.variables; ++variable)
+    add(variable, static_cast<Index>(variable), 1);
+  for_each_slope(add);
 }
 
 Vector ChainRule::gradient(std::span<const double> by_coordinate) const {
   Vector result = Eigen::Map<const Vector>(by_coordinate.data(), static_cast<Index>(layout_.variables));
+  for (const auto& anchor : layout_.anchors) result[static_cast<Index>(anchor.first)] = 0;
   for_each_slope([&](std::size_t coordinate, Index parameter, double slope) {
     result[parameter] += slope * by_coordinate[coordinate];
   });
@@ -50,11 +79,12 @@ Matrix ChainRule::congruent(const kernels::HalfMatrix& by_coordinate) const {
 Matrix ChainRule::congruent(Matrix by_coordinate) const {
   Matrix result = std::move(by_coordinate);
   const auto fold_into_parameters = [&] {
+    for (const auto& anchor : layout_.anchors) result.col(static_cast<Index>(anchor.first)).setZero();
     for_each_slope([&](std::size_t coordinate, Index parameter, double slope) {
       if (!is_vanished_share(coordinate)) result.col(parameter) += slope * result.col(static_cast<Index>(coordinate));
     });
   };
-  if (layout_.certain.jet.slopes().empty() && layout_.count == layout_.variables) return result;
+  if (outputs_.empty() && layout_.count == layout_.variables) return result;
   fold_into_parameters();
   result.transposeInPlace();
   fold_into_parameters();
@@ -64,13 +94,13 @@ Matrix ChainRule::congruent(Matrix by_coordinate) const {
 optimize::Evaluation ChainRule::evaluation(const kernels::Sums& sums) const {
   optimize::Evaluation result{sums.loss, {}, {}};
   if (order_ >= Order::gradient) result.gradient = gradient(sums.gradient);
-  if (order_ == Order::hessian) {
-    result.hessian = congruent(sums.hessian);
-    const Coordinates::Computed& certain = layout_.certain;
-    for (std::size_t output = certain.jet.size() + certain.jet.slopes().size();
-         const Jet::Curvature& curvature : certain.jet.curvatures()) {
-      const std::size_t coordinate = certain.coordinates[curvature.expression];
-      const double value = computed_[output++] * sums.gradient[coordinate];
+  if (order_ == Order::hessian) result.hessian = congruent(sums.hessian);
+  for (const auto& [computed, values] : outputs_) {
+    if (order_ != Order::hessian) break;
+    const Jet& jet = computed->jet;
+    for (std::size_t output = jet.size() + jet.slopes().size(); const Jet::Curvature& curvature : jet.curvatures()) {
+      const std::size_t coordinate = computed->coordinates[curvature.expression];
+      const double value = values[output++] * sums.gradient[coordinate];
       if (is_vanished_share(coordinate)) continue;
       const auto first = static_cast<Index>(curvature.first);
       const auto second = static_cast<Index>(curvature.second);

@@ -3,6 +3,7 @@
 
 #include "engine/design/terms.hpp"
 #include "engine/optimize/finite_sum.hpp"
+#include "kernels/combinations.hpp"
 
 namespace logsum {
 
@@ -14,14 +15,23 @@ using optimize::Vector;
 /// draw by draw, straight into the parameters' own coordinates.
 class ChainRule {
  public:
-  ChainRule(const Coordinates& layout, const Vector& parameters, Order order);
+  /// Classes count from 0 here.
+  ChainRule(const Coordinates& layout, const Vector& parameters, Order order, std::size_t latent_class = 0);
 
+  [[nodiscard]] const Coordinates& layout() const { return layout_; }
+  [[nodiscard]] std::size_t latent_class() const { return latent_class_; }
+  /// The value of a parameter's leaf, or of the class's.
+  [[nodiscard]] double value_of(const Node& leaf) const {
+    return leaf.kind == Kind::latent_class ? static_cast<double>(latent_class_ + 1) : coordinates_[leaf.index];
+  }
   [[nodiscard]] Order order() const { return order_; }
   [[nodiscard]] std::span<const double> coordinates() const { return coordinates_; }
   /// Whether every coordinate has a value, and every λ is positive.
   [[nodiscard]] bool is_defined() const { return is_defined_; }
 
   [[nodiscard]] Vector gradient(std::span<const double> by_coordinate) const;
+  /// Adds the same for a gradient in each row.
+  void add_gradients(kernels::Columns by_coordinate, kernels::ColumnSum& by_variable, kernels::Arena& arena) const;
   /// Jᵀ M J.
   [[nodiscard]] Matrix congruent(const kernels::HalfMatrix& by_coordinate) const;
   [[nodiscard]] Matrix congruent(Matrix by_coordinate) const;
@@ -30,13 +40,21 @@ class ChainRule {
   [[nodiscard]] Vector sums_of_squares(std::vector<double> by_coordinate, double mass) const;
 
  private:
+  /// Some computed coordinates, and the outputs of their jet.
+  struct Outputs {
+    const Coordinates::Computed* computed;
+    std::vector<double> values;
+  };
+
   template <class Visit>
   void for_each_slope(const Visit& visit) const;
+  void compute(const Coordinates::Computed& computed);
   [[nodiscard]] bool is_vanished_share(std::size_t coordinate) const;
 
   const Coordinates& layout_;
   Order order_;
-  std::vector<double> computed_;  ///< The outputs of the certain coordinates' jet.
+  std::size_t latent_class_;
+  std::vector<Outputs> outputs_;
   std::vector<double> coordinates_;
   std::vector<bool> is_log_share_;
   bool is_defined_;

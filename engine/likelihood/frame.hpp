@@ -34,12 +34,17 @@ class Frame {
     const Terms::IndexTerms& index = component_->terms().indices[groups[group].index];
     if (index.remainder.size() == 0) return true;
     const auto load = [&](const Program::Input& leaf) -> Operand {
-      if (leaf.node.kind == Kind::parameter) return uniform(point.coordinates()[leaf.node.index], arena);
       if (leaf.node.kind == Kind::draw) return draw(leaf.node.index);
+      if (!leaf.node.is_data()) return uniform(point.value_of(leaf.node), arena);
       return input(static_cast<std::size_t>(std::ranges::lower_bound(index.inputs, leaf.id) - index.inputs.begin()));
     };
     const std::size_t cells = groups[group].slots * block.rows;
     return absorb(group, offset, index.remainder, index.remainder.program(point.order()).run(cells, arena, load));
+  }
+
+  /// Whether its loss may move with any coordinate.
+  [[nodiscard]] bool has_slopes() const {
+    return kernels::column_count(block) > 0 || !component_->terms().nesting.nests.empty();
   }
 
   /// Runs the component's family. With `Order::hessian` it adds the second derivatives of the weighted loss.

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <bit>
 
+#include "engine/mixing/mixture.hpp"
+
 namespace logsum {
 
 std::unique_ptr<Likelihood> make_likelihood(const Setting& setting) {
-  return setting.design.is_mixed() ? make_mixed(setting) : make_closed_form(setting);
+  return setting.design.is_mixed() ? std::make_unique<Mixture>(setting) : make_closed_form(setting);
 }
 
 optimize::Space make_space(const Likelihood& likelihood, const Vector& x) {

@@ -12,10 +12,14 @@
 
 namespace logsum {
 
+struct Centring;
+
 struct Simulation {
-  std::size_t draws = 0;
+  std::size_t draws = 0;  ///< Plain ones, for each person.
   std::uint64_t seed = 0;
   std::vector<double> signs;  ///< Of each random variable: 1, or -1 where it has been flipped. Empty means all 1.
+  std::shared_ptr<const Centring> centring = {};  ///< If there is one, its nodes take the place of the plain draws.
+  std::uint64_t replication = 0;                  ///< Each is an independent set.
 };
 
 /// All that a likelihood is made of. It is cheap to make several on one design.
@@ -23,7 +27,7 @@ struct Setting {
   const Design& design;
   Simulation simulation = {};
   const std::atomic<bool>* interrupt = nullptr;
-  /// By observation, multiplying the data's own. With draws, a person has that of their first. Empty means all 1.
+  /// By observation, multiplying the data's own. In a mixture, a person has that of their first. Empty means all 1.
   std::span<const double> weights = {};
   const Coordinates* coordinates = &design.coordinates();
 };
@@ -46,19 +50,10 @@ class Likelihood : public optimize::FiniteSum, public optimize::Divisible {
   /// The point need not have been evaluated, but it may save a pass if it has.
   [[nodiscard]] virtual Matrix score_products(const optimize::Point& at, bool clustered) const = 0;
 
-  /// What changes from one set of draws to the next.
-  struct Noise {
-    double log_likelihood;  ///< Its standard deviation.
-    Matrix score_products;  ///< The part of those without clusters that is noise.
-  };
-
-  [[nodiscard]] virtual std::optional<Noise> simulation_noise(const optimize::Point& /*at*/) const {
-    return std::nullopt;
-  }
+  [[nodiscard]] const Setting& setting() const { return setting_; }
 
  protected:
   void check_interrupt() const { logsum::check_interrupt(interrupt()); }
-  [[nodiscard]] const Setting& setting() const { return setting_; }
   [[nodiscard]] double extra_weight(std::size_t observation) const {
     return setting_.weights.empty() ? 1 : setting_.weights[observation];
   }
@@ -69,7 +64,6 @@ class Likelihood : public optimize::FiniteSum, public optimize::Divisible {
 
 std::unique_ptr<Likelihood> make_likelihood(const Setting& setting);
 std::unique_ptr<Likelihood> make_closed_form(const Setting& setting);
-std::unique_ptr<Likelihood> make_mixed(const Setting& setting);
 
 /// The parameters' bounds, and their scales near `x`.
 optimize::Space make_space(const Likelihood& likelihood, const Vector& x);

@@ -1,186 +1,269 @@
 #include "engine/mixing/person.hpp"
 
-#include "kernels/packing.hpp"
+#include <bit>
+
+#include "engine/mixing/centring.hpp"
+#include "engine/mixing/taste_space.hpp"
+#include "engine/support/hash.hpp"
 #include "kernels/products.hpp"
 
 namespace logsum {
+namespace {
 
-void Person::take_up(std::size_t person, std::size_t count, std::uint64_t replication) {
-  person_ = person;
-  person_arena_.clear();
-  stride_ = count_ = kernels::round_up(count);
-  draws_ = population_->make_draws(person, stride_, person_arena_, replication);
-  weights_ = person_arena_.filled(stride_, 1 / static_cast<double>(count));
-  std::fill(weights_ + count, weights_ + stride_, 0.0);
-}
-
-double Person::condition_on_observations(const ChainRule& point) {
-  // In logarithms throughout, so that a long panel cannot underflow.
-  const double prior = std::log(weights_[0]);
-  double* log_likelihood = person_arena_.allocate(count_);
-  std::transform(weights_, weights_ + count_, log_likelihood,
-                 [&](double weight) { return weight > 0 ? prior : -HUGE_VAL; });
-  kernels::HalfMatrix unused;
-  const auto add_loss = [&](std::size_t /*component*/, std::uint32_t /*situation*/, Frame& frame) {
-    kernels::add_to(log_likelihood + first_, frame.evaluate(point, Order::value, unused).loss, -1, lanes_);
-  };
-  if (!for_each_frame(point, 1, add_loss)) return NAN;
-  const double total = kernels::normalise_likelihoods(log_likelihood, count_);
-  weights_ = log_likelihood;
-  return total;
-}
-
-void Person::drop_negligible_draws() {
-  const double least = 1e-9 / static_cast<double>(count_);
-  auto* kept = person_arena_.allocate<std::uint32_t>(count_);
-  std::size_t count = 0;
-  for (std::uint32_t draw = 0; draw < count_; ++draw) {
-    kept[count] = draw;
-    count += weights_[draw] > least ? 1 : 0;
+void add_outer_product(std::span<const double> vector, double weight, kernels::HalfMatrix& matrix) {
+  for (std::size_t i = 0; i < vector.size(); ++i) {
+    if (vector[i] == 0) continue;
+    double* row = matrix.row(i);
+    const double factor = weight * vector[i];
+    for (std::size_t j = 0; j < i; ++j) row[j] += factor * vector[j];
+    row[i] += 0.5 * factor * vector[i];
   }
-  if (count == 0 || count + 2 * kernels::line_lanes > count_) return;
-  const auto compact = [&](double* values) {
-    for (std::size_t draw = 0; draw < count; ++draw) values[draw] = values[kept[draw]];
+}
+
+}  // namespace
+
+void Person::start(std::size_t person, std::size_t count, std::uint64_t seed) {
+  person_ = person;
+  seed_ = seed;
+  arena_.clear();
+  wanted_ = count;
+  nodes_ = count;
+  stride_ = count_ = kernels::round_up(nodes_);
+  standard_ = weights_ = nullptr;
+}
+
+void Person::take_up(std::size_t person, std::size_t count) {
+  start(person, count, population_->seed_of(person));
+  const std::vector<std::size_t>& between = population_->used().between;
+  draws_ = arena_.allocate(between.size() * stride_);
+  for (std::size_t j = 0; j < between.size(); ++j)
+    population_->make_draws(between[j], seed_, {draws_ + j * stride_, stride_});
+  log_weights_ = arena_.filled(stride_, -HUGE_VAL);
+  std::fill_n(log_weights_, count, -std::log(static_cast<double>(count)));
+}
+
+void Person::take_up(std::size_t person, std::size_t count, const double* shape, std::uint64_t seed,
+                     std::uint64_t mirrored) {
+  const std::vector<std::size_t>& between = population_->used().between;
+  start(person, between.empty() ? 1 : count, seed);
+  wanted_ = count;
+  const Nodes nodes = make_nodes(between.size(), nodes_, seed, shape, arena_, mirrored);
+  standard_ = nodes.values;
+  log_weights_ = nodes.log_weights;
+  draws_ = arena_.copy(std::span(standard_, between.size() * stride_)).data();
+  for (std::size_t j = 0; j < between.size(); ++j)
+    transform_to(population_->distribution(between[j]), draws_ + j * stride_, stride_);
+}
+
+void Person::take_up_in(std::size_t latent_class, std::size_t person, std::size_t draws) {
+  const Centring* centring = population_->simulation().centring.get();
+  if (centring == nullptr) return take_up(person, draws);
+  const std::size_t of_person = centring->shapes.size() / centring->counts.size();
+  const std::size_t first = person * of_person + latent_class * shape_size(population_->used().between.size());
+  take_up(person, centring->counts[person], of_person > 0 ? &centring->shapes[first] : nullptr,
+          population_->seed_of(person), centring->mirrored);
+}
+
+const double* Person::open_stretch(std::size_t first, double weight) {
+  stretch_arena_.clear();
+  lanes_ = std::min(stretch, count_ - first);
+  for (std::size_t j = 0; const std::size_t variable : population_->used().between)
+    frames_.draws[variable] = draws_ + j++ * stride_ + first;
+  return weights_ != nullptr ? kernels::scaled(weights_ + first, weight, lanes_, stretch_arena_) : nullptr;
+}
+
+bool Person::redraw_within(std::uint32_t observation, std::size_t first) {
+  within_arena_.clear();
+  for (const std::size_t variable : population_->used().within) {
+    double* values = within_arena_.allocate(lanes_);
+    population_->make_draws(variable, mix(mix(seed_, observation), first), {values, lanes_});
+    frames_.draws[variable] = values;
+  }
+  return !population_->used().within.empty();
+}
+
+bool Person::add_log_likelihoods(std::span<const std::uint32_t> observations, const ChainRule& values, double* sums) {
+  kernels::HalfMatrix unused;
+  const auto add = [&](std::size_t /*component*/, std::uint32_t /*situation*/, Frame& frame) {
+    kernels::add_to(sums, frame.evaluate(values, Order::value, unused).loss, -1, lanes_);
   };
-  for (std::size_t variable = 0; variable < population_->variables(); ++variable) compact(draws_ + variable * stride_);
+  return frames_.set_tastes(values, lanes_, nullptr) &&
+         std::ranges::all_of(observations, [&](std::uint32_t each) { return frames_.for_each(each, values, add); });
+}
+
+bool Person::add_scores(std::span<const std::uint32_t> observations, const ChainRule& point, const double* weights,
+                        kernels::ColumnSum& scores, kernels::HalfMatrix& hessian) {
+  const auto add = [&](std::size_t /*component*/, std::uint32_t /*situation*/, Frame& frame) {
+    if (frame.has_slopes()) frame.add_scores(frame.evaluate(point, point.order(), hessian, false), scores);
+  };
+  return frames_.set_tastes(point, lanes_, weights) &&
+         std::ranges::all_of(observations, [&](std::uint32_t each) { return frames_.for_each(each, point, add); });
+}
+
+void Person::enter_within(const Within& within, std::size_t node) {
+  node_arena_.clear();
+  for (std::size_t j = 0; const std::size_t variable : population_->used().within)
+    frames_.draws[variable] =
+        node_arena_.filled(lanes_, within.nodes.values[j++ * kernels::round_up(within.count) + node]);
+}
+
+/// One observation says less than all of a person's, so it needs fewer nodes. All share theirs, whatever their order.
+std::optional<Person::Within> Person::integrate_within(std::size_t position, const ChainRule& values) {
+  const Variables& used = population_->used();
+  const std::size_t count = used.between.empty() ? wanted_ : std::size_t{4} << (std::bit_width(wanted_) - 1) / 2;
+  within_arena_.clear();
+  const Within within{make_nodes(used.within.size(), count, mix(seed_, "within"), nullptr, within_arena_), count,
+                      within_arena_.allocate(count * lanes_), within_arena_.allocate(lanes_)};
+  const std::size_t stride = kernels::round_up(count);
+  for (std::size_t j = 0; j < used.within.size(); ++j)
+    transform_to(population_->distribution(used.within[j]), within.nodes.values + j * stride, stride);
+  for (std::size_t node = 0; node < count; ++node) {
+    double* own = within.shares + node * lanes_;
+    std::fill_n(own, lanes_, within.nodes.log_weights[node]);
+    enter_within(within, node);
+    if (!add_log_likelihoods(population_->observations(person_).subspan(position, 1), values, own)) return std::nullopt;
+  }
+  kernels::normalise_rows(within.shares, count, lanes_, within.log_likelihoods);
+  return within;
+}
+
+bool Person::add_scores_within(std::size_t position, const ClassPoint& at, const double* weights,
+                               kernels::ColumnSum& scores, kernels::HalfMatrix& hessian) {
+  const std::optional<Within> within = integrate_within(position, at.values);
+  if (!within) return false;
+  const std::size_t size = at.point.layout().count;
+  kernels::ColumnSum mean(size, size, lanes_, within_arena_);
+  for (std::size_t node = 0; node < within->count; ++node) {
+    enter_within(*within, node);
+    const double* shares = within->shares + node * lanes_;
+    const double* both = kernels::multiply(shares, weights, lanes_, node_arena_);
+    kernels::ColumnSum own(size, size, lanes_, node_arena_);
+    if (!add_scores(population_->observations(person_).subspan(position, 1), at.point, both, own, hessian))
+      return false;
+    mean.add(own.columns(), shares);
+    if (hessian.size() > 0)
+      kernels::add_cross_product(own.columns(), kernels::scaled(both, -1, lanes_, node_arena_), lanes_, hessian);
+  }
+  if (hessian.size() > 0) kernels::add_cross_product(mean.columns(), weights, lanes_, hessian);
+  scores.add_scaled(mean.columns(), 1);
+  return true;
+}
+
+bool Person::add_scores_by_taste(const ClassPoint& at, const double* weights, kernels::ColumnSum& scores,
+                                 kernels::HalfMatrix& hessian) {
+  if (!frames_.set_tastes(at.point, lanes_, weights)) return false;
+  TasteSpace sums(frames_, at.point, lanes_, stretch_arena_);
+  const auto add = [&](std::size_t /*component*/, std::uint32_t /*situation*/, Frame& frame) {
+    sums.add(frame, frame.evaluate(at.values, Order::value, hessian, false).probability);
+  };
+  for (const std::uint32_t observation : population_->observations(person_)) {
+    if (!frames_.for_each(observation, at.values, add)) return false;
+  }
+  sums.finish(weights, scores, hessian);
+  return true;
+}
+
+/// Those of the person's observations, under the current stretch of nodes.
+bool Person::add_own_scores(const ClassPoint& at, const double* weights, kernels::ColumnSum& scores,
+                            kernels::HalfMatrix& hessian) {
+  const auto observations = population_->observations(person_);
+  if (population_->used().within.empty())
+    return at.sums_by_taste ? add_scores_by_taste(at, weights, scores, hessian)
+                            : add_scores(observations, at.point, weights, scores, hessian);
+  for (std::size_t position = 0; position < observations.size(); ++position) {
+    if (!add_scores_within(position, at, weights, scores, hessian)) return false;
+  }
+  return true;
+}
+
+/// In logarithms throughout, so that a long panel cannot underflow.
+const double* Person::log_likelihoods(const ChainRule& values) {
+  double* sums = arena_.filled(count_, 0.0);
+  const auto observations = population_->observations(person_);
+  for (std::size_t first = 0; first < count_; first += stretch) {
+    open_stretch(first, 1);
+    if (population_->used().within.empty()) {
+      if (!add_log_likelihoods(observations, values, sums + first)) return nullptr;
+      continue;
+    }
+    for (std::size_t position = 0; position < observations.size(); ++position) {
+      const std::optional<Within> within = integrate_within(position, values);
+      if (!within) return nullptr;
+      kernels::add_to(sums + first, within->log_likelihoods, 1, lanes_);
+    }
+  }
+  return sums;
+}
+
+double Person::condition(const ClassPoint& at, const double* known) {
+  if (known == nullptr) known = log_likelihoods(at.values);
+  if (known == nullptr) return NAN;
+  kernels::add_to(log_weights_, known, 1, count_);
+  if (at.density != nullptr) at.density->move(person_, standard_, stride_, log_weights_, arena_);
+  weights_ = log_weights_;
+  return kernels::normalise_likelihoods(weights_, count_);
+}
+
+/// Those dropped weigh under a billionth together.
+void Person::drop_negligible_nodes() {
+  const double least = 1e-9 / static_cast<double>(count_);
+  auto* kept = arena_.allocate<std::uint32_t>(count_);
+  std::size_t count = 0;
+  for (std::uint32_t node = 0; node < count_; ++node) {
+    kept[count] = node;
+    count += weights_[node] > least ? 1 : 0;
+  }
+  if (count == 0 || count + 2 * kernels::line_lanes + count_ / 8 > count_) return;
+  const auto compact = [&](double* values) {
+    for (std::size_t node = 0; node < count; ++node) values[node] = values[kept[node]];
+  };
+  for (std::size_t j = 0; j < population_->used().between.size(); ++j) {
+    compact(draws_ + j * stride_);
+    if (standard_ != nullptr) compact(standard_ + j * stride_);
+  }
   compact(weights_);
   count_ = kernels::round_up(count);
   std::fill(weights_ + count, weights_ + count_, 0.0);
 }
 
-/// On the current stretch of draws.
-std::span<const Operand> Person::run(const Program& program, const ChainRule& point) {
-  return program.run(lanes_, stretch_arena_, [&](const Program::Input& input) {
-    return input.node.kind == Kind::draw ? Operand{draws(input.node.index), false}
-                                         : uniform(point.coordinates()[input.node.index], stretch_arena_);
-  });
+std::span<const double> Person::differentiate(const ClassPoint& at, double weight, kernels::HalfMatrix& hessian) {
+  const Centring* centring = population_->simulation().centring.get();
+  const bool needs_frames = at.density == nullptr || !centring->held->holds_all;
+  if (needs_frames) drop_negligible_nodes();
+  const std::size_t size = at.point.layout().count;
+  const std::span mean(arena_.filled(size, 0.0), size);
+  for (std::size_t first = 0; first < count_; first += stretch) {
+    const double* weights = open_stretch(first, weight);
+    kernels::ColumnSum scores(size, size, lanes_, stretch_arena_);
+    if (at.density != nullptr)
+      at.density->differentiate(person_, standard_ + first, stride_, lanes_, weights, scores, hessian, stretch_arena_);
+    if (needs_frames && !add_own_scores(at, weights, scores, hessian)) return {};
+    kernels::add_dot_products(scores.columns(), weights_ + first, lanes_, mean.data());
+    if (hessian.size() > 0)
+      kernels::add_cross_product(scores.columns(), kernels::scaled(weights, -1, lanes_, stretch_arena_), lanes_,
+                                 hessian);
+  }
+  if (hessian.size() > 0) add_outer_product(mean, weight, hessian);
+  return mean;
 }
 
 std::vector<double> Person::means(const Program& program, const ChainRule& point) {
-  stretch_arena_.clear();
-  first_ = 0;
-  lanes_ = count_;
-  std::vector<double> result;
-  for (const Operand& output : run(program, point))
-    result.push_back(kernels::dot(expand(output, lanes_, stretch_arena_), weights_, lanes_));
-  return result;
+  std::vector<double> sums;
+  for (std::size_t first = 0; first < count_; first += stretch) {
+    const double* weights = open_stretch(first, 1);
+    const auto outputs = frames_.run(program, point, lanes_, stretch_arena_);
+    sums.resize(outputs.size());
+    for (std::size_t index = 0; index < outputs.size(); ++index)
+      sums[index] += kernels::dot(expand(outputs[index], lanes_, stretch_arena_), weights, lanes_);
+  }
+  return sums;
 }
 
-/// The slope of a taste in its mean is 1 throughout, and all those share a column.
-const double* Person::column_of(Operand output) {
-  const bool is_one = output.uniform && output.values[0] == 1;
-  return is_one ? ones_ : expand(output, lanes_, stretch_arena_);
-}
-
-bool Person::compute_tastes(const ChainRule& point, double weight) {
-  kernels::Arena& arena = stretch_arena_;
-  const Coordinates& layout = design_->coordinates();
-  const Jet& jet = layout.random.jet;
-  arena.clear();
-  lanes_ = std::min(stretch, count_ - first_);
-  ones_ = arena.filled(lanes_, 1.0);
-  double* scaled = arena.allocate(lanes_);
-  std::transform(weights_ + first_, weights_ + first_ + lanes_, scaled, [&](double share) { return share * weight; });
-  frame_weights_ = scaled;
-  tastes_ = arena.filled(layout.count, Taste{});
-
-  const auto outputs = run(jet.program(point.order()), point);
-  auto output = outputs.begin();
-  const auto next = [&] { return column_of(*output++); };
-  const auto append = [](auto& span, auto* item) { span = {span.empty() ? item : span.data(), span.size() + 1}; };
-  for (const std::size_t coordinate : layout.random.coordinates) {
-    tastes_[coordinate].values = next();
-    if (kernels::classify(tastes_[coordinate].values, lanes_) == kernels::Content::not_finite) return false;
-  }
-  if (point.order() == Order::value) return true;
-  for (auto* column = arena.allocate<kernels::Column>(jet.slopes().size()); const Jet::Slope& slope : jet.slopes()) {
-    *column = {next(), slope.parameter};
-    append(tastes_[layout.random.coordinates[slope.expression]].slopes, column++);
-  }
-  if (point.order() == Order::gradient) return true;
-  for (auto* second = arena.allocate<SecondDerivative>(jet.curvatures().size());
-       const Jet::Curvature& curvature : jet.curvatures()) {
-    *second = {next(), 1, 0, curvature.first, curvature.second};
-    append(tastes_[layout.random.coordinates[curvature.expression]].second_derivatives, second++);
-  }
-  return true;
-}
-
-/// The roles swap here: the situation's data are the multipliers, and the tastes are the columns.
-void Person::load_slot(std::size_t slot, kernels::Columns terms, std::size_t cell, const ChainRule& point) {
-  kernels::Arena& arena = frame_.arena;
-  auto* columns = arena.allocate<kernels::Column>(terms.size() + 1);
-  double* multipliers = arena.allocate(terms.size() + 1);
-  columns[0] = {ones_, 0};
-  multipliers[0] = 0;
-  std::size_t count = 1;
-  std::size_t slopes = 0;
-  for (const kernels::Column& term : terms) {
-    const double value = term.values[cell];
-    const Taste& taste = tastes_[term.coordinate];
-    if (value == 0) continue;
-    slopes += std::max<std::size_t>(1, taste.slopes.size());
-    if (taste.values == nullptr) {
-      multipliers[0] += value * point.coordinates()[term.coordinate];
-    } else {
-      columns[count] = {taste.values, count};
-      multipliers[count++] = value;
-    }
-  }
-  kernels::combine({columns, count}, multipliers, nullptr, frame_.utility + slot * lanes_, lanes_);
-  if (point.order() == Order::value || slopes == 0) return;
-
-  kernels::ColumnSum jacobian(design_->coordinates().count, slopes, lanes_, arena);
-  for (const kernels::Column& term : terms) {
-    const double value = term.values[cell];
-    const Taste& taste = tastes_[term.coordinate];
-    if (value == 0) continue;
-    const kernels::Column itself{ones_, term.coordinate};
-    jacobian.add_scaled(taste.values == nullptr ? kernels::Columns(&itself, 1) : taste.slopes, value);
-    for (const SecondDerivative& own : taste.second_derivatives)
-      frame_.second_derivatives.push_back({own.values, value, slot, own.first, own.second});
-  }
-  frame_.groups[slot].columns = jacobian.columns();
-}
-
-void Person::load_observed(const Component& component, const PackedBlock& packed, std::size_t row) {
-  double chosen = packed.chosen[row];
-  if (component.situations().observed != Situations::Observed::level)
-    chosen =
-        static_cast<double>(std::ranges::find(packed_slots_, static_cast<std::size_t>(chosen)) - packed_slots_.begin());
-  frame_.block.chosen = frame_.arena.filled(lanes_, chosen);
-  if (packed.marks == nullptr) return;
-  double* marks = frame_.arena.allocate(packed_slots_.size() * lanes_);
-  for (std::size_t slot = 0; slot < packed_slots_.size(); ++slot)
-    std::fill_n(marks + slot * lanes_, lanes_, packed.marks[packed.cell(packed_slots_[slot], row)]);
-  frame_.block.marks = marks;
-}
-
-bool Person::load_frame(const Component& component, Population::Location location, const ChainRule& point) {
-  const auto [index, row] = location;
-  const PackedBlock& packed = component.packing().blocks[index];
-  packed_slots_.clear();
-  for (std::size_t slot = 0; slot < packed.slots_in(row); ++slot) {
-    if (packed.is_open(slot, row)) packed_slots_.push_back(slot);
-  }
-  frame_.start(component, lanes_, packed_slots_.size(), packed_slots_.size());
-  frame_.block.weight = frame_weights_;
-  load_observed(component, packed, row);
-  for (std::size_t slot = 0; slot < packed_slots_.size(); ++slot) {
-    const std::size_t group_index = std::min(packed_slots_[slot], packed.groups.size() - 1);
-    const kernels::Group& group = packed.groups[group_index];
-    const std::size_t cell = packed.cell(packed_slots_[slot] - group.first_slot, row);
-    frame_.groups[slot] = {group.index, slot, 1, {}};
-    load_slot(slot, group.columns, cell, point);
-    const auto input = [&](std::size_t position) {
-      return uniform(packed.inputs[group_index][position][cell], frame_.arena);
-    };
-    if (!frame_.add_remainder(slot, nullptr, point, input, [&](std::size_t variable) {
-          return Operand{draws(variable), false};
-        }))
-      return false;
-  }
-  return true;
+Matrix Person::moments() {
+  const std::size_t size = population_->used().between.size();
+  auto* columns = arena_.allocate<kernels::Column>(size);
+  for (std::size_t j = 0; j < size; ++j) columns[j] = {standard_ + j * stride_, j};
+  return moments_of({columns, size}, weights_, count_);
 }
 
 }  // namespace logsum

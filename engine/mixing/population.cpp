@@ -64,6 +64,7 @@ kernels::Buffer<Population::Location> locations_in(const Packing& packing) {
 
 std::vector<std::uint32_t> sobol_points(std::size_t variables, std::size_t count) {
   std::vector<std::uint32_t> points(variables * count);
+  if (points.empty()) return points;
   boost::random::sobol_engine<std::uint32_t, 32> sobol(variables);
   for (std::size_t point = 1; point < count; ++point) {  // Boost leaves out the first point, which is the origin.
     for (std::size_t variable = 0; variable < variables; ++variable) points[variable * count + point] = sobol();
@@ -73,13 +74,25 @@ std::vector<std::uint32_t> sobol_points(std::size_t variables, std::size_t count
 
 }  // namespace
 
+Variables::Variables(const Design& design) {
+  const Graph& graph = design.formulas().graph;
+  for (const NodeId id : graph.reachable(design.likelihood_roots())) {
+    if (graph[id].kind != Kind::draw) continue;
+    const bool is_within = design.model().draws[graph[id].index].is_per_situation && !design.formulas().panel.empty();
+    (is_within ? within : between).push_back(graph[id].index);
+  }
+}
+
 Population::Population(const Design& design, const Simulation& simulation)
     : design_(design),
       simulation_(simulation),
       distributions_(design.formulas().draws),
+      used_(design),
       points_(sobol_points(distributions_.size(), kernels::round_up(simulation.draws))) {
   simulation_.signs.resize(distributions_.size(), 1);
-  for (const Component& component : design.components()) locations_.push_back(locations_in(component.packing()));
+  for (const Component& component : design.components()) {
+    if (design.has_draws()) locations_.push_back(locations_in(component.packing()));
+  }
   const Observations& all = design.observations();
   const Component& first = design.components()[0];
   if (all.people.empty()) {
@@ -102,16 +115,14 @@ std::span<const std::uint32_t> Population::observations(std::size_t person) cons
   return people.empty() ? std::span(&order_[person], 1) : people[person];
 }
 
-double* Population::make_draws(std::size_t person, std::size_t lanes, kernels::Arena& arena,
-                               std::uint64_t replication) const {
-  double* values = arena.allocate(variables() * lanes);
-  const std::uint64_t own = mix(mix(mix(0, simulation_.seed), replication), identities_[person]);
-  for (std::size_t variable = 0; variable < variables(); ++variable) {
-    const std::span points(&points_[variable * kernels::round_up(draws())], lanes);
-    kernels::make_draws(distributions_[variable], points, static_cast<std::uint32_t>(mix(own, variable)),
-                        simulation_.signs[variable], values + variable * lanes);
-  }
-  return values;
+std::uint64_t Population::seed_of(std::size_t person) const {
+  return mix(mix(mix(0, simulation_.seed), simulation_.replication), identities_[person]);
+}
+
+void Population::make_draws(std::size_t variable, std::uint64_t seed, std::span<double> values) const {
+  const std::span points(&points_[variable * kernels::round_up(simulation_.draws)], values.size());
+  kernels::make_draws(distributions_[variable], points, static_cast<std::uint32_t>(mix(seed, variable)),
+                      simulation_.signs[variable], values.data());
 }
 
 }  // namespace logsum

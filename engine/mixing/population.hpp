@@ -5,6 +5,14 @@
 
 namespace logsum {
 
+/// The random variables that the likelihood uses, ascending.
+struct Variables {
+  std::vector<std::size_t> between;  ///< The same for all of a person's situations.
+  std::vector<std::size_t> within;
+
+  explicit Variables(const Design& design);
+};
+
 class Population {
  public:
   Population(const Design& design, const Simulation& simulation);
@@ -13,7 +21,11 @@ class Population {
   [[nodiscard]] std::size_t size() const { return identities_.size(); }
   [[nodiscard]] std::span<const std::uint32_t> observations(std::size_t person) const;
   [[nodiscard]] std::size_t variables() const { return distributions_.size(); }
-  [[nodiscard]] std::size_t draws() const { return simulation_.draws; }
+  [[nodiscard]] kernels::Distribution distribution(std::size_t variable) const { return distributions_[variable]; }
+  [[nodiscard]] const Variables& used() const { return used_; }
+  [[nodiscard]] const Simulation& simulation() const { return simulation_; }
+  /// It depends on the simulation's seed and on who the person is, not on the order of the rows.
+  [[nodiscard]] std::uint64_t seed_of(std::size_t person) const;
 
   struct Location {
     std::uint32_t block;
@@ -23,13 +35,14 @@ class Population {
     return locations_[component][situation];
   }
 
-  /// `lanes` draws of each variable in turn. Each `replication` is an independent set.
-  double* make_draws(std::size_t person, std::size_t lanes, kernels::Arena& arena, std::uint64_t replication = 0) const;
+  /// Plain draws of one variable.
+  void make_draws(std::size_t variable, std::uint64_t seed, std::span<double> values) const;
 
  private:
   const Design& design_;
   Simulation simulation_;
   std::span<const kernels::Distribution> distributions_;
+  Variables used_;
   std::vector<std::uint32_t> points_;     ///< A Sobol sequence, one variable after another.
   kernels::Buffer<std::uint32_t> order_;  ///< Of the observations, without a panel.
   kernels::Buffer<std::uint64_t> identities_;

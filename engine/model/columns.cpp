@@ -46,7 +46,7 @@ void check_columns(const Model& model, const Formulas& formulas, const Table& ta
   };
   for (const auto& parameter : model.parameters) declare(parameter.name, parameter.line, "parameter");
   for (const auto& definition : model.definitions) declare(definition.name, definition.formula.line, "definition");
-  for (const auto& draw : model.draws) declare(draw.name, draw.formula.line, "draw");
+  for (const auto& draw : model.draws) declare(draw.name, draw.distribution.line, "draw");
 
   for (const auto& codes : model.data.missing) {
     if (codes.first.empty() || match_column(codes.first, table.names(), table.source())) continue;
@@ -61,6 +61,7 @@ void check_columns(const Model& model, const Formulas& formulas, const Table& ta
   if (formulas.alternative) roots.push_back(*formulas.alternative);
   for (const std::string& name : absent_columns(formulas.graph, roots, table)) {
     std::string advice = suggestion(name, known);
+    if (name == "class") advice = " For latent classes, give their count under [classes].";
     if (advice.empty() && !table.names().empty()) {
       std::vector<std::string> quoted(table.names().size());
       std::ranges::transform(table.names(), quoted.begin(), quote);

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "engine/families/registry.hpp"
+#include "engine/model/classes.hpp"
 #include "engine/model/columns.hpp"
 #include "engine/model/nests.hpp"
 #include "engine/model/uses.hpp"
@@ -13,7 +14,7 @@ namespace {
 
 using Part = Formulas::Part;
 
-constexpr int on_anything = on_data | on_parameters | on_draws | on_levels;
+constexpr int on_anything = on_data | on_parameters | on_draws | on_levels | on_class;
 
 kernels::Distribution distribution_of(const Model& model, const Formula& formula) {
   const std::wstring name = fold(formula.text);
@@ -38,12 +39,13 @@ class Compiler {
     compile_data();
     if (model_.choice.exists()) formulas_.parts.push_back({.choice = compile_choice(model_.choice, model_.is_long())});
     for (const Model::Outcome& outcome : model_.outcomes) formulas_.parts.push_back(compile_outcome(outcome));
+    if (model_.classes.count > 0) compile_membership();
     for (const Model::Named& definition : model_.definitions)
       formulas_.definitions.push_back(scope_.meaning(definition.name));
     for (const Model::Named& extra : extras) formulas_.extras.push_back(scope_.parse(extra.formula, on_data, true));
-    for (const Model::Named& draw : model_.draws) formulas_.draws.push_back(distribution_of(model_, draw.formula));
+    for (const Model::Draw& draw : model_.draws) formulas_.draws.push_back(distribution_of(model_, draw.distribution));
     for (const Model::Named& derived : model_.derived) {
-      formulas_.derived.push_back(scope_.parse(derived.formula, on_parameters | on_levels));
+      formulas_.derived.push_back(compile_derived(derived.formula));
       scope_.define(derived.name, derived.formula.line, formulas_.derived.back());
     }
     formulas_.index_counts = scope_.index_counts();
@@ -86,8 +88,10 @@ class Compiler {
   Formulas::Alternative compile_alternative(const Model::Alternative& written, Formulas::Alternative shared,
                                             int allowed) {
     shared.name = written.name;
-    if (const auto own = of_data(written.available))
-      shared.available = shared.available == Graph::one ? *own : graph_.apply(Operation::both, shared.available, *own);
+    if (written.available) {
+      const NodeId own = scope_.parse(*written.available, on_data | (allowed & on_class));
+      shared.available = shared.available == Graph::one ? own : graph_.apply(Operation::both, shared.available, own);
+    }
     if (written.utility)
       shared.utility = graph_.apply(Operation::add, shared.utility, scope_.parse(*written.utility, allowed));
     if (written.count) shared.mark = scope_.parse(*written.count, on_data);
@@ -117,6 +121,12 @@ class Compiler {
       if (alternative.name.empty()) refuse_at(model_, {&alternative.id, 0}, "an alternative needs a name.");
     }
     if (!written.is_labelled()) choice.alternatives.push_back(every);
+    for (Formulas::Alternative& alternative : choice.alternatives) {
+      if ((graph_[alternative.available].depends & on_class) == 0) continue;
+      if (written.worst)
+        refuse_at(model_, {&*written.worst, 0}, "a worst pick does not go with availability by class.");
+      close_by_class(graph_, model_.classes.count, alternative);
+    }
     choice.nests = compile_nests(model_, written, scope_);
     return choice;
   }
@@ -146,6 +156,25 @@ class Compiler {
       }
     }
     return part;
+  }
+
+  void compile_membership() {
+    const Formula& written = model_.classes.membership;
+    const NodeId utility = scope_.parse(written, on_anything & ~on_draws);
+    if ((graph_[utility].depends & on_class) == 0)
+      refuse_at(model_, {&written, 0}, "this must differ by class, as in constant[class] + g_age[class] * age.");
+    formulas_.written_membership = std::make_shared<Model::Outcome>(
+        Model::Outcome{.name = "membership", .family = written, .is_per_person = !model_.data.panel.empty()});
+    formulas_.membership = Part{.outcome = formulas_.written_membership.get(),
+                                .keys = {{"index", {FamilyEntry::Key::Type::index, {utility}}}}};
+  }
+
+  NodeId compile_derived(const Formula& formula) {
+    const NodeId root = spell_out_classes(graph_, model_.classes.count,
+                                          scope_.parse(formula, (on_anything & ~on_data) | on_statistics));
+    if ((graph_[root].depends & on_draws) != 0)
+      refuse_at(model_, {&formula, 0}, "this varies with a draw. Take its mean(...), sd(...) or quantile(..., 0.5).");
+    return root;
   }
 
   /// Gives the built-in name `alternative` its meaning in each alternative. Anywhere else it is a column, as it is

@@ -62,9 +62,11 @@ std::vector<NodeId*> constants_of(std::vector<Formulas::Nest>& nests) {
 
 std::vector<NodeId*> Formulas::select(std::initializer_list<Selection> selections) {
   std::vector<NodeId*> places;
-  for (Part& part : parts) {
+  const auto add = [&](Part& part) {
     for (const Selection selection : selections) std::ranges::copy((part.*selection)(), std::back_inserter(places));
-  }
+  };
+  std::ranges::for_each(parts, add);
+  if (membership) add(*membership);
   return places;
 }
 
@@ -87,7 +89,7 @@ std::vector<NodeId> Formulas::data_roots() const {
   return all;
 }
 
-bool Formulas::is_mixed() const {
+bool Formulas::has_draws() const {
   return std::ranges::any_of(roots({&Part::indices}), [&](NodeId id) { return (graph[id].depends & on_draws) != 0; });
 }
 

@@ -85,6 +85,9 @@ struct Formulas {
   std::optional<NodeId> alternative;              ///< A column, as labels,
   std::vector<NodeId> situation, panel, cluster;  ///< like these.
   std::vector<Part> parts;
+  /// With classes, the utility of belonging to one, as an outcome of each person with the key `index`.
+  std::optional<Part> membership;
+  std::shared_ptr<const Model::Outcome> written_membership;
   std::vector<std::size_t> index_counts;  ///< By parameter: 0 unless it is a family.
   std::vector<std::string> names;         ///< Those that `Kind::name` leaves stand for.
   std::vector<kernels::Distribution> draws;
@@ -98,14 +101,16 @@ struct Formulas {
   std::map<std::string, Spot> column_spots;  ///< Where each column is first named.
 
   using Selection = std::vector<NodeId*> (Part::*)();
-  /// Those of all parts.
+  /// Those of all parts, and last of the membership.
   [[nodiscard]] std::vector<NodeId*> select(std::initializer_list<Selection> selections);
   [[nodiscard]] std::vector<NodeId> roots(std::initializer_list<Selection> selections) const;
   /// The columns of all ids but the alternatives'.
   [[nodiscard]] std::vector<NodeId> ids() const;
   /// Every other expression that reads data.
   [[nodiscard]] std::vector<NodeId> data_roots() const;
-  [[nodiscard]] bool is_mixed() const;
+  [[nodiscard]] bool has_draws() const;
+  /// Whether a person's likelihood is an average, over draws or classes.
+  [[nodiscard]] bool is_mixed() const { return membership || has_draws(); }
 };
 
 /// The nests' λ and shares.

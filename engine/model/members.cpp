@@ -1,6 +1,7 @@
 #include "engine/model/members.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "engine/support/text.hpp"
 #include "engine/table/cells.hpp"
@@ -156,24 +157,49 @@ void Members::list(std::size_t family) {
 /// A member that is fixed at 0 needs no term, unless nothing else would show a missing index.
 NodeId Members::sum_of_members(NodeId subscript) {
   const auto [family, indices] = graph_.subscript(subscript).value();
-  NodeId sum = Graph::zero;
-  NodeId spare = Graph::zero;
+  std::map<NodeId, NodeId> coefficients;  // By dummy. The members of all classes make one.
   for (const auto& [values, key] : sightings_[subscript]) {
     NodeId dummy = Graph::one;
+    NodeId member = graph_.leaf(Kind::parameter, families_[family].at(key).parameter);
     for (std::size_t position = 0; position < indices.size(); ++position) {
       if (graph_[indices[position]].is_literal()) continue;
-      dummy = graph_.apply(Operation::multiply, dummy,
-                           graph_.apply(Operation::equal, indices[position], graph_.constant(values[position])));
+      const NodeId test = graph_.apply(Operation::equal, indices[position], graph_.constant(values[position]));
+      NodeId& product = graph_[test].depends == on_class ? member : dummy;
+      product = graph_.apply(Operation::multiply, product, test);
     }
-    const std::size_t k = families_[family].at(key).parameter;
-    const NodeId term = graph_.apply(Operation::multiply, graph_.leaf(Kind::parameter, k), dummy);
-    if (parameters_[k].fixed && parameters_[k].start == 0) {
+    coefficients[dummy] = graph_.apply(Operation::add, coefficients[dummy], member);
+  }
+  NodeId sum = Graph::zero;
+  NodeId spare = Graph::zero;
+  for (const auto& [dummy, coefficient] : coefficients) {
+    const NodeId term = graph_.apply(Operation::multiply, coefficient, dummy);
+    const Node node = graph_[coefficient];
+    if (node.kind == Kind::parameter && parameters_[node.index].fixed && parameters_[node.index].start == 0) {
       spare = term;
     } else {
       sum = graph_.apply(Operation::add, sum, term);
     }
   }
   return sum == Graph::zero ? spare : sum;
+}
+
+std::vector<std::vector<std::size_t>> Members::by_class() const {
+  std::set<std::vector<std::size_t>> rows;
+  for (const auto& [subscript, sightings] : sightings_) {
+    const auto [family, indices] = graph_.subscript(subscript).value();
+    const auto place = std::ranges::find(indices, Kind::latent_class, [&](NodeId id) { return graph_[id].kind; });
+    if (place == indices.end()) continue;
+    std::map<std::vector<double>, std::vector<std::size_t>> by_other_levels;
+    for (const auto& [values, key] : sightings) {
+      std::vector<double> others = values;
+      others.erase(others.begin() + (place - indices.begin()));
+      by_other_levels[others].push_back(families_[family].at(key).parameter);
+    }
+    for (const auto& entry : by_other_levels) {
+      if (entry.second.size() == model_.classes.count) rows.insert(entry.second);
+    }
+  }
+  return {rows.begin(), rows.end()};
 }
 
 void Members::expand(std::span<NodeId* const> places) {
@@ -251,7 +277,13 @@ std::vector<std::pair<std::string, NodeId>> Members::instances(const Model::Name
   for (const auto& levels : cases) {
     std::vector<std::string> texts(free.size());
     std::ranges::transform(free, texts.begin(), [&](NodeId index) { return levels.at(index).text; });
-    all.emplace_back(free.empty() ? named.name : member_name(named.name, texts), instance(expression, levels));
+    NodeId own = instance(expression, levels);
+    if (const auto number = levels.find(graph_.leaf(Kind::latent_class, 0)); number != levels.end())
+      own = graph_.in_class(own, std::stoul(number->second.text));
+    if ((graph_[own].depends & on_class) != 0)
+      refuse_at(model_, {&named.formula, 0},
+                "this varies with the class. Take its mean(...), or write it for one class.");
+    all.emplace_back(free.empty() ? named.name : member_name(named.name, texts), own);
   }
   return all;
 }

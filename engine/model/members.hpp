@@ -46,6 +46,8 @@ class Members {
   [[nodiscard]] const std::vector<Model::Parameter>& parameters() const { return parameters_; }
   /// By declared parameter, in order. None unless it is a family.
   [[nodiscard]] std::vector<std::vector<std::string>> levels(std::size_t family) const;
+  /// Sets of members that differ only in their class, each in the order of the classes.
+  [[nodiscard]] std::vector<std::vector<std::size_t>> by_class() const;
   /// An expression of parameters, or one for each level that its free indices can take.
   [[nodiscard]] std::vector<std::pair<std::string, NodeId>> instances(const Model::Named& named, NodeId expression);
 

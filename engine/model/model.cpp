@@ -115,14 +115,34 @@ void declare_default_families(const Model::Outcome& outcome, std::vector<Model::
   }
 }
 
-std::size_t read_draw_count(const Entry& simulation) {
-  simulation.allow_only({"draws"});
-  const Entry entry = simulation.require("draws", "their number for each person");
+std::size_t read_count(const Entry& entry, std::size_t most) {
   const double count = entry.number();
-  if (count < 1 || count > max_draws || count != std::floor(count)) {
-    entry.fail(fmt::format("must be a whole number from 1 to {}.", grouped(max_draws)));
-  }
+  if (count < 1 || count > static_cast<double>(most) || count != std::floor(count))
+    entry.fail(fmt::format("must be a whole number from 1 to {}.", grouped(most)));
   return static_cast<std::size_t>(count);
+}
+
+Model::Draw read_draw(const Entry& entry) {
+  if (!entry.is_table()) return {entry.name(), entry.formula()};
+  entry.allow_only({"distribution", "per"});
+  return {entry.name(), entry.require("distribution", "such as \"normal\"").formula(), read_per(entry) == "situation"};
+}
+
+void give_default_membership(Model& model, std::size_t line) {
+  const std::string name = "class_constant";
+  model.classes.membership = {name + "[class]", "classes.membership", line};
+  if (std::ranges::count(model.parameters, name, &Model::Parameter::name) == 0)
+    model.parameters.push_back({.name = name, .line = line, .base = {"1"}});
+}
+
+void read_classes(const Entry& section, Model& model) {
+  section.allow_only({"count", "membership"});
+  model.classes.count = read_count(section.require("count", "the number of classes"), max_classes);
+  if (const auto membership = section.formula("membership")) {
+    model.classes.membership = *membership;
+  } else {
+    give_default_membership(model, section.line());
+  }
 }
 
 void check_shape(const Entry& root, const Model& model) {
@@ -188,7 +208,7 @@ Model parse_model(std::string text, std::string source, const std::filesystem::p
   const Documents documents(model, text, folder);
   const Entry root = documents.root();
   root.allow_only({"name", "extends", "data", "definitions", "parameters", "every_alternative", "alternatives", "nests",
-                   "outcomes", "draws", "simulation", "derived"});
+                   "outcomes", "draws", "simulation", "classes", "derived"});
   const auto name = root.find("name");
   model.name = name ? name->text() : std::filesystem::path(model.source).stem().string();
 
@@ -198,17 +218,28 @@ Model parse_model(std::string text, std::string source, const std::filesystem::p
   model.choice = read_choice(data, root, model.is_long() ? &model.data : nullptr);
   for (const Entry& entry : root.entries("outcomes")) model.outcomes.push_back(read_outcome(entry, model.data));
   model.definitions = named_formulas(root, "definitions");
-  model.draws = named_formulas(root, "draws");
+  for (const Entry& entry : root.entries("draws")) model.draws.push_back(read_draw(entry.alone()));
   model.derived = named_formulas(root, "derived");
-  if (const auto simulation = root.find("simulation")) model.draws_per_person = read_draw_count(*simulation);
+  if (const auto simulation = root.find("simulation")) {
+    simulation->allow_only({"draws"});
+    model.draws_per_person = read_count(simulation->require("draws", "their number for each person"), max_draws);
+  }
   for (const Entry& entry : root.entries("parameters"))
     model.parameters.push_back(read_parameter(entry.alone(), model));
   for (const Model::Outcome& outcome : model.outcomes) declare_default_families(outcome, model.parameters);
+  if (const auto classes = root.find("classes")) read_classes(*classes, model);
 
   check_shape(root, model);
   if (!model.bases.empty()) drop_unused_inheritance(model);
   compile(model);
   model.original = std::make_shared<Model::Original>(Model::Original{std::move(text), model});
+  return model;
+}
+
+Model with_classes(Model model, std::size_t count) {
+  if (count < 1 || count > max_classes) refuse("The number of classes must be from 1 to {}.", max_classes);
+  if (model.classes.count == 0) give_default_membership(model, 0);
+  model.classes.count = count;
   return model;
 }
 

@@ -17,6 +17,7 @@ namespace logsum {
 inline constexpr std::size_t max_parameters = 5'000;
 inline constexpr std::size_t max_draws = 1'000'000;
 inline constexpr std::size_t max_draw_variables = 1'000;
+inline constexpr std::size_t max_classes = 100;
 
 /// An expression or a column name, and where it was written.
 struct Formula {
@@ -114,6 +115,21 @@ struct Model {
     bool operator==(const Outcome&) const = default;
   };
 
+  struct Draw {
+    std::string name;
+    Formula distribution;
+    bool is_per_situation = false;  ///< It varies within a person.
+
+    bool operator==(const Draw&) const = default;
+  };
+
+  struct Classes {
+    std::size_t count = 0;  ///< 0 in a model without any.
+    Formula membership;
+
+    bool operator==(const Classes&) const = default;
+  };
+
   std::string source;              ///< Names the model in messages.
   std::vector<std::string> bases;  ///< The files that it extends, the nearest first.
   std::string name;
@@ -122,8 +138,9 @@ struct Model {
   std::vector<Parameter> parameters;
   Choice choice;
   std::vector<Outcome> outcomes;
-  std::vector<Named> draws;  ///< Each with its distribution's name.
-  std::size_t draws_per_person = 1000;
+  std::vector<Draw> draws;
+  std::optional<std::size_t> draws_per_person;  ///< Left out, there are as many as accuracy needs.
+  Classes classes;
   std::vector<Named> derived;
 
   /// The file as it was read, and the model that it gave.
@@ -142,6 +159,9 @@ struct Model {
 Model read_model(const std::filesystem::path& file);
 /// `data.file` and `extends` are taken relative to `folder`.
 Model parse_model(std::string text, std::string source = "the model", const std::filesystem::path& folder = {});
+
+/// The model with this many latent classes. One that had none gets a constant for each.
+Model with_classes(Model model, std::size_t count);
 
 /// A model file that stands alone and gives this model, with `data.file` relative to the working directory.
 std::string to_toml(const Model& model);

@@ -90,9 +90,9 @@ std::vector<Nest> compile_nests(const Model& model, const Model::Choice& choice,
   };
   std::vector<Nest> declared;
   for (const Model::Nest& nest : choice.nests) {
-    Nest compiled{declared.size(), scope.parse(nest.lambda, on_parameters)};
+    Nest compiled{declared.size(), scope.parse(nest.lambda, on_parameters | on_class)};
     for (const Model::Named& member : nest.members) {
-      attach(compiled, members.adopt(nest, member), scope.parse(member.formula, on_parameters));
+      attach(compiled, members.adopt(nest, member), scope.parse(member.formula, on_parameters | on_class));
     }
     declared.push_back(std::move(compiled));
   }

@@ -123,14 +123,18 @@ Model::Choice read_choice(const Entry& picks, const Entry& section, const Model:
   return choice;
 }
 
+std::string read_per(const Entry& entry) {
+  const auto per = entry.find("per");
+  if (per && per->text() != "person" && per->text() != "situation") per->fail(R"(must be "person" or "situation".)");
+  return per ? per->text() : "";
+}
+
 Model::Outcome read_outcome(const Entry& entry, const Model::Data& data) {
   Model::Outcome outcome{entry.name(), entry.require("family", "such as \"ordered-logit\"").formula(),
                          entry.formula("when")};
-  if (const auto per = entry.find("per")) {
-    outcome.is_per_person = per->text() == "person";
-    if (!outcome.is_per_person && per->text() != "situation") per->fail(R"(must be "person" or "situation".)");
-    if (outcome.is_per_person && data.panel.empty()) per->fail("needs data.panel: the column of the person.");
-  }
+  outcome.is_per_person = read_per(entry) == "person";
+  if (outcome.is_per_person && data.panel.empty())
+    entry.require("per", "").fail("needs data.panel: the column of the person.");
   if (outcome.family.text != "logit") {
     read_family_keys(entry, {"family", "when", "per"}, outcome);
     return outcome;

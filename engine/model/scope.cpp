@@ -46,7 +46,7 @@ Scope::Scope(const Model& model, Graph& graph, std::map<std::string, Spot>& colu
     names_.at(parameter.name).is_parameter = true;
   }
   for (std::size_t index = 0; const auto& draw : model.draws)
-    define(draw.name, draw.formula.line, graph.leaf(Kind::draw, index++));
+    define(draw.name, draw.distribution.line, graph.leaf(Kind::draw, index++));
   for (const auto& definition : model.definitions) define(definition.name, definition.formula.line, Graph::zero);
   parse_definitions();
 }
@@ -125,6 +125,7 @@ NodeId Scope::resolve(const std::string& name, Spot spot) {
     return declared->second.node;
   }
   if (name == "stage" && has_stages_) return graph_.leaf(Kind::stage, 0);
+  if (name == "class" && model_.classes.count > 0) return graph_.leaf(Kind::latent_class, 0);
   column_spots_.emplace(name, spot);
   return name == "alternative" ? graph_.leaf(Kind::alternative, as_number) : graph_.column(name);
 }
@@ -163,6 +164,8 @@ void Scope::check_dependence(const std::string& name, Spot spot, NodeId node, in
   const char* what = "an index that is not a constant";
   if ((forbidden & on_parameters) != 0) what = "a parameter";
   if ((forbidden & on_draws) != 0) what = "a draw";
+  if ((forbidden & on_class) != 0) what = "the class";
+  if ((forbidden & on_statistics) != 0) what = "a mean or the like over the draws";
   if ((forbidden & on_data) != 0) what = "data";
   if ((forbidden & on_stage) != 0) what = "the stage of a ranking";
   throw SyntaxError{spot.offset, fmt::format("{} brings in {}, which cannot be used here.", quote(name), what)};
@@ -175,15 +178,23 @@ NodeId Scope::parse(const Formula& formula, int allowed, bool may_be_text) {
     return node;
   };
   const auto subscriber = [&](std::string_view name, std::size_t offset, const auto& parse_indices) {
-    const int outside = std::exchange(allowed, on_data | on_stage);
+    const int outside = std::exchange(allowed, on_data | on_stage | on_class);
     const std::vector<NodeId> indices = parse_indices();
     allowed = outside;
+    for (const NodeId index : indices) {
+      if ((graph_[index].depends & on_class) != 0 && graph_[index].depends != on_class)
+        throw SyntaxError{offset, "the class needs an index of its own, as in b[class, purpose]."};
+    }
     const NodeId node = subscript(std::string(name), {&formula, offset}, indices);
     check_dependence(std::string(name), {&formula, offset}, node, allowed);
     return node;
   };
   try {
-    return parse_expression(formula.text, graph_, resolver, may_be_text, subscriber);
+    const NodeId root = parse_expression(formula.text, graph_, resolver, may_be_text, subscriber);
+    if ((graph_[root].depends & ~allowed & on_statistics) != 0)
+      throw SyntaxError{0,
+                        "mean, sd, quantile and correlation are over the draws and classes, and belong in [derived]."};
+    return root;
   } catch (const SyntaxError& error) {
     refuse_at(model_, {&formula, error.offset}, error.problem);
   }

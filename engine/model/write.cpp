@@ -65,8 +65,7 @@ class Writer {
     for (const Model::Parameter& parameter : model_.parameters) write_parameter(parameter);
     write_choice("", model_.choice);
     for (const Model::Outcome& outcome : model_.outcomes) write_outcome(outcome);
-    write_named("draws", model_.draws);
-    if (!model_.draws.empty()) text_ += fmt::format("\n[simulation]\ndraws = {}\n", model_.draws_per_person);
+    write_mixture();
     write_named("derived", model_.derived);
     return std::move(text_);
   }
@@ -90,6 +89,22 @@ class Writer {
   void write_named(const std::string& section, const std::vector<Model::Named>& all) {
     if (!all.empty()) open(section);
     for (const auto& [name, formula] : all) put_written(name, written(formula));
+  }
+
+  void write_mixture() {
+    if (!model_.draws.empty()) open("draws");
+    for (const auto& [name, distribution, is_per_situation] : model_.draws) {
+      const std::string plain = written(distribution);
+      put_written(name, is_per_situation ? inline_table({"distribution = " + plain, R"(per = "situation")"}) : plain);
+    }
+    if (model_.draws_per_person) {
+      open("simulation");
+      put_written("draws", std::to_string(*model_.draws_per_person));
+    }
+    if (model_.classes.count == 0) return;
+    open("classes");
+    put_written("count", std::to_string(model_.classes.count));
+    put_written("membership", written(model_.classes.membership));
   }
 
   void write_data() {

@@ -5,6 +5,7 @@
 
 #include "engine/design/faults.hpp"
 #include "engine/mixing/person.hpp"
+#include "engine/prediction/over_classes.hpp"
 #include "engine/support/text.hpp"
 #include "kernels/elementwise.hpp"
 #include "kernels/parallel.hpp"
@@ -35,23 +36,29 @@ struct RowForecasts {
 
 class Forecaster {
  public:
-  Forecaster(const Setting& setting, std::size_t component, const Vector& x, Order order)
+  Forecaster(const Setting& setting, std::size_t component, const Vector& x, Order order, std::size_t latent_class,
+             std::span<const double> shares)
       : setting_(setting),
         x_(x),
+        shares_(shares),
         index_(component),
         component_(setting.design.components()[component]),
         all_(component_.situations()),
         predicts_(component_.family().traits().predicts),
-        point_(setting.design.coordinates(), x, order),
+        point_(setting.design.coordinates(), x, order, latent_class),
         named_(std::ssize(quantities(component_))) {
     if (!point_.is_defined()) refuse_undefined(setting.design, x);
     const auto zero = [](std::size_t /*index*/) { return 0.0; };
     result_.cells =
         kernels::tabulate(all_.cells(predicts_ == Predicts::levels ? named_ : component_.terms().indices.size()), zero);
     result_.logsum = kernels::tabulate(predicts_ == Predicts::alternatives ? all_.count : 0, zero);
-    result_.total_weight = kernels::sum_of(all_.count, [&](std::size_t own) { return weight_of(own); });
+    result_.total_weight =
+        kernels::sum_of(all_.count, [&](std::size_t own) { return all_.weight_of(own) * all_.total_of(own); });
   }
 
+  Forecast run() { return setting_.design.has_draws() ? mixed() : closed_form(); }
+
+ private:
   Forecast closed_form() {
     tbb::enumerable_thread_specific<Frame> frames;
     const Packing& packing = component_.packing();
@@ -99,8 +106,9 @@ class Forecaster {
                   });
   }
 
- private:
-  [[nodiscard]] double weight_of(std::size_t own) const { return all_.weight_of(own) * all_.total_of(own); }
+  [[nodiscard]] double weight_of(std::size_t own) const {
+    return all_.weight_of(own) * all_.total_of(own) * (shares_.empty() ? 1 : shares_[all_.observation_of(own)]);
+  }
   [[nodiscard]] std::size_t width(std::size_t slots) const { return predicts_ == Predicts::levels ? named_ : slots; }
   [[nodiscard]] bool wants_gradients() const { return point_.order() == Order::gradient; }
 
@@ -189,6 +197,7 @@ class Forecaster {
 
   const Setting& setting_;
   const Vector& x_;
+  std::span<const double> shares_;  ///< Of the class, by observation. Empty without classes.
   std::size_t index_;
   const Component& component_;
   const Situations& all_;
@@ -210,8 +219,11 @@ std::vector<std::string> quantities(const Component& component) {
 }
 
 Forecast forecast(const Setting& setting, std::size_t component, const Vector& x, Order order) {
-  Forecaster forecaster(setting, component, x, order);
-  return setting.design.is_mixed() ? forecaster.mixed() : forecaster.closed_form();
+  const auto in_class = [&](std::size_t number, std::span<const double> shares) {
+    return Forecaster(setting, component, x, order, number, shares).run();
+  };
+  return setting.design.membership() != nullptr ? over_classes(setting, component, x, order, in_class)
+                                                : in_class(0, {});
 }
 
 void refuse_undefined(const Design& design, const Vector& x) {

@@ -20,7 +20,8 @@ struct Forecast {
 /// The names of the alternatives that have one, or of the levels, or "mean".
 std::vector<std::string> quantities(const Component& component);
 
-/// The design must not be made for estimation. A mixed model averages over its draws, whatever was observed.
+/// The design must not be made for estimation. A mixed model averages over its draws and classes, whatever was
+/// observed.
 Forecast forecast(const Setting& setting, std::size_t component, const Vector& x, Order order);
 
 [[noreturn]] void refuse_undefined(const Design& design, const Vector& x);

@@ -6,6 +6,7 @@
 #include "engine/estimation/problem.hpp"
 #include "engine/inference/errors.hpp"
 #include "engine/inference/sample.hpp"
+#include "engine/mixing/integration.hpp"
 #include "engine/model/columns.hpp"
 #include "engine/prediction/applying.hpp"
 #include "engine/prediction/dependence.hpp"
@@ -58,6 +59,7 @@ class Predictor {
         table_(table),
         interrupt_(options.interrupt),
         model_(with_named_alternatives(fit_to(model_for(results, question), table, answer_.notes), table)),
+        given_draws_(given_draws(model_, options)),
         simulation_(simulation_for(model_, options, &results)),
         covariances_(Covariances::of(results)) {
     answer_.model = results.model.name;
@@ -131,10 +133,11 @@ class Predictor {
     const std::vector<Formulas::Part>& parts = design->formulas().parts;
     const bool is_whole = parts.size() == model.outcomes.size() + (model.choice.exists() ? 1 : 0);
     const bool is_observed = is_whole && std::ranges::all_of(parts, &Formulas::Part::is_observed);
-    if (is_observed) validate(*design);
+    const std::unique_ptr<Likelihood> likelihood =
+        is_observed ? integrate_at({*design, simulation_, interrupt_}, given_draws_, start_of(*design)) : nullptr;
+    if (likelihood) validate(*likelihood);
     if (question_.wants_rows) answer_.rows = tabulate_rows(*design, all, question_.ids);
-    if (question_.wants_people)
-      answer_.people = tabulate_tastes({*design, simulation_, interrupt_}, start_of(*design), is_observed);
+    if (question_.wants_people) answer_.people = tabulate_tastes(*design, likelihood.get(), start_of(*design));
     return all;
   }
 
@@ -201,10 +204,10 @@ class Predictor {
     return {question_.elasticities[request], outcome(component, log_gradients(centre).row(growth), gradients).shares};
   }
 
-  void validate(const Design& design) {
+  void validate(const Likelihood& likelihood) {
+    const Design& design = likelihood.design();
     const Vector x = start_of(design);
-    answer_.log_likelihood =
-        -make_likelihood({design, simulation_, interrupt_})->whole()->evaluate(x, Order::value).loss;
+    answer_.log_likelihood = -likelihood.whole()->evaluate(x, Order::value).loss;
     if (std::isnan(answer_.log_likelihood)) refuse_undefined(design, x);
     answer_.null_log_likelihood = null_log_likelihood(design);
   }
@@ -215,6 +218,7 @@ class Predictor {
   const std::atomic<bool>* interrupt_;
   Prediction answer_;
   Model model_;
+  std::optional<std::size_t> given_draws_;
   Simulation simulation_;
   Covariances covariances_;
 };

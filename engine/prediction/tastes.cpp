@@ -2,36 +2,11 @@
 
 #include <tbb/parallel_sort.h>
 
-#include "engine/mixing/person.hpp"
+#include "engine/inference/statistics.hpp"
 #include "engine/prediction/tables.hpp"
 
 namespace logsum {
 namespace {
-
-/// Each definition that is random, each other random coefficient by the name of its column, and each draw.
-std::vector<std::pair<std::string, NodeId>> tastes_of(const Design& design) {
-  const Graph& graph = design.formulas().graph;
-  std::vector<std::pair<std::string, NodeId>> tastes;
-  const auto add = [&](std::string name, NodeId node) {
-    const bool is_taste = (graph[node].depends & (on_draws | on_data)) == on_draws;
-    if (is_taste &&
-        std::ranges::none_of(tastes, [&](const auto& known) { return known.first == name || known.second == node; }))
-      tastes.emplace_back(std::move(name), node);
-  };
-  for (const auto& [name, definition] : design.coefficients()) add(name, definition);
-  const std::vector<NodeId> ids = graph.reachable(design.likelihood_roots());
-  for (const NodeId id : ids) {
-    if (!graph[id].is(Operation::multiply)) continue;
-    for (const std::size_t side : {0, 1}) {
-      const Node& column = graph[graph[id].operands[side]];
-      if (column.kind == Kind::column) add("taste_" + graph.columns()[column.index], graph[id].operands[1 - side]);
-    }
-  }
-  for (const NodeId id : ids) {
-    if (graph[id].kind == Kind::draw) add(design.model().draws[graph[id].index].name, id);
-  }
-  return tastes;
-}
 
 /// Each person's first row and number, in the order of the rows.
 auto people_by_row(const Design& design, const Population& population) {
@@ -47,34 +22,62 @@ auto people_by_row(const Design& design, const Population& population) {
 
 }  // namespace
 
-Table tabulate_tastes(const Setting& setting, const Vector& x, bool is_observed) {
-  const Design& design = setting.design;
-  if (!design.is_mixed()) refuse("Individual tastes need a mixed model: one that uses [draws].");
-  if (!is_observed)
+Table tabulate_tastes(const Design& design, const Likelihood* likelihood, const Vector& x) {
+  if (!design.is_mixed()) refuse("Individual tastes need a mixed model: one that uses [draws] or [classes].");
+  if (likelihood == nullptr)
     refuse(
         "Individual tastes are conditional on each person's choices, so they need data with choices, and no scenario.");
-  const auto named = tastes_of(design);
-  std::vector<NodeId> expressions(named.size());
-  std::ranges::transform(named, expressions.begin(), [](const auto& taste) { return taste.second; });
-  const Program program(design.formulas().graph, expressions);
-
-  const Population population(design, setting.simulation);
-  const auto people = people_by_row(design, population);
-  std::vector<std::vector<double>> means(named.size(), std::vector<double>(people.size()));
-  const ChainRule point(design.coordinates(), x, Order::value);
-  tbb::enumerable_thread_specific<Person> workspaces([&] { return Person(design, population); });
-  tbb::parallel_for(std::size_t{0}, people.size(), [&](std::size_t index) {
-    check_interrupt(setting.interrupt);
-    Person& person = workspaces.local();
-    person.take_up(people[index].second, setting.simulation.draws);
-    if (!std::isfinite(person.condition_on_observations(point))) refuse_undefined(design, x);
-    for (std::size_t taste = 0; const double mean : person.means(program, point)) means[taste++][index] = mean;
+  const auto& mixture = dynamic_cast<const Mixture&>(*likelihood);
+  const Population& population = mixture.population();
+  const Graph& graph = design.formulas().graph;
+  auto named = tastes_of(design);
+  std::erase_if(named, [&](const Design::Function& taste) {
+    return std::ranges::any_of(graph.reachable({&taste.second, 1}), [&](NodeId id) {
+      return graph[id].kind == Kind::draw && !std::ranges::binary_search(population.used().between, graph[id].index);
+    });
   });
+  std::vector<NodeId> expressions(named.size());
+  std::ranges::transform(named, expressions.begin(), &Design::Function::second);
+  const Program program(graph, expressions);
+
+  const auto people = people_by_row(design, population);
+  const Matrix posterior = design.membership() != nullptr ? posterior_probabilities(mixture.class_probabilities(x),
+                                                                                    mixture.class_log_likelihoods(x))
+                                                          : Matrix::Ones(std::ssize(people), 1);
+  if (!posterior.allFinite()) refuse_undefined(design, x);
+  std::vector<std::vector<double>> means(named.size(), std::vector<double>(people.size()));
+  tbb::enumerable_thread_specific<Person> workspaces([&] { return Person(design, population); });
+  for (Index number = 0; number < posterior.cols(); ++number) {
+    const ChainRule point(design.coordinates(), x, Order::value, number);
+    std::vector<double> in_class;
+    for (const NodeId taste : design.has_draws() ? std::vector<NodeId>() : expressions) {
+      Graph copy = graph;
+      in_class.push_back(
+          Jet(copy, {&taste, 1}).at(point.coordinates(), Order::value, static_cast<double>(number + 1))[0]);
+    }
+    tbb::parallel_for(std::size_t{0}, people.size(), [&](std::size_t index) {
+      check_interrupt(mixture.interrupt());
+      const std::size_t person = people[index].second;
+      const auto given_draws = [&] {
+        Person& workspace = workspaces.local();
+        workspace.take_up_in(number, person, population.simulation().draws);
+        if (!std::isfinite(workspace.condition({point, point}))) refuse_undefined(design, x);
+        return workspace.means(program, point);
+      };
+      for (std::size_t taste = 0; const double mean : design.has_draws() ? given_draws() : in_class)
+        means[taste++][index] += posterior(static_cast<Index>(person), number) * mean;
+    });
+  }
 
   const Formulas& formulas = design.formulas();
   const std::vector<NodeId>& id = formulas.panel.empty() ? formulas.situation : formulas.panel;
   const auto rows = kernels::tabulate(people.size(), [&](std::size_t index) { return people[index].first; });
   Table table = identify(design, rows, {}, id, id.empty());
+  for (Index number = 0; design.membership() != nullptr && number < posterior.cols(); ++number) {
+    table.add(fmt::format("p_class_{}", number + 1), kernels::tabulate(people.size(), [&](std::size_t index) {
+                return posterior(static_cast<Index>(people[index].second), number);
+              }));
+  }
   for (std::size_t taste = 0; taste < named.size(); ++taste) table.add(named[taste].first, std::move(means[taste]));
   return table;
 }

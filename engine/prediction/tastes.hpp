@@ -6,6 +6,7 @@
 namespace logsum {
 
 /// A row for each person, in the data's order. Refuses a model without draws, and data that `is_observed` denies.
-Table tabulate_tastes(const Setting& setting, const Vector& x, bool is_observed);
+/// The likelihood is null if nothing is observed.
+Table tabulate_tastes(const Design& design, const Likelihood* likelihood, const Vector& x);
 
 }  // namespace logsum

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "engine/report/estimates.hpp"
+#include "engine/report/mixture.hpp"
 #include "engine/report/plot.hpp"
 #include "engine/report/report.hpp"
 #include "engine/support/text.hpp"
@@ -37,10 +38,17 @@ void add_verdict(const Results& results, Document& document) {
   if (results.people > 0) sample += fmt::format(" of {} people", grouped(results.people));
   if (results.clusters != results.people) sample += fmt::format(" in {} clusters", grouped(results.clusters));
   if (results.has_sampling_weights) sample += ", weighted";
-  if (results.simulation.draws > 0) sample += fmt::format(", with {} draws", grouped(results.simulation.draws));
+  if (!results.classes.empty())
+    sample += fmt::format(", with {} class{}", results.classes.size(), results.classes.size() == 1 ? "" : "es");
+  if (results.simulation.draws > 0)
+    sample += fmt::format(", with {} {}", grouped(results.simulation.draws),
+                          results.simulation.is_chosen ? "nodes a person" : "draws");
   document.add(Paragraph{sample + (results.converged ? ". Converged." : ".")});
   if (results.converged) return;
-  const bool has_errors = !results.covariance.empty();
+  const auto is_unidentified = [](const Estimate& e) {
+    return e.status == Estimate::Status::not_identified || e.status == Estimate::Status::infinite;
+  };
+  const bool has_errors = std::ranges::any_of(results.parameters, is_unidentified);
   document.add(Paragraph{has_errors ? "NOT IDENTIFIED: only the parameters with a standard error can be used."
                                     : "NOT CONVERGED: these values are not estimates.",
                          true});
@@ -85,6 +93,7 @@ void add_estimates(const Results& results, Document& document) {
     scales.emplace_back(nest.mu).name = nest.name + ": mu = 1 / lambda";
   }
   if (!scales.empty()) document.add(estimates_grid("Nest", scales));
+  add_mixture(results, document);
   for (const std::string& note : results.notes) document.add(Paragraph{"Note: " + note});
 }
 
@@ -98,6 +107,7 @@ void add_effort(const Results& results, Document& document) {
     document.add(Paragraph{fmt::format("The best log likelihood was reached from {} of {} starts.",
                                        grouped(results.optima[0].starts), grouped(results.starts))});
   }
+  optima.rows.resize(std::min<std::size_t>(optima.rows.size(), 10));
   if (optima.rows.size() > 1) document.add(std::move(optima));
   document.add(
       Paragraph{fmt::format("{}t and p use the robust errors. Stopped: {}, after {} iterations, {:.2f} epochs and "

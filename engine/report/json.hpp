@@ -85,6 +85,7 @@ struct Fields<Estimate> {
     visit("value", e.value);
     visit("std_err", e.std_err);
     visit("robust_std_err", e.robust_std_err);
+    visit("simulation_error", e.simulation_error, may_be_absent);
     visit("t", e.t());
     visit("p", e.p());
     visit("low", e.low());

@@ -98,6 +98,49 @@ struct Fields<Results::Simulation> {
     visit("draws", s.draws);
     visit("flipped", s.flipped);
     visit("error", s.error);
+    visit("estimates_error", s.estimates_error, may_be_absent);
+    visit("errors_error", s.errors_error, may_be_absent);
+    visit("is_chosen", s.is_chosen, may_be_absent);
+  }
+};
+
+template <>
+struct Fields<Results::Class::Mean> {
+  static void list(auto& visit, auto& m) {
+    visit("column", m.column);
+    visit("mean", m.value);
+  }
+};
+
+template <>
+struct Fields<Results::Class> {
+  static void list(auto& visit, auto& c) {
+    visit("share", c.share);
+    visit("std_err", c.std_err);
+    visit("robust_std_err", c.robust_std_err);
+    visit("profile", c.profile);
+  }
+};
+
+template <>
+struct Fields<Results::ClassCount> {
+  static void list(auto& visit, auto& c) {
+    visit("count", c.count);
+    visit("log_likelihood", c.log_likelihood);
+    visit("degrees_of_freedom", c.degrees_of_freedom);
+    visit("bic", c.bic);
+    visit("converged", c.converged);
+  }
+};
+
+template <>
+struct Fields<Results::Taste> {
+  static void list(auto& visit, auto& t) {
+    visit("name", t.name);
+    visit("mean", t.mean);
+    visit("sd", t.deviation);
+    visit("probabilities", std::vector(t.probabilities.begin(), t.probabilities.end()));
+    visit("quantiles", t.quantiles);
   }
 };
 
@@ -155,6 +198,9 @@ struct Fields<Results> {
     visit("derived", r.derived);
     visit("nests", r.nests);
     visit("simulation", r.simulation);
+    visit("classes", r.classes, may_be_absent);
+    visit("class_counts", r.class_counts, may_be_absent);
+    visit("tastes", r.tastes, may_be_absent);
     visit("starts", r.starts, may_be_absent);
     visit("optima", r.optima);
     visit("iterations", r.iterations);

@@ -72,7 +72,8 @@ class Surveys(CommandTest):
     def test_a_list_of_missing_codes_applies_to_every_column(self):
         rows = survey()
         rows[7]["price"] = -1
-        self.assert_says(self.estimate(with_keys("missing = [-1]"), rows, code=2).stderr, "line 9", "'price'", "missing")
+        run = self.estimate(with_keys("missing = [-1]"), rows, code=2)
+        self.assert_says(run.stderr, "line 9", "'price'", "missing")
 
     def test_none_is_a_label_like_any_other(self):
         renamed = [row | {"brand": row["brand"].replace("None", "Nil")} for row in survey()]
@@ -130,7 +131,9 @@ class Surveys(CommandTest):
 
     def test_a_dummy_has_no_elasticity(self):
         self.estimate(MODEL.replace("brand == 'Bolt'", "jobs > 2"))
-        self.assert_says(self.logsum("predict", "r.json", "--elasticity", "jobs", code=2).stderr, "'jobs'", "only through")
+        self.assert_says(
+            self.logsum("predict", "r.json", "--elasticity", "jobs", code=2).stderr, "'jobs'", "only through"
+        )
 
     def test_equal_rows_keep_their_draws_in_a_scenario(self):
         mixed = MODEL.replace("b_price * price", "(b_price + z) * price") + '[draws]\nz = "normal"\n'

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias, TypedDict
 
@@ -28,6 +28,7 @@ class Options(TypedDict, total=False):
     factor: float | None
     starts: int | None
     draws: int | None
+    classes: int | Sequence[int] | None
     seed: int | None
     threads: int | None
     on_progress: Callable[[_engine.Iteration], object] | None
@@ -40,7 +41,7 @@ def make_options(given: Mapping[str, object]) -> _engine.Options:
             raise TypeError(f"'{name}' is not an option.{suggestion(name, list(Options.__annotations__))}")
         try:
             if value is not None:
-                setattr(options, name, value)
+                setattr(options, name, [value] if name == "classes" and not isinstance(value, Iterable) else value)
         except TypeError:
             raise _engine.InputError(f"The option {name} cannot be {value!r}.") from None
     return options

@@ -47,6 +47,7 @@ class Options:
     factor: float | None
     starts: int | None
     draws: int | None
+    classes: list[int]
     seed: int
     threads: int
     on_progress: Callable[[Iteration], object] | None
@@ -78,6 +79,7 @@ class Estimate:
     value: float
     std_err: float
     robust_std_err: float
+    simulation_error: float
     t: float
     p: float
     low: float
@@ -102,6 +104,24 @@ class Optimum:
     starts: int
     converged: bool
 
+class Class:
+    share: float
+    std_err: float
+    robust_std_err: float
+    profile: list[tuple[str, float]]
+
+class ClassCount:
+    count: int
+    log_likelihood: float
+    degrees_of_freedom: int
+    bic: float
+    converged: bool
+
+class Taste:
+    name: str
+    mean: Estimate
+    deviation: Estimate
+
 class Results:
     name: str
     converged: bool
@@ -123,6 +143,10 @@ class Results:
     covariance: list[list[float]]
     robust_covariance: list[list[float]]
     outcomes: list[OutcomeSummary]
+    classes: list[Class]
+    class_counts: list[ClassCount]
+    tastes: list[Taste]
+    simulation: dict[str, float]
     starts: int
     optima: list[Optimum]
     iterations: int

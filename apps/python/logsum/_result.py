@@ -39,6 +39,7 @@ class Result(Report[_engine.Results]):
     aic = Figure[float]()
     bic = Figure[float]()
 
+    simulation = Figure[dict[str, float]]()
     starts = Figure[int]()
     iterations = Figure[int]()
     epochs = Figure[float]()
@@ -48,18 +49,39 @@ class Result(Report[_engine.Results]):
     @property
     def parameters(self) -> pd.DataFrame:
         """A row for each parameter, in the model's order. t, p and the 95 % interval use the robust error."""
-        return estimates(self._held.parameters, ESTIMATE, "parameter")
+        return estimates(self._held.parameters, self._figures(), "parameter")
 
     @property
     def derived(self) -> pd.DataFrame:
         """The model's `[derived]` values, with delta-method errors."""
-        return estimates(self._held.derived, ESTIMATE, "derived")
+        return estimates(self._held.derived, self._figures(), "derived")
 
     @property
     def outcomes(self) -> pd.DataFrame:
         """The family and the observations of each of the model's `[outcomes]`."""
         names = pd.Index([outcome.name for outcome in self._held.outcomes], name="outcome")
         return records(self._held.outcomes, ("family", "observations"), names)
+
+    @property
+    def classes(self) -> pd.DataFrame:
+        """Each latent class's share with its errors, and its means of the columns that the membership reads."""
+        held = self._held.classes
+        numbers = pd.RangeIndex(1, len(held) + 1, name="class")
+        profiles = pd.DataFrame([dict(own.profile) for own in held], numbers).add_prefix("mean_")
+        return records(held, ("share", "std_err", "robust_std_err"), numbers).join(profiles)
+
+    @property
+    def class_counts(self) -> pd.DataFrame:
+        """The fit with each number of classes, if several were tried."""
+        return records(self._held.class_counts, ("count", "log_likelihood", "degrees_of_freedom", "bic", "converged"))
+
+    @property
+    def tastes(self) -> pd.DataFrame:
+        """The mean and the deviation of each coefficient that varies between people, with their errors."""
+        pairs = [(taste.name, each) for taste in self._held.tastes for each in (taste.mean, taste.deviation)]
+        levels = [[name for name, _ in pairs], [each.name for _, each in pairs]]
+        index = pd.MultiIndex.from_arrays(levels, names=["taste", "statistic"])
+        return records((each for _, each in pairs), ESTIMATE, index)
 
     @property
     def optima(self) -> pd.DataFrame:
@@ -97,7 +119,7 @@ class Result(Report[_engine.Results]):
             elasticities: Columns, each as "COLUMN", or "COLUMN@ALTERNATIVE" to change it for one alternative.
             keep: The rows to use, in place of the model's `data.keep`.
             ids: Further columns to carry into `probabilities`.
-            individual: Whether to find each person's mean tastes, given their choices, in a mixed model.
+            individual: Whether to find each person's mean tastes and classes, given their choices, in a mixed model.
             new_labels: Whether a label that the estimation never saw may count as none of the model's texts.
             draws: For each person of a mixed model, if not as many as in the estimation.
             threads: To use, if not all.
@@ -135,6 +157,9 @@ class Result(Report[_engine.Results]):
         page = html.escape(self._held.to_html())
         style = "width: 100%; height: 40em; border: 0; resize: vertical"
         return f'<iframe title="Estimation report" sandbox style="{style}" srcdoc="{page}"></iframe>'
+
+    def _figures(self) -> tuple[str, ...]:
+        return (*ESTIMATE, "simulation_error") if self.simulation["draws"] else ESTIMATE
 
     def _by_parameter(self, matrix: list[list[float]]) -> pd.DataFrame:
         names = [parameter.name for parameter in self._held.parameters]

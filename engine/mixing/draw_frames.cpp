@@ -1,0 +1,133 @@
+#include "engine/mixing/draw_frames.hpp"
+
+#include "kernels/packing.hpp"
+
+namespace logsum {
+
+std::span<const Operand> DrawFrames::run(const Program& program, const ChainRule& point, std::size_t lanes,
+                                         kernels::Arena& arena) const {
+  return program.run(lanes, arena, [&](const Program::Input& input) {
+    return input.node.kind == Kind::draw ? Operand{draws[input.node.index], false}
+                                         : uniform(point.value_of(input.node), arena);
+  });
+}
+
+/// The slope of a taste in its mean is 1 throughout, and all those share a column.
+const double* DrawFrames::column_of(Operand output) {
+  const bool is_one = output.uniform && output.values[0] == 1;
+  return is_one ? ones_ : expand(output, lanes_, arena_);
+}
+
+bool DrawFrames::set_tastes(const ChainRule& point, std::size_t lanes, const double* weights) {
+  kernels::Arena& arena = arena_;
+  const Coordinates& layout = point.layout();
+  const Jet& jet = layout.random.jet;
+  arena.clear();
+  lanes_ = lanes;
+  ones_ = arena.filled(lanes_, 1.0);
+  weights_ = weights != nullptr ? weights : ones_;
+  tastes_ = arena.filled(layout.count, Taste{});
+
+  const auto outputs = run(jet.program(point.order()), point, lanes, arena);
+  auto output = outputs.begin();
+  const auto next = [&] { return column_of(*output++); };
+  const auto append = [](auto& span, auto* item) { span = {span.empty() ? item : span.data(), span.size() + 1}; };
+  for (const std::size_t coordinate : layout.random.coordinates) {
+    tastes_[coordinate].values = next();
+    if (kernels::classify(tastes_[coordinate].values, lanes_) == kernels::Content::not_finite) return false;
+  }
+  if (point.order() == Order::value) return true;
+  for (auto* column = arena.allocate<kernels::Column>(jet.slopes().size()); const Jet::Slope& slope : jet.slopes()) {
+    *column = {next(), slope.parameter};
+    append(tastes_[layout.random.coordinates[slope.expression]].slopes, column++);
+  }
+  if (point.order() == Order::gradient) return true;
+  for (auto* second = arena.allocate<SecondDerivative>(jet.curvatures().size());
+       const Jet::Curvature& curvature : jet.curvatures()) {
+    *second = {next(), 1, 0, curvature.first, curvature.second};
+    append(tastes_[layout.random.coordinates[curvature.expression]].second_derivatives, second++);
+  }
+  return true;
+}
+
+/// The roles swap here: the situation's data are the multipliers, and the tastes are the columns.
+void DrawFrames::load_slot(std::size_t slot, kernels::Columns terms, std::size_t cell, const ChainRule& point) {
+  kernels::Arena& arena = frame_.arena;
+  auto* columns = arena.allocate<kernels::Column>(terms.size() + 1);
+  double* multipliers = arena.allocate(terms.size() + 1);
+  columns[0] = {ones_, 0};
+  multipliers[0] = 0;
+  std::size_t count = 1;
+  std::size_t slopes = 0;
+  const auto moves = [&](const kernels::Column& term) { return point.layout().moves_with_any(term.coordinate); };
+  for (const kernels::Column& term : terms) {
+    const double value = term.values[cell];
+    const Taste& taste = tastes_[term.coordinate];
+    if (value == 0) continue;
+    slopes += moves(term) ? std::max<std::size_t>(1, taste.slopes.size()) : 0;
+    if (taste.values == nullptr) {
+      multipliers[0] += value * point.coordinates()[term.coordinate];
+    } else {
+      columns[count] = {taste.values, count};
+      multipliers[count++] = value;
+    }
+  }
+  kernels::combine({columns, count}, multipliers, nullptr, frame_.utility + slot * lanes_, lanes_);
+  if (point.order() == Order::value || slopes == 0) return;
+
+  kernels::ColumnSum jacobian(design_->coordinates().count, slopes, lanes_, arena);
+  for (const kernels::Column& term : terms) {
+    const double value = term.values[cell];
+    const Taste& taste = tastes_[term.coordinate];
+    if (value == 0 || !moves(term)) continue;
+    const kernels::Column itself{ones_, term.coordinate};
+    jacobian.add_scaled(taste.values == nullptr ? kernels::Columns(&itself, 1) : taste.slopes, value);
+    for (const SecondDerivative& own : taste.second_derivatives)
+      frame_.second_derivatives.push_back({own.values, value, slot, own.first, own.second});
+  }
+  frame_.groups[slot].columns = jacobian.columns();
+}
+
+void DrawFrames::load_observed(const Component& component, const PackedBlock& packed, std::size_t row) {
+  double chosen = packed.chosen[row];
+  if (component.situations().observed != Situations::Observed::level)
+    chosen =
+        static_cast<double>(std::ranges::find(packed_slots_, static_cast<std::size_t>(chosen)) - packed_slots_.begin());
+  frame_.block.chosen = frame_.arena.filled(lanes_, chosen);
+  if (packed.marks == nullptr) return;
+  double* marks = frame_.arena.allocate(packed_slots_.size() * lanes_);
+  for (std::size_t slot = 0; slot < packed_slots_.size(); ++slot)
+    std::fill_n(marks + slot * lanes_, lanes_, packed.marks[packed.cell(packed_slots_[slot], row)]);
+  frame_.block.marks = marks;
+}
+
+bool DrawFrames::load_frame(const Component& component, Population::Location location, const ChainRule& point) {
+  const auto [index, row] = location;
+  const PackedBlock& packed = component.packing().blocks[index];
+  packed_slots_.clear();
+  slot_terms_.clear();
+  for (std::size_t slot = 0; slot < packed.slots_in(row); ++slot) {
+    if (packed.is_open(slot, row)) packed_slots_.push_back(slot);
+  }
+  frame_.start(component, lanes_, packed_slots_.size(), packed_slots_.size());
+  frame_.block.weight = weights_;
+  load_observed(component, packed, row);
+  for (std::size_t slot = 0; slot < packed_slots_.size(); ++slot) {
+    const std::size_t group_index = std::min(packed_slots_[slot], packed.groups.size() - 1);
+    const kernels::Group& group = packed.groups[group_index];
+    const std::size_t cell = packed.cell(packed_slots_[slot] - group.first_slot, row);
+    frame_.groups[slot] = {group.index, slot, 1, {}};
+    slot_terms_.emplace_back(group.columns, cell);
+    load_slot(slot, group.columns, cell, point);
+    const auto input = [&](std::size_t position) {
+      return uniform(packed.inputs[group_index][position][cell], frame_.arena);
+    };
+    if (!frame_.add_remainder(slot, nullptr, point, input, [&](std::size_t variable) {
+          return Operand{draws[variable], false};
+        }))
+      return false;
+  }
+  return true;
+}
+
+}  // namespace logsum
