@@ -47,6 +47,12 @@ class Docs(CommandTest):
     def test_outcomes(self):
         self.follow("outcomes.md")
 
+    def test_latent_classes(self):
+        self.follow("classes.md")
+
+    def test_hybrid_choice(self):
+        self.follow("hybrid.md")
+
     def test_mixed_models(self):
         self.follow("mixed.md")
 
