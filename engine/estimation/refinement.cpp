@@ -17,6 +17,7 @@ constexpr double most_steps = 25;
 // Newton decrements.
 constexpr double rough_goal = 0.5;
 constexpr double final_goal = 1e-5;
+constexpr double kinked_goal = 1e-3;
 
 /// A batch of which one evaluation is known.
 class Resumed : public optimize::Batch {
@@ -46,6 +47,10 @@ class Refinement {
       may_hold_ = find_redundancy(*problem_.likelihood, {&x(), 1}, inside(space_, x())).count == 0;
       for (int round = 0; round < most_rounds && go_on(round); ++round) {
       }
+      const optimize::Outcome& last = solution_.outcome;
+      if (solution_.refined && last.stop == Stop::converged && last.decrement > kinked_goal &&
+          solution_.artefacts.empty())
+        polish();
     } catch (const Interrupted&) {
       solution_.outcome.stop = Stop::interrupted;
     }
@@ -119,7 +124,7 @@ class Refinement {
     optimize::Outcome outcome = descend(
         optimize::Indivisible(std::make_shared<Resumed>(solution_.refined->whole(), rough)), rough.x, final_goal);
     // Kinks under the nodes leave the slope in small steps, none of which need be at 0.
-    if (outcome.stop == Stop::no_progress && outcome.decrement < 1e-3) outcome.stop = Stop::converged;
+    if (outcome.stop == Stop::no_progress && outcome.decrement < kinked_goal) outcome.stop = Stop::converged;
     if (outcome.point.has(Order::hessian)) solution_.outcome = std::move(outcome);
     // A long way, as off a saddle, leaves the measured noise behind.
     Vector ordered = x();

@@ -17,7 +17,7 @@ using kernels::Sums;
 using optimize::Index;
 
 constexpr double least_draws = 32;
-constexpr std::size_t most_remembered = std::size_t{100} << 20;
+constexpr std::size_t most_remembered = 50'000'000;
 
 }  // namespace
 
