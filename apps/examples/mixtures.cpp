@@ -8,6 +8,7 @@ namespace {
 
 std::vector<Model::Member> numbered(const std::vector<double>& values) {
   std::vector<Model::Member> all;
+  all.reserve(values.size());
   for (const double value : values) all.push_back({{std::to_string(all.size() + 1)}, value});
   return all;
 }

@@ -8,6 +8,7 @@ namespace {
 
 std::vector<Model::Member> members(const std::vector<std::string>& levels, const std::vector<double>& values) {
   std::vector<Model::Member> all;
+  all.reserve(values.size());
   for (const std::string& level : levels) all.push_back({{level}, values[all.size()]});
   return all;
 }

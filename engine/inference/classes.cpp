@@ -33,7 +33,7 @@ void add_profiles(const Mixture& likelihood, const Matrix& members, Results& res
         graph[id].kind == Kind::label ? design.binding().labels(graph[id], rows) : std::vector<std::string>();
     if (labels.empty() && column.allFinite()) add(name, column);
     for (const std::string& label : labels) {
-      add(name + " = " + label,
+      add(fmt::format("{} = {}", name, label),
           column.unaryExpr([&](double code) { return design.binding().text(code) == label ? 1.0 : 0.0; }));
     }
   }

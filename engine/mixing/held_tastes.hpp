@@ -46,7 +46,7 @@ class LinearTastes {
   void add_entries(NodeId taste, optimize::Index number, HeldTastes& held, Graph& graph);
   void anchor(const Vector& x, HeldTastes& held, Graph& graph) const;
   /// Null unless it has one value in all rows of each person.
-  std::shared_ptr<const kernels::Buffer<double>> by_person(NodeId data, const Graph& graph) const;
+  [[nodiscard]] std::shared_ptr<const kernels::Buffer<double>> by_person(NodeId data, const Graph& graph) const;
 
   const Design& design_;
   const Population& population_;
