@@ -15,7 +15,7 @@ namespace {
 
 /// Dimension by dimension, the best of some multipliers by the worst-case error for smooth periodic functions.
 std::vector<std::uint32_t> search_steps(std::size_t variables, std::size_t count) {
-  const std::size_t tries = std::clamp<std::size_t>((1 << 17) / count, 12, count);
+  const std::size_t tries = std::min(count, std::max<std::size_t>(12, (1 << 17) / count));
   const double importance = 1 / static_cast<double>(variables);
   std::vector<double> factors(count);
   for (std::size_t point = 0; point < count; ++point) {
