@@ -8,3 +8,9 @@ find_package(tomlplusplus REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(FastFloat REQUIRED)
 find_library(ISAL_LIBRARY isal REQUIRED)
+
+# HDF5 is not linked, but loaded by its versioned name when a run first meets an OMX file.
+find_path(HDF5_HEADERS hdf5.h PATH_SUFFIXES hdf5/serial REQUIRED)
+find_library(HDF5_LIBRARY NAMES hdf5_serial hdf5 REQUIRED)
+file(REAL_PATH ${HDF5_LIBRARY} HDF5_FILE)
+string(REGEX REPLACE "(\\.so\\.[0-9]+)[.0-9]*$" "\\1" HDF5_FILE ${HDF5_FILE})

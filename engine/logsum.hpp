@@ -1,6 +1,7 @@
 // The public API. It never prints or exits: it returns values, and throws `InputError` for bad input.
 #pragma once
 
+#include "calibrate.hpp"
 #include "compare.hpp"
 #include "error.hpp"
 #include "estimate.hpp"
@@ -8,4 +9,5 @@
 #include "profile.hpp"
 #include "report/report.hpp"
 #include "study.hpp"
+#include "table/omx.hpp"
 #include "table/write.hpp"

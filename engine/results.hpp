@@ -12,14 +12,14 @@
 namespace logsum {
 
 struct Estimate {
-  enum class Status : std::uint8_t { estimated, fixed, at_bound, not_identified, infinite, not_converged };
+  enum class Status : std::uint8_t { estimated, fixed, at_bound, not_identified, infinite, not_converged, calibrated };
 
   std::string name;
   double value = NAN;
   double std_err = NAN;
   double robust_std_err = NAN;
   Status status = Status::estimated;
-  double tested_against = 0;      ///< 1 for a nest's λ.
+  double tested_against = 0;      ///< 1 for a nest's λ and for a scale.
   double simulation_error = NAN;  ///< Its standard deviation over sets of draws.
 
   // These use the robust error.
@@ -41,7 +41,8 @@ struct Results {
     std::string file;
     std::string text;
     std::string data_file;
-    std::string keep;  ///< If it replaced the model's own.
+    std::string keep;                      ///< If it replaced the model's own.
+    std::vector<std::string> table_files;  ///< Of its `[tables]`, in their order.
   };
 
   struct Alternative {
@@ -124,6 +125,13 @@ struct Results {
     bool converged = false;
   };
 
+  /// A share that some parameters were moved to meet.
+  struct Target {
+    std::string alternative;
+    double share = NAN;
+    double before = NAN;
+  };
+
   /// `estimate` is the sum of those after it.
   struct Seconds {
     double read = 0, estimate = 0, prepare = 0, minibatch = 0, full_batch = 0, errors = 0;
@@ -161,6 +169,8 @@ struct Results {
   std::vector<Class> classes;
   std::vector<ClassCount> class_counts;
   std::vector<Taste> tastes;
+  std::vector<Target> calibration;  ///< If there are any, the results have no fit and no errors.
+
   std::size_t starts = 1;
   std::vector<Optimum>
       optima;  ///< With several starts, the best first. A start that the screening ruled out is in none.

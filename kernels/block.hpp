@@ -17,19 +17,28 @@ struct Column {
 };
 using Columns = std::span<const Column>;
 
+/// Many columns of which each cell has only one, as a family of parameters has a dummy for each level.
+struct IndexedColumn {
+  const double* values;
+  const std::uint32_t* levels;  ///< By cell: a position among the coordinates.
+  std::span<const std::size_t> coordinates;
+};
+
 /// Consecutive slots whose utilities have the same terms. Each column holds the first slot's rows, then the next's.
 /// A named alternative is a group of one slot; an unlabelled choice set is one group of many.
 struct Group {
   std::size_t index = 0;  ///< Which of the family's indices it is. In a choice, that is its alternative.
   std::size_t first_slot = 0;
   std::size_t slots = 1;
-  Columns columns;  ///< Only those that are not zero throughout the block.
+  Columns columns;                              ///< Only those that are not zero throughout the block.
+  std::span<const IndexedColumn> indexed = {};  ///< Only a ragged block has any.
 };
 
 /// Some choice situations, one to a row, with SIMD lanes running along the rows. A slot is a place in a choice set.
 ///
 /// A ragged block has one group, whose columns hold one situation's whole set, then the next's, as long data does.
-/// There `slots` × `rows` is only the length of a column, and the cells outside every set are padding.
+/// There `slots` × `rows` is only the length of a column, and the cells outside every set are padding. Several
+/// rows may share one set, as trips from one origin do.
 struct Block {
   std::size_t rows = 0;  ///< A multiple of `line_lanes`.
   std::size_t slots = 0;
@@ -41,15 +50,21 @@ struct Block {
   const double* marks = nullptr;  ///< By slot and row: its rank or its count, in a family that has those.
   bool in_pairs = false;          ///< Whether the Hessian is least work a pair of alternatives at a time.
 
+  std::span<const std::uint32_t> shared_sets = {};  ///< The set of each row, unless each has its own.
+  std::span<const std::size_t> alternatives = {};   ///< For the nests: that of each group, if its index does not say.
+
   [[nodiscard]] bool is_ragged() const { return !starts.empty(); }
-  /// Of a ragged block.
+  // Of a ragged block.
   [[nodiscard]] std::size_t sets() const { return starts.size() - 1; }
+  [[nodiscard]] std::size_t set_of(std::size_t row) const { return shared_sets.empty() ? row : shared_sets[row]; }
+  [[nodiscard]] std::size_t rows_in_use() const { return shared_sets.empty() ? sets() : shared_sets.size(); }
+
   [[nodiscard]] std::size_t slots_in(std::size_t row) const {
-    return is_ragged() ? starts[row + 1] - starts[row] : slots;
+    return is_ragged() ? starts[set_of(row) + 1] - starts[set_of(row)] : slots;
   }
   /// The position in anything that is stored by slot and row.
   [[nodiscard]] std::size_t cell(std::size_t slot, std::size_t row) const {
-    return is_ragged() ? starts[row] + slot : slot * rows + row;
+    return is_ragged() ? starts[set_of(row)] + slot : slot * rows + row;
   }
 };
 

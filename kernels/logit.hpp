@@ -24,6 +24,7 @@ struct Nesting {
   std::vector<Nest> nests;
   std::size_t alternatives = 0;
   bool crossed = false;  ///< Whether one does.
+  // A ragged block takes only nests below the root, each of consecutive alternatives, and every alternative in one.
 };
 
 /// With `Order::hessian`, these add to `hessian` the weighted second derivatives of the loss, taking the block's

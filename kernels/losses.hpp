@@ -23,7 +23,8 @@ struct Losses {
   const double* loss = nullptr;         ///< Minus each row's log likelihood. NaN where it has none.
   const double* logsum = nullptr;       ///< Of a choice.
   const double* probability = nullptr;  ///< Of a choice, by slot and row.
-  const double* residual = nullptr;     ///< ∂loss / ∂index, by slot and row. A ragged block has none.
+  /// ∂loss / ∂index, by slot and row. A ragged block has it only with `Order::hessian`, times the rows' weights.
+  const double* residual = nullptr;
   Columns slopes;  ///< What the residuals leave out of each row's gradient: that for λ and ln α, or all of it.
   /// With `Order::hessian`, unless the family adds the Hessian itself: h_jk = ∂²loss / ∂index_j ∂index_k, at
   /// `pair_of(j, k)`. Null stands for zeros.

@@ -14,6 +14,7 @@
 #include "kernels/combinations.hpp"
 #include "kernels/logit.hpp"
 #include "kernels/products.hpp"
+#include "kernels/shares.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/nested_logit.cpp"
@@ -67,7 +68,8 @@ class NestedBlock {
         ones_(arena.filled(rows_, 1.0)),
         nodes_(arena.filled(nesting.nests.size(), Node{}), nesting.nests.size()) {
     auto* group_of = arena.filled<const Group*>(nesting.alternatives, nullptr);
-    for (const Group& group : block_.groups) group_of[group.index] = &group;
+    for (const Group& group : block_.groups)
+      group_of[block_.alternatives.empty() ? group.index : block_.alternatives[group.first_slot]] = &group;
     for (std::size_t index = nodes_.size(); index-- > 0;) link(nesting.nests[index], group_of, nodes_[index]);
   }
 
@@ -83,6 +85,30 @@ class NestedBlock {
     for (std::size_t index = nodes_.size(); index-- > 0;) add_curvature(nodes_[index], hessian);
     if (crossed_) subtract_route_covariance(hessian);
     return losses;
+  }
+
+  /// An alternative's probability sums, over the routes to it, their probability times their score.
+  Shares shares() {
+    Losses losses;
+    for (std::size_t index = nodes_.size(); index-- > 0;) share_out(nodes_[index]);
+    follow_routes(losses);
+    Shares shares{losses.probability, nodes_[0].logsum};
+    if (request_.order == Order::value) return shares;
+    for (std::size_t index = nodes_.size(); index-- > 0;) find_mean(nodes_[index]);
+    shares.of_logsum = nodes_[0].mean;
+    for (const Node& node : nodes_) {
+      const Columns above = score_before_branch(node).columns();
+      for (const Branch& branch : node.branches) {
+        if (branch.nest != nullptr) {
+          hand_down_score(node, branch);
+          continue;
+        }
+        const double* route = kernels::multiply(node.reach, branch.q, rows_, arena_);
+        shares.slopes.push_back({branch.group->first_slot, route, above});
+        shares.slopes.push_back({branch.group->first_slot, scaled(route, 1 / node.lambda, rows_, arena_), branch.z});
+      }
+    }
+    return shares;
   }
 
  private:
@@ -249,8 +275,18 @@ class NestedBlock {
     return column(LOGSUM_FORMULA((Vec weight, Vec w), weight * w * splat(-mu)), block_.weight, node.slope);
   }
 
+  void find_mean(Node& node) {
+    ColumnSum mean = empty_sum();
+    for (Branch& branch : node.branches) {
+      branch.z = branch_gradient(node, branch);
+      mean.add(branch.z, branch.q);
+    }
+    node.mean = mean.columns();
+  }
+
   void add_curvature(Node& node, HalfMatrix& hessian) {
     if (node.branches.empty()) return;
+    find_mean(node);
     const double mu_squared = 1 / (node.lambda * node.lambda);
     const double* outer = mean_weight(node);
     const auto add_lambda_terms = [&](Columns columns, const double* flow, double sign) HWY_ATTR {
@@ -259,9 +295,7 @@ class NestedBlock {
           column(LOGSUM_FORMULA((Vec w, Vec r), w * r * splat(sign * mu_squared)), block_.weight, flow);
       kernels::add_dot_products(columns, weight, rows_, hessian.row(*node.coordinate));
     };
-    ColumnSum mean = empty_sum();
-    for (Branch& branch : node.branches) {
-      branch.z = branch_gradient(node, branch);
+    for (const Branch& branch : node.branches) {
       double* weight = column(LOGSUM_FORMULA((Vec w, Vec q), hn::Neg(w) * q), outer, branch.q);
       if (branch.nest != nullptr) {
         // Where z is just the member's x̄, one product serves both.
@@ -273,33 +307,37 @@ class NestedBlock {
       }
       kernels::add_cross_product(branch.z, weight, rows_, hessian);
       add_lambda_terms(branch.z, branch.flow, 1);
-      mean.add(branch.z, branch.q);
     }
-    node.mean = mean.columns();
     add_lambda_terms(node.mean, node.flow, -1);
     if (&node == nodes_.data()) kernels::add_cross_product(node.mean, outer, rows_, hessian);
   }
 
-  /// A route's score sums (z_e - x̄_m) / λ_m over its branches. There is one route for each nest that it ends in.
+  /// A route's score sums (z_e - x̄_m) / λ_m over its branches. This is that of a route through the node, without the z
+  /// of the branch that it takes there.
+  ColumnSum score_before_branch(const Node& node) {
+    ColumnSum score = empty_sum();
+    score.add_scaled(node.score, 1);
+    score.add_scaled(node.mean, -1 / node.lambda);
+    return score;
+  }
+
+  void hand_down_score(const Node& node, const Branch& branch) {
+    ColumnSum score = score_before_branch(node);
+    score.add_scaled(branch.z, 1 / node.lambda);
+    branch.nest->score = score.columns();
+  }
+
+  /// There is one route to the chosen alternative for each nest that it ends in.
   void subtract_route_covariance(HalfMatrix& hessian) {
     ColumnSum expected = empty_sum();
     for (const Node& node : nodes_) {
-      const double mu = 1 / node.lambda;
-      const auto score_before_branch = [&]() HWY_ATTR {
-        ColumnSum score = empty_sum();
-        score.add_scaled(node.score, 1);
-        score.add_scaled(node.mean, -mu);
-        return score;
-      };
-      const double* mus = arena_.filled(rows_, mu);
+      const double* mus = arena_.filled(rows_, 1 / node.lambda);
       std::optional<ColumnSum> route;
       for (const Branch& branch : node.branches) {
         if (branch.nest != nullptr) {
-          ColumnSum score = score_before_branch();
-          score.add_scaled(branch.z, mu);
-          branch.nest->score = score.columns();
+          hand_down_score(node, branch);
         } else {
-          if (!route) route = score_before_branch();
+          if (!route) route = score_before_branch(node);
           route->add(branch.z, where_chosen(*branch.group, mus));
         }
       }
@@ -328,11 +366,20 @@ Losses nested_logit(const LossRequest& request, Arena& arena, HalfMatrix& hessia
   return NestedBlock(request, *request.nesting, arena).run(hessian);
 }
 
+Shares nested_shares(const LossRequest& request, Arena& arena) {
+  return NestedBlock(request, *request.nesting, arena).shares();
+}
+
 }  // namespace logsum::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace logsum::kernels {
+
+HWY_EXPORT(nested_shares);
+Shares nested_shares(const LossRequest& request, Arena& arena) {
+  return HWY_DYNAMIC_DISPATCH(nested_shares)(request, arena);
+}
 
 HWY_EXPORT(nested_logit);
 Losses nested_logit(const LossRequest& request, Arena& arena, HalfMatrix& hessian) {

@@ -90,6 +90,25 @@ std::vector<Specimen> of_outcomes() {
            ordered("probit", "per = 'person'", "z") + normal("z + b_y * w", "scale = 'scale'\nper = 'person'")}};
 }
 
+std::vector<Specimen> of_goods() {
+  const auto goods = [](const std::string& x_taste, const std::string& more) {
+    return alternatives(fmt::format(
+        "available = 'av#'\namount = 'q#'\nprice = 'x#'\ngamma = 'g'\nutility = '{} * (x# - 1) + b_y * y#'\n{}",
+        x_taste, more));
+  };
+  const std::string shared = slopes + "g = 1.5\nscale = 0.7\n";
+  const std::string budget = "[mdcev]\nscale = 'scale'\nbudget = '4 * w'\n";
+  const std::string rest = "[alternatives.rest]\noutside = true\n";
+  return {
+      {"amounts", "", shared + "a = 0.3", budget + goods("b_x", "alpha = 'a'")},
+      {"amounts with an outside good", "", shared + "a = 0.3", budget + goods("b_x", "") + rest + "alpha = 'a'"},
+      {"long amounts", long_keys, shared, budget + every_row + "amount = 'q'\nprice = 'x'\ngamma = 'g'\n" + rest, true},
+      {"mixed amounts", "panel = 'person'", shared + "sd = 0.8", budget + goods("(b_x + sd * z)", "") + rest + draw},
+      {"classes of amounts", "panel = 'person'",
+       shared + "asc = { start = [-1.5, 1.5] }\nclass_constant = { start = [0, -0.7], base = 1 }",
+       budget + goods("b_x", "") + rest + "utility = 'asc[class]'\n[classes]\ncount = 2"}};
+}
+
 std::vector<Specimen> of_mixtures() {
   const std::string panel = "choice = 'choice'\npanel = 'person'";
   const std::string by_class = slopes + "asc = { start = [-1.5, 2] }\n";
@@ -147,6 +166,7 @@ const std::vector<Specimen>& specimens() {
   static const std::vector<Specimen> all = [] {
     std::vector<Specimen> both = of_choices();
     std::ranges::move(of_outcomes(), std::back_inserter(both));
+    std::ranges::move(of_goods(), std::back_inserter(both));
     std::ranges::move(of_mixtures(), std::back_inserter(both));
     return both;
   }();

@@ -93,6 +93,7 @@ void Invocation::flag(const char* name, bool& target, const char* help) {
 
 void Invocation::data_options() {
   option("data", "FILE", data_, "the data, in place of the model's; - is standard input");
+  option("table-file", "NAME=FILE", table_files_, "the file of one of the model's [tables]; may be repeated");
   option("keep", "EXPRESSION", keep_, "the rows to use, in place of the model's data.keep");
   option("draws", "R", options.draws, "draws for each person (default: as many as accuracy needs)");
   option("seed", "S", options.seed, "the seed of all random numbers");
@@ -191,6 +192,12 @@ Model Invocation::adopt(Model model) {
   protect(model.data.file);
   if (data_) model.data.file = *data_;
   claim(model.data.file, "data file");
+  for (const Model::JoinedTable& table : model.tables) protect(table.file);
+  for (const std::string& given : table_files_) {
+    const auto [name, file] = split_pair(given, "--table-file", "NAME=FILE");
+    model.table_called(name).file = file;
+  }
+  for (const Model::JoinedTable& table : model.tables) claim(table.file, "table");
   if (keep_) model.replace_keep(*keep_);
   return model;
 }
@@ -229,6 +236,12 @@ void Invocation::clear_progress() {
 Model model_from(std::string text, const fs::path& file) {
   const bool has_folder = file != "-" && !names_stream(file);
   return parse_model(std::move(text), input_name(file), has_folder ? file.parent_path() : fs::path());
+}
+
+std::pair<std::string, std::string> split_pair(const std::string& text, const char* option, const char* form) {
+  const std::size_t equals = text.find('=');
+  if (equals == std::string::npos) refuse("{} needs {}, not {}.", option, form, quote(text));
+  return {std::string(trim(text.substr(0, equals))), std::string(trim(text.substr(equals + 1)))};
 }
 
 std::vector<std::string> split_list(const std::string& text) {

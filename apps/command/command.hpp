@@ -32,7 +32,7 @@ class Invocation {
   }
   void flag(const char* name, bool& target, const char* help);
 
-  /// --data, --keep, --draws and --seed.
+  /// --data, --table-file, --keep, --draws and --seed.
   void data_options();
   void threads_option();
   /// --method, --batch and the like, or only those that shape batches.
@@ -51,7 +51,7 @@ class Invocation {
   /// It adopts the model too.
   Model read_model(const std::filesystem::path& file);
 
-  /// Applies --data and --keep, and protects the model's files.
+  /// Applies --data, --table-file and --keep, and protects the model's files.
   Model adopt(Model model);
   void protect(const std::filesystem::path& input);
   /// Refuses, before any work is done, outputs that cannot be written or would overwrite an input or each other.
@@ -88,6 +88,7 @@ class Invocation {
   boost::program_options::options_description described_{"Options", 110, 50};
   boost::program_options::variables_map values_;
   std::optional<std::string> data_, keep_;
+  std::vector<std::string> table_files_;
   bool is_quiet_ = false;
   std::vector<const std::optional<std::string>*> outputs_;
   std::vector<std::filesystem::path> inputs_;
@@ -100,12 +101,16 @@ class Invocation {
 /// The model in a file's text. A stream has no folder, so its `data.file` is relative to the working directory.
 Model model_from(std::string text, const std::filesystem::path& file);
 
+/// Splits "a=b" at its first equals sign. The rest is for the message if it has none.
+std::pair<std::string, std::string> split_pair(const std::string& text, const char* option, const char* form);
+
 /// Splits "a,b" at its commas.
 std::vector<std::string> split_list(const std::string& text);
 
 ExitCode run_estimate(Invocation& invocation);
 ExitCode run_example(Invocation& invocation);
 ExitCode run_predict(Invocation& invocation);
+ExitCode run_calibrate(Invocation& invocation);
 ExitCode run_simulate(Invocation& invocation);
 ExitCode run_compare(Invocation& invocation);
 ExitCode run_study(Invocation& invocation);

@@ -10,7 +10,9 @@ ExitCode run_estimate(Invocation& invocation) {
   std::optional<std::string> json, html, table, start, classes;
   invocation.output("json", json, "write the results file");
   invocation.output("html", html, "write the report as a page");
-  invocation.output("table", table, "write the estimates as .csv, .md or .tex");
+  invocation.output("table", table, "write the estimates as .csv, .md, .html or .tex");
+  std::optional<std::size_t> digits;
+  invocation.option("digits", "N", digits, "significant digits in the table");
   invocation.data_options();
   invocation.threads_option();
   invocation.option("start", "RESULTS", start, "start from the values in a results file");
@@ -23,7 +25,7 @@ ExitCode run_estimate(Invocation& invocation) {
   if (classes) boost::split(counts, *classes, [](char c) { return c == ','; });
   for (const std::string& count : counts) Invocation::assign(options.classes.emplace_back(), count, "classes");
   if (start) options.start = std::make_shared<Results>(invocation.read_results(*start));
-  if (table) to_table({}, *table);  // Refuses an unknown format now, not after the run.
+  if (table) check_table(*table, digits);  // Refuses an unknown format now, not after the run.
   invocation.check_outputs();
   options.on_progress = [&](const optimize::Iteration& now) {
     invocation.show_progress(fmt::format("iteration {}  epochs {:.2f}  batch {:.3g} %  log likelihood {:.2f}  {:.0f} s",
@@ -34,7 +36,7 @@ ExitCode run_estimate(Invocation& invocation) {
   invocation.clear_progress();
   if (json) write_file(*json, to_json(results));
   if (html) write_file(*html, to_html(results));
-  if (table) write_file(*table, to_table(results, *table));
+  if (table) write_file(*table, to_table(results, *table, digits));
   invocation.print(to_text(results));
   for (const std::string& problem : results.problems) fmt::print(stderr, "logsum: {}\n", problem);
   return results.converged ? usable : not_at_optimum;

@@ -20,7 +20,9 @@ struct Subcommand {
 
 constexpr std::array subcommands{
     Subcommand{"estimate", "MODEL", "Estimate a model and print the report.", run_estimate},
-    Subcommand{"predict", "RESULTS", "Apply an estimated model: shares, scenarios and elasticities.", run_predict},
+    Subcommand{"predict", "RESULTS",
+               "Apply results, or a model's given values: shares, scenarios, surplus and elasticities.", run_predict},
+    Subcommand{"calibrate", "RESULTS", "Move some parameters until the shares meet targets.", run_calibrate},
     Subcommand{"simulate", "RESULTS --out FILE", "Draw choices from results, or from a model at its starting values.",
                run_simulate},
     Subcommand{"compare", "RESULTS...", "Put models side by side, and test each pair.", run_compare},
@@ -32,7 +34,7 @@ constexpr std::array subcommands{
 std::string overview() {
   std::string text = "logsum estimates discrete choice models.\n\n";
   for (const Subcommand& each : subcommands)
-    text += fmt::format("  logsum {:<8} {:<19} {}\n", each.name, each.operands, each.job);
+    text += fmt::format("  logsum {:<9} {:<19} {}\n", each.name, each.operands, each.job);
   return text +
          "\n`logsum COMMAND --help` lists a command's options. To try it:\n\n  logsum example london demo && logsum "
          "estimate demo/london.toml\n";

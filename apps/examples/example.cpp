@@ -40,7 +40,12 @@ Table make_attributes(const Example& example, std::size_t first_row, std::size_t
       table.add(name, std::vector<std::int64_t>(own.begin(), own.end()), texts);
     }
   }
+  for (const Example::Joined& joined : example.tables) table.attach(joined.name, joined.make(seed));
   return table;
+}
+
+std::string file_of(const Example& example, const Example::Joined& table) {
+  return fmt::format("{}_{}_simulated.{}", example.name, table.name, table.extension);
 }
 
 }  // namespace
@@ -79,6 +84,9 @@ const std::vector<Entry>& catalogue() {
       {"ranking", "Six phones, fully ranked", make_survey},
       {"ordered-logit", "Satisfaction on five levels, ordered logit", make_survey},
       {"ordered-probit", "Satisfaction on five levels, ordered probit", make_survey},
+      {"destination", "Destination choice among 1,500 zones, from a zone table and skims", make_destination},
+      {"time-use", "Hours on four pastimes and the rest of the day, MDCEV", make_time_use},
+      {"many-goods", "Spending on 20 goods with prices in long data, MDCEV", make_time_use},
       {"dense", "100 continuous terms without zeros", make_shape},
       {"many-alternatives", "Sets of 500 alternatives in long data", make_shape},
       {"many-parameters", "1,000 parameters, most of them zone effects", make_shape},
@@ -114,6 +122,8 @@ std::string model_file(const Example& example) {
     lines[parameter.line - 1] = fmt::format("{:<44}  # true {}", lines[parameter.line - 1], truth);
   }
   *std::ranges::find(lines, "[data]") += fmt::format("\nfile = \"{}_simulated.csv\"", example.name);
+  for (const Example::Joined& table : example.tables)
+    *std::ranges::find(lines, "[tables." + table.name + "]") += fmt::format("\nfile = \"{}\"", file_of(example, table));
   return fmt::format("name = \"{} (SIMULATED data)\"\n\n{}", entry_called(example.name).summary,
                      fmt::join(lines, "\n"));
 }
@@ -148,6 +158,11 @@ fs::path write(const Example& example, const fs::path& folder, std::size_t situa
     write_csv(simulate_data(example, first, std::min(slice, situations - first), options), data, first == 0, options);
   }
   data.commit();
+  for (const Example::Joined& joined : example.tables) {
+    const Table table = joined.make(options.seed);
+    const fs::path file = folder / file_of(example, joined);
+    is_omx(file) ? write_omx(table, file) : write_csv(table, file, options);
+  }
   write_file(model, text);
   return model;
 }

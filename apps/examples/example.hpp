@@ -38,6 +38,13 @@ struct Example {
     std::vector<std::string> texts = {};  ///< If any, its cells are positions among them.
   };
 
+  /// One of the model's `[tables]`.
+  struct Joined {
+    std::string name;
+    std::string extension;
+    std::function<Table(std::uint64_t seed)> make;
+  };
+
   std::string name;
   std::string model;          ///< The model file, without a name and a data file.
   std::vector<double> truth;  ///< Of the parameters that are not families, in order.
@@ -46,6 +53,7 @@ struct Example {
   std::size_t rows_per_situation = 1;
   std::vector<Column> columns;  ///< The choice's is left to the simulation.
   std::function<std::vector<double>(std::uint64_t seed, std::size_t row)> make_row;
+  std::vector<Joined> tables;
 };
 
 struct Entry {
@@ -71,6 +79,12 @@ Example make_london(const std::string& name);
 Example make_intercity(const std::string& name);
 Example make_survey(const std::string& name);
 Example make_mixture(const std::string& name);
+Example make_destination(const std::string& name);
+Example make_time_use(const std::string& name);
+
+/// The same with another number of zones.
+Example make_destination(std::size_t zones);
+
 Example make_shape(const std::string& name);
 
 }  // namespace logsum::examples

@@ -9,6 +9,14 @@ void bind_model(py::module_& module) {
   py::class_<Model>(module, "Model")
       .def_property_readonly("has_data_file", [](const Model& model) { return !model.data.file.empty(); })
       .def("replace_keep", &Model::replace_keep)
+      .def("replace_table_file",
+           [](Model& model, const std::string& name, const std::optional<std::filesystem::path>& file) {
+             model.table_called(name).file = file.value_or("");
+           })
+      .def("columns_of",
+           [](Model& model, const std::string& name, const std::vector<ColumnRequest>& wanted) {
+             return columns_of(model.table_called(name), wanted);
+           })
       .def("replace_data_file",
            [](Model& model, const std::optional<std::filesystem::path>& file) { model.data.file = file.value_or(""); });
   module.def("read_model", &read_model);
@@ -57,12 +65,29 @@ void bind_options(py::module_& module) {
 }
 
 void bind_question(py::module_& module) {
-  using Texts = std::vector<std::string>;
   py::class_<Question>(module, "Question")
-      .def(py::init<std::optional<std::string>, Texts, Texts, Texts, bool, bool, bool>(), py::kw_only(),
-           py::arg("keep"), py::arg("set"), py::arg("elasticities"), py::arg("ids"), py::arg("wants_rows"),
-           py::arg("wants_people"), py::arg("allows_new_labels"));
-  module.def("columns_to_predict", &columns_to_predict);
+      .def(py::init())
+      .def_readwrite("keep", &Question::keep)
+      .def_readwrite("where", &Question::where)
+      .def_readwrite("by", &Question::by)
+      .def_readwrite("set", &Question::set)
+      .def_readwrite("surplus", &Question::surplus)
+      .def_readwrite("total", &Question::total)
+      .def_readwrite("elasticities", &Question::elasticities)
+      .def_readwrite("effects", &Question::effects)
+      .def_readwrite("ids", &Question::ids)
+      .def_readwrite("origin", &Question::origin)
+      .def_readwrite("wants_rows", &Question::wants_rows)
+      .def_readwrite("wants_people", &Question::wants_people)
+      .def_readwrite("wants_trips", &Question::wants_trips)
+      .def_readwrite("allows_new_labels", &Question::allows_new_labels)
+      .def(
+          "condition_on", [](Question& self, const Table& earlier) { self.given = &earlier; }, py::keep_alive<1, 2>());
+  module.def("columns_to_predict", py::overload_cast<const Model&, const Question&>(&columns_to_predict));
+
+  py::class_<Targets>(module, "Targets")
+      .def(py::init<decltype(Targets::shares), std::vector<std::string>, std::optional<std::string>,
+                    std::optional<std::string>>());
 }
 
 }  // namespace

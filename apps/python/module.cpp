@@ -22,14 +22,30 @@ void bind_errors(py::module_& module) {
 }
 
 void bind_work(py::module_& module) {
-  module.def("read_data", [](const Model& model, const std::vector<ColumnRequest>& columns, const Options& given) {
+  module.def("read_data", [](Model model, const std::vector<ColumnRequest>& columns, const Options& given) {
+    model.tables.clear();  // The caller may have some as frames.
     return interruptible(given, [&](const Options& options) { return read_data(model, columns, options); });
   });
+  module.def("attach_tables",
+             [](const Model& model, const std::vector<ColumnRequest>& columns, Table& table, const Options& given) {
+               if (model.tables.empty()) return;
+               table = interruptible(given, [&](const Options& options) {
+                 Table joined = table;
+                 attach_tables(model, columns, joined, options);
+                 return joined;
+               });
+             });
   module.def("estimate", [](const Model& model, const Table& table, const Options& given) {
     return interruptible(given, [&](const Options& options) { return estimate(model, table, options); });
   });
   module.def("predict", [](const Results& results, const Table& table, const Question& question, const Options& given) {
     return interruptible(given, [&](const Options& options) { return predict(results, table, question, options); });
+  });
+  module.def("predict", [](const Model& model, const Table& table, const Question& question, const Options& given) {
+    return interruptible(given, [&](const Options& options) { return predict(model, table, question, options); });
+  });
+  module.def("calibrate", [](const Results& results, const Table& table, const Targets& targets, const Options& given) {
+    return interruptible(given, [&](const Options& options) { return calibrate(results, table, targets, options); });
   });
   module.def("simulate", [](const Model& model, const Table& table, const Options& given) {
     return interruptible(given, [&](const Options& options) { return simulate(model, table, options); });

@@ -36,6 +36,12 @@ std::map<std::string, double> seconds_of(const Results& results) {
           {"minibatch", seconds.minibatch}, {"full_batch", seconds.full_batch}, {"errors", seconds.errors}};
 }
 
+std::vector<std::string> input_files(const Results& results) {
+  std::vector<std::string> files = results.model.table_files;
+  files.insert(files.end(), {results.model.file, results.model.data_file});
+  return files;
+}
+
 void bind_mixture(py::module_& module) {
   const auto profile_of = [](const Results::Class& own) {
     std::vector<std::pair<std::string, double>> means;
@@ -109,12 +115,13 @@ void bind_results(py::module_& module) {
       .def_property_readonly("bic", &Results::bic)
       .def_property_readonly("seconds", &seconds_of)
       .def_property_readonly("name", [](const Results& results) { return results.model.name; })
-      .def_property_readonly(
-          "input_files", [](const Results& results) { return std::pair(results.model.file, results.model.data_file); })
+      .def_property_readonly("input_files", &input_files)
       .def("to_text", py::overload_cast<const Results&>(&to_text))
       .def("to_html", py::overload_cast<const Results&>(&to_html))
       .def("to_json", py::overload_cast<const Results&>(&to_json))
-      .def("to_table", &to_table)
+      .def_property_readonly("calibrated", [](const Results& results) { return !results.calibration.empty(); })
+      .def("to_table",
+           py::overload_cast<const Results&, const std::filesystem::path&, std::optional<std::size_t>>(&to_table))
       .def(py::pickle([](const Results& results) { return to_json(results); },
                       [](const std::string& text) { return parse_results(text); }));
   module.def("load_results", &load_results);
@@ -124,6 +131,8 @@ void bind_results(py::module_& module) {
 void bind_prediction(py::module_& module) {
   py::class_<Prediction::Outcome>(module, "Outcome")
       .def_readonly("shares", &Prediction::Outcome::shares)
+      .def_readonly("participation", &Prediction::Outcome::participation)
+      .def_readonly("totals", &Prediction::Outcome::totals)
       .def_readonly("logsum", &Prediction::Outcome::logsum);
   py::class_<Prediction::Elasticity>(module, "Elasticity")
       .def_readonly("column", &Prediction::Elasticity::column)
@@ -136,6 +145,10 @@ void bind_prediction(py::module_& module) {
       .def_readonly("base", &PredictedPart::base)
       .def_readonly("change", &PredictedPart::change)
       .def_readonly("elasticities", &PredictedPart::elasticities)
+      .def_readonly("effects", &PredictedPart::effects)
+      .def_readonly("surplus", &PredictedPart::surplus)
+      .def_readonly("segments", &PredictedPart::segments)
+      .def_readonly("level", &PredictedPart::level)
       .def_readonly("observed", &PredictedPart::observed);
   py::class_<Prediction, PredictedPart>(module, "Prediction")
       .def_readonly("notes", &Prediction::notes)
@@ -144,6 +157,9 @@ void bind_prediction(py::module_& module) {
       .def_readonly("null_log_likelihood", &Prediction::null_log_likelihood)
       .def_readonly("rows", &Prediction::rows)
       .def_readonly("people", &Prediction::people)
+      .def_readonly("trips", &Prediction::trips)
+      .def_readonly("origins", &Prediction::origins)
+      .def("to_html", py::overload_cast<const Prediction&>(&to_html))
       .def("to_text", py::overload_cast<const Prediction&>(&to_text));
 }
 
@@ -169,6 +185,8 @@ void bind_comparison(py::module_& module) {
       .def_readonly("tests", &Comparison::tests)
       .def_readonly("non_nested_tests", &Comparison::non_nested_tests)
       .def_readonly("same_observations", &Comparison::same_observations)
+      .def("to_table",
+           py::overload_cast<const Comparison&, const std::filesystem::path&, std::optional<std::size_t>>(&to_table))
       .def("to_text", py::overload_cast<const Comparison&>(&to_text));
 }
 

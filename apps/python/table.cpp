@@ -48,6 +48,11 @@ py::object column_at(const py::object& owner, std::size_t position) {
   return py::make_tuple(codes, texts);
 }
 
+std::optional<std::pair<std::vector<double>, std::vector<double>>> axes_of(const Table& table) {
+  if (table.axes() == nullptr) return std::nullopt;
+  return std::pair(table.axes()->origins, table.axes()->destinations);
+}
+
 std::vector<std::string> held_names(const Table& table) {
   std::vector<std::string> names;
   names.reserve(table.columns().size());
@@ -74,7 +79,10 @@ void bind_table(py::module_& module) {
       .def_readonly("is_id", &ColumnRequest::is_id);
 
   py::class_<Table>(module, "Table")
-      .def(py::init<std::size_t>())
+      .def(py::init<std::size_t, std::string>())
+      .def(py::init([](std::vector<double> origins, std::vector<double> destinations, std::string source) {
+        return Table({std::move(origins), std::move(destinations)}, std::move(source));
+      }))
       // A converted copy would not be the array that is kept alive.
       .def(
           "borrow",
@@ -85,11 +93,16 @@ void bind_table(py::module_& module) {
       .def("add", [](Table& table, const std::string& name, const Array<std::int64_t>& codes,
                      const std::vector<std::string>& texts) { table.add(name, span_of(codes), texts); })
       .def("mention", &Table::mention)
+      .def("attach", &Table::attach, py::keep_alive<1, 3>())
+      .def_property_readonly("axes", &axes_of)
       .def("column_at", &column_at)
       .def_property_readonly("rows", &Table::rows)
       .def_property_readonly("names", &Table::names)
       .def_property_readonly("held_names", &held_names);
 
+  module.def("write_table", [](const Table& table, const std::filesystem::path& file) {
+    is_omx(file) ? write_omx(table, file) : write_csv(table, file);
+  });
   module.def("match_columns", &match_columns);
   module.def("distinct_objects", &distinct_objects);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/model/joins.hpp"
 #include "kernels/packing.hpp"
 
 namespace logsum {
@@ -15,8 +16,24 @@ constexpr std::size_t least_lone_entries = 256;  // Fewer are copied to join oth
 
 }  // namespace
 
+/// A block of one set needs no copy of the zones' columns, and none of a trip's values for each zone. But each block
+/// costs a little, and goes over the Hessian once, which the members of a large family make dear.
+static std::size_t sets_in_block(const Zones& zones, const Terms& terms) {
+  constexpr std::size_t least_cells = 1024;
+  constexpr std::size_t levels_per_set = 16;
+  constexpr std::size_t most_sets = 64;
+  std::size_t levels = 0;
+  for (const Lookup& lookup : terms.indices[0].lookups) {
+    const NodeId index = lookup.index();
+    if (side_of(zones.formulas(), zones.formulas().graph, {&index, 1}) != Formulas::trips) levels += lookup.size();
+  }
+  const std::size_t for_hessian = terms.nesting.nests.empty() ? std::min(most_sets, levels / levels_per_set) : 0;
+  return std::max({std::size_t{1}, least_cells / zones.width(), for_hessian});
+}
+
 bool has_ragged_blocks(const Blueprint& blueprint) {
   const Situations& situations = *blueprint.situations;
+  if (situations.zones) return true;
   return blueprint.specification.family->traits().is_plain_logit && situations.is_unlabelled() && !situations.outside &&
          situations.rows.size() >= least_ragged_set * situations.count;
 }
@@ -27,7 +44,8 @@ Arranger::Arranger(const Situations& situations, const Terms& terms, BlockStyle 
       alternatives_(terms.indices.size()),
       block_rows_(most_block_rows / (style.is_sorted ? 2 : 1)) {
   for (const Terms::IndexTerms& alternative : terms.indices)
-    cells_per_situation_ += static_cast<double>(alternative.terms.size() + alternative.inputs.size() + 1);
+    cells_per_situation_ += static_cast<double>(alternative.width() + alternative.inputs.size() + 1);
+  if (all_.zones) most_zone_sets_ = sets_in_block(*all_.zones, terms);
   if (all_.is_long())
     cells_per_situation_ *= static_cast<double>(all_.rows.size()) / static_cast<double>(all_.count * alternatives_);
   while (block_rows_ > (is_ragged_ ? 1 : kernels::line_lanes) &&
@@ -58,6 +76,9 @@ std::size_t Arranger::cut(std::span<const std::uint32_t> situations) const {
     while (is_wasteful(situations.first(count))) count = kernels::round_up(count / 2);
     return count;
   }
+  for (std::size_t taken = 1, sets = 1; all_.zones && taken < count; ++taken) {
+    if (!all_.zones->share_a_set(situations[taken - 1], situations[taken]) && ++sets > most_zone_sets_) return taken;
+  }
   for (std::size_t taken = 1; taken < count; ++taken) {
     const bool is_lone = all_.entries(situations[taken - 1]) >= least_lone_entries;
     if (is_lone && situations[taken - 1] + 1 != situations[taken]) return taken;
@@ -67,7 +88,9 @@ std::size_t Arranger::cut(std::span<const std::uint32_t> situations) const {
 
 Arrangement Arranger::arrange(std::span<const std::uint32_t> situations, kernels::Arena& arena) const {
   Arrangement block{Rows(situations).padded(arena).listed(arena)};
-  if (!all_.is_long()) {
+  if (all_.zones) {
+    arrange_zones(block, situations, arena);
+  } else if (!all_.is_long()) {
     arrange_wide(block, arena);
   } else if (!all_.alternative.empty()) {
     arrange_labelled(block, arena);
@@ -130,6 +153,31 @@ void Arranger::arrange_unlabelled(Arrangement& block, kernels::Arena& arena) con
   block.parts = {arena.filled(1 + outside, Part{0, 1, {cells, rows}}), 1 + outside};
   block.parts[outside] = {
       outside, slots - outside, {cells + outside * rows, (slots - outside) * rows}, offset + outside * rows};
+}
+
+void Arranger::arrange_zones(Arrangement& block, std::span<const std::uint32_t> situations,
+                             kernels::Arena& arena) const {
+  const Zones& zones = *all_.zones;
+  auto* trips = arena.allocate<std::uint32_t>(situations.size());
+  auto* shared_sets = arena.allocate<std::uint32_t>(situations.size());
+  auto* starts = arena.filled<std::uint32_t>(situations.size() + 1, 0);
+  std::uint32_t sets = 0;
+  for (std::size_t row = 0; row < situations.size(); ++row) {
+    if (row == 0 || !zones.share_a_set(situations[row - 1], situations[row])) {
+      trips[sets++] = all_.rows[situations[row]];
+      starts[sets] = sets * zones.width();
+    }
+    shared_sets[row] = sets - 1;
+  }
+  block.starts = {starts, sets + 1};
+  block.shared_sets = {shared_sets, situations.size()};
+  block.zones = {{trips, sets}, zones.width(), kernels::round_up(starts[sets], block.situations.size())};
+  block.parts = {arena.filled(1, Part{0, block.zones.cells / block.situations.size()}), 1};
+  if (!zones.is_sampled()) return;
+  auto* slots = arena.allocate<std::uint32_t>(starts[sets]);
+  for (std::size_t set = 0; set < sets; ++set)
+    zones.draw_sample(trips[set], all_.chosen[situations[set]], slots + starts[set], arena);
+  block.zones.slots = slots;
 }
 
 /// Neighbouring situations are padded with the entries around them, from the start of a cache line. Their cells are

@@ -21,10 +21,12 @@ struct Arrangement {
 
   std::span<const std::uint32_t> situations;  ///< One for each row, with the last repeated as padding.
   std::span<Part> parts;
-  std::span<const std::uint32_t> starts;  ///< As in `kernels::Block`.
+  std::span<const std::uint32_t> starts;       ///< As in `kernels::Block`,
+  std::span<const std::uint32_t> shared_sets;  ///< like these.
+  ZoneSets zones;                              ///< In place of the part's rows, among zones.
 };
 
-/// Whether the choice sets are large and unlabelled, and their family can read them end to end.
+/// Whether the choice sets are zones, or are large and unlabelled with a family that can read them end to end.
 bool has_ragged_blocks(const Blueprint& blueprint);
 
 /// How a component's blocks are to be made.
@@ -56,11 +58,14 @@ class Arranger {
   void arrange_unlabelled(Arrangement& block, kernels::Arena& arena) const;
   void arrange_ragged(Arrangement& block, std::span<const std::uint32_t> situations, kernels::Arena& arena) const;
 
+  void arrange_zones(Arrangement& block, std::span<const std::uint32_t> situations, kernels::Arena& arena) const;
+
   const Situations& all_;
   bool is_ragged_;
   std::size_t alternatives_;
   double cells_per_situation_ = 0;
   std::size_t block_rows_;
+  std::size_t most_zone_sets_ = 1;
 };
 
 }  // namespace logsum

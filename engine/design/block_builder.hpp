@@ -17,8 +17,9 @@ class Packer::Builder {
   PackedBlock build(std::span<const double> weights);
 
  private:
-  /// Neither is set for a term that is zero throughout.
+  /// Neither column is set for a term that is zero throughout.
   struct TermColumn {
+    std::size_t term = 0;
     double* own = nullptr;           ///< In scratch memory.
     const double* shared = nullptr;  ///< Already stored.
 
@@ -26,7 +27,8 @@ class Packer::Builder {
   };
 
   struct Part : Arrangement::Part {
-    TermColumn* terms = nullptr;
+    std::span<TermColumn> terms;  ///< Those that may not be zero, in their order.
+    std::span<kernels::IndexedColumn> indexed;
     const double** inputs = nullptr;
   };
 
@@ -38,13 +40,28 @@ class Packer::Builder {
     bool is_borrowed = false;
   };
 
-  void run(const Program& program, Rows rows);
+  /// The levels of a lookup that a part has.
+  struct Found {
+    std::span<const std::uint32_t> levels;
+    std::uint32_t* positions;  ///< Among those, by cell, or `Lookup::none`.
+  };
+
+  void run(const Arrangement::Part& part);
   Output& output(std::size_t position);
   const double* store_once(Output& output);
-  TermColumn product(const Part& part, std::span<const std::size_t> positions, bool is_generic);
+  /// Stores what is in scratch memory, unless that lasts as long.
+  const double* keep(const double* values);
+  TermColumn product(const Part& part, std::span<const std::size_t> positions, bool is_generic,
+                     Output* dummy = nullptr);
+  Found look_up(const Part& part, const Lookup& lookup, std::size_t index);
+  void add_terms_found(Part& part, const Lookup& lookup, const Recipe::OfLookup& recipe, Found found);
+  void add_indexed(Part& part, const Lookup& lookup, const Recipe::OfLookup& recipe, Found found);
+  void add_term(Part& part, std::size_t term, std::span<const std::size_t> factors, Output* dummy = nullptr);
+  void store_inputs(Part& part);
   bool open(Part& part);
   void evaluate(Part& part);
   void subtract_common_levels();
+  void subtract_level(std::span<double** const> columns);
 
   void store_groups(PackedBlock& block);
   void plan_hessian(PackedBlock& block);
@@ -67,6 +84,7 @@ class Packer::Builder {
   Output ones_;
   std::uint32_t* first_slots_ = nullptr;  ///< By index.
   double* spare_ = nullptr;
+  std::uint64_t remainder_key_ = 0;
   std::size_t cells_ = 0;  ///< In each of the results.
 };
 

@@ -34,11 +34,16 @@ class BlockCounter {
     return block_.weight[row] * all_.total_of(block_.situations[row]);
   }
 
+  [[nodiscard]] std::size_t open_slots(std::size_t row) const {
+    std::size_t size = block_.slots_in(row);
+    for (std::size_t slot = 0; block_.offset != nullptr && slot < block_.slots_in(row); ++slot)
+      size -= block_.is_open(slot, row) ? 0 : 1;
+    return size;
+  }
+
   void count_sizes() {
-    for (std::size_t row = 0; row < rows_; ++row) {
-      std::size_t size = block_.slots_in(row);
-      for (std::size_t slot = 0; block_.offset != nullptr && slot < block_.slots_in(row); ++slot)
-        size -= block_.is_open(slot, row) ? 0 : 1;
+    for (std::size_t row = 0, size = 0; row < rows_; ++row) {
+      if (row == 0 || block_.set_of(row) != block_.set_of(row - 1)) size = open_slots(row);
       std::size_t picks = all_.observed == Observed::ranks ? 0 : 1;
       for (std::size_t slot = 0; all_.observed == Observed::ranks && slot < block_.slots; ++slot)
         picks += block_.marks[block_.cell(slot, row)] != 0 ? 1 : 0;
@@ -48,11 +53,13 @@ class BlockCounter {
 
   [[nodiscard]] kernels::SlotCount count_slot(std::size_t slot) const {
     kernels::SlotCount count = kernels::count_slot(block_, block_.offset, slot, rows_);
-    if (all_.observed != Observed::counts) return count;
+    if (all_.observed != Observed::counts && all_.observed != Observed::amounts) return count;
     count.chosen = count.chosen_weight = 0;
     for (std::size_t row = 0; row < rows_; ++row) {
-      count.chosen += block_.marks[block_.cell(slot, row)];
-      count.chosen_weight += block_.marks[block_.cell(slot, row)] * block_.weight[row];
+      const double mark = block_.marks[block_.cell(slot, row)];
+      const double times = all_.observed == Observed::counts || mark == 0 ? mark : 1;
+      count.chosen += times;
+      count.chosen_weight += times * block_.weight[row];
     }
     return count;
   }
@@ -101,12 +108,16 @@ Census& Census::operator+=(const Census& other) {
 
 Census take_census(const Component& component) {
   const std::vector<PackedBlock>& blocks = component.packing().blocks;
-  const std::size_t named = component.situations().is_unlabelled() ? 0 : component.terms().indices.size();
+  const Situations& all = component.situations();
+  const std::size_t named = all.is_unlabelled() || all.zones ? 0 : component.terms().indices.size();
+  const bool needs_filling = all.zones && component.terms().indices[0].available != Graph::one;
   return kernels::reduce(
       blocks.size(), std::min<std::size_t>(256, kernels::chunk_count(blocks.size(), blocks_per_task)),
       [&] { return Census{std::vector<Census::Alternative>(named)}; },
       [&](std::size_t begin, std::size_t end, Census& census) {
-        for (; begin < end; ++begin) BlockCounter(component.situations(), blocks[begin], census).count();
+        for (kernels::Arena arena; begin < end; ++begin, arena.clear())
+          BlockCounter(all, needs_filling ? component.packer().fill(blocks[begin], arena) : blocks[begin], census)
+              .count();
       });
 }
 

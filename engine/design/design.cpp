@@ -4,38 +4,41 @@
 
 #include "engine/design/faults.hpp"
 #include "engine/design/levels.hpp"
-#include "engine/model/columns.hpp"
 
 namespace logsum {
 namespace {
 
-Binding bind(const Model& model, const Formulas& formulas, const Table& table) {
-  check_columns(model, formulas, table);
+Binding bind(const Model& model, const Formulas& formulas, const JoinedData& data) {
   std::vector<NodeId> roots = formulas.data_roots();
   std::vector<NodeId> ids = formulas.ids();  // These are only told apart, never compared with the model's texts.
-  if (formulas.alternative) (model.choice.is_labelled() ? roots : ids).push_back(*formulas.alternative);
+  if (formulas.alternative)
+    (model.choice.is_labelled() || formulas.named_goods ? roots : ids).push_back(*formulas.alternative);
   for (const Formulas::Part& part : formulas.parts) {
     if (!part.choice) continue;
     for (const Formulas::Alternative& alternative : part.choice->alternatives) ids.push_back(alternative.id);
   }
-  return {formulas.graph, roots, ids, table, model.data.missing};
+  return data.bind(roots, ids);
 }
 
 }  // namespace
 
-Design::Design(const Model& model, Formulas formulas, const Table& table, Use use)
+Design::Design(const Model& model, Formulas formulas, const Table& table, Use use, std::uint64_t seed)
     : model_(model),
       formulas_(std::move(formulas)),
       use_(use),
       has_draws_(formulas_.has_draws()),
-      binding_(bind(model, formulas_, table)),
-      observations_(find_observations({model, formulas_, binding_})),
+      data_(model, formulas_, table),
+      binding_(bind(model, formulas_, data_)),
+      observations_(find_observations({model, formulas_, binding_, data_, seed})),
       members_(model, formulas_, use != Use::estimation) {
-  const Reading reading{model, formulas_, binding_};
+  const Reading reading{model, formulas_, binding_, data_, seed};
   Graph& graph = formulas_.graph;
-  for (Formulas::Part& part : formulas_.parts)
-    std::ranges::move(specify(reading, observations_, part, graph, use == Use::simulation),
+  for (Formulas::Part& part : formulas_.parts) {
+    std::ranges::move(part.choice && part.choice->written->has_amounts()
+                          ? specify_goods(reading, observations_, part, graph, binding_, use != Use::estimation)
+                          : specify(reading, observations_, part, graph, use == Use::simulation),
                       std::back_inserter(blueprints_));
+  }
   if (formulas_.membership) blueprints_.push_back(specify_membership(reading, observations_, *formulas_.membership));
   expand_families(reading);
   for (const Blueprint& blueprint : blueprints_) {
@@ -81,6 +84,7 @@ void Design::expand_families(const Reading& reading) {
       coefficients_.emplace_back(model_.definitions[index].name, definition);
   }
   for (Function& coefficient : coefficients_) places.push_back(&coefficient.second);
+  if (formulas_.money) places.push_back(&*formulas_.money);
   members_.expand(places);
   parameters_ = members_.parameters();
 }
@@ -97,7 +101,10 @@ std::vector<NodeId> Design::likelihood_roots() const {
   std::vector<NodeId> roots;
   for (Blueprint blueprint : blueprints_) {
     std::ranges::copy(values_of(constants_of(blueprint.nests)), std::back_inserter(roots));
-    for (const Specification::Index& index : blueprint.specification.indices) roots.push_back(index.expression);
+    for (const Specification::Index& index : blueprint.specification.indices) {
+      roots.push_back(index.expression);
+      roots.insert(roots.end(), index.measures.begin(), index.measures.end());
+    }
   }
   return roots;
 }

@@ -16,7 +16,8 @@ class Design {
   /// An expression of parameters that the results report.
   using Function = std::pair<std::string, NodeId>;
 
-  Design(const Model& model, Formulas formulas, const Table& table, Use use = Use::estimation);
+  /// The seed is that of a sample of zones.
+  Design(const Model& model, Formulas formulas, const Table& table, Use use = Use::estimation, std::uint64_t seed = 1);
   Design(const Design&) = delete;
   Design& operator=(const Design&) = delete;
   ~Design() = default;
@@ -24,6 +25,7 @@ class Design {
   [[nodiscard]] const Model& model() const { return model_; }
   /// Its parts are as they were written, with subscripts. The blueprints have them expanded.
   [[nodiscard]] const Formulas& formulas() const { return formulas_; }
+  [[nodiscard]] const JoinedData& data() const { return data_; }
   [[nodiscard]] const Binding& binding() const { return binding_; }
   [[nodiscard]] const Observations& observations() const { return observations_; }
   [[nodiscard]] const Members& members() const { return members_; }
@@ -45,7 +47,8 @@ class Design {
   [[nodiscard]] Use use() const { return use_; }
   /// Whether its passes are those that `Packing` counts the work of.
   [[nodiscard]] bool is_one_logit() const {
-    return !is_mixed() && components_.size() == 1 && components_[0].situations().observed == Situations::Observed::pick;
+    return !is_mixed() && components_.size() == 1 && !components_[0].situations().zones &&
+           components_[0].situations().observed == Situations::Observed::pick;
   }
   /// The indices of all components, their nests' λ and shares, and the utility of membership.
   [[nodiscard]] std::vector<NodeId> likelihood_roots() const;
@@ -58,6 +61,7 @@ class Design {
   Formulas formulas_;
   Use use_;
   bool has_draws_;
+  JoinedData data_;
   Binding binding_;
   Observations observations_;
   std::vector<Blueprint> blueprints_;  ///< That of the membership is the last.

@@ -1,5 +1,7 @@
 #include "engine/design/faults.hpp"
 
+#include "engine/design/zone_faults.hpp"
+
 #include <algorithm>
 
 #include "engine/expression/explain.hpp"
@@ -68,6 +70,17 @@ class Inspector {
                        advice(why, missing.count == values.size(), is_ever_picked));
   }
 
+  /// The same for the first of several parts of an index that is missing anywhere.
+  [[nodiscard]] std::optional<std::string> explain(std::size_t index, std::span<const NodeId> parts) const {
+    const Specification::Index& written = blueprint_.specification.indices[index];
+    if (all_.zones) return explain_in_zones(binding_, *all_.zones, written.available, parts);
+    const OpenRows open = open_rows(index);
+    for (const NodeId part : parts) {
+      if (auto message = explain(part, written.name, open)) return message;
+    }
+    return std::nullopt;
+  }
+
  private:
   [[nodiscard]] bool is_picked(std::size_t index, std::size_t entry) const {
     const std::size_t own = all_.situation_at(entry);
@@ -122,19 +135,14 @@ std::optional<std::string> explain_condition(const Binding& binding, const Bluep
                      such(failing.count), capitalised(why.mend));
 }
 
-}  // namespace
-
-void refuse_unpackable(const Binding& binding, const Blueprint& blueprint, const Terms& terms) {
+void require_in_rows(const Binding& binding, const Blueprint& blueprint, const Terms& terms) {
   const Inspector inspector(binding, blueprint);
   const Situations& all = *blueprint.situations;
   std::vector<bool> has_option(all.count);
   for (std::size_t index = 0; index < terms.indices.size(); ++index) {
     const OpenRows open = inspector.open_rows(index);
     for (const std::uint32_t situation : open.situations) has_option[situation] = true;
-    std::vector<NodeId> parts;
-    for (const Terms::Term& term : terms.indices[index].terms) parts.push_back(term.column);
-    parts.push_back(terms.indices[index].remainder_at_start);
-    for (const NodeId part : parts) {
+    for (const NodeId part : terms.indices[index].needs()) {
       if (const auto message = inspector.explain(part, blueprint.specification.indices[index].name, open))
         throw InputError(*message);
     }
@@ -143,7 +151,19 @@ void refuse_unpackable(const Binding& binding, const Blueprint& blueprint, const
   if (const auto stuck = find_offenders(all.count, [&](std::size_t situation) { return !has_option[situation]; }))
     refuse("{}: no alternative is available{}.", table.place(all.first_row(stuck.first)),
            such(stuck.count, "situations"));
-  refuse("{}: a term is too large for a number. Rescale its columns.", table.source());
+}
+
+}  // namespace
+
+void refuse_unpackable(const Binding& binding, const Blueprint& blueprint, const Terms& terms) {
+  const Situations& all = *blueprint.situations;
+  if (all.zones) {
+    require_in_zones(binding, *all.zones, terms.indices[0].available, terms.indices[0].needs());
+    require_choices_open(binding, all, terms.indices[0].available);
+  } else {
+    require_in_rows(binding, blueprint, terms);
+  }
+  refuse("{}: a term is too large for a number. Rescale its columns.", binding.table().source());
 }
 
 std::optional<std::string> explain_undefined(const Design& design, std::span<const double> parameters) {
@@ -155,10 +175,7 @@ std::optional<std::string> explain_undefined(const Design& design, std::span<con
     for (std::size_t index = 0; index < component.terms().indices.size(); ++index) {
       const NodeId remainder = component.terms().indices[index].written_remainder;
       if (remainder == Graph::zero) continue;
-      const OpenRows open = inspector.open_rows(index);
-      for (const NodeId part : with_slopes_at(graph, remainder, parameters)) {
-        if (auto message = inspector.explain(part, blueprint.specification.indices[index].name, open)) return message;
-      }
+      if (auto message = inspector.explain(index, with_slopes_at(graph, remainder, parameters))) return message;
     }
     for (const auto& [test, problem] : blueprint.specification.conditions) {
       const NodeId settled = at_values(graph, test, [&](std::size_t k) { return parameters[k]; });

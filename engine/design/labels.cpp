@@ -26,6 +26,12 @@ std::set<NodeId> compared_columns(const Formulas& formulas) {
   return columns;
 }
 
+/// Those of a column's own table that count.
+Rows rows_of(const Design& design, const Node& leaf) {
+  const Table& table = design.binding().table_of(leaf);
+  return &table == &design.binding().table() ? design.observations().rows : Rows::range(0, table.rows());
+}
+
 /// The texts that an expression can give.
 std::vector<std::string> texts_given(const Graph& graph, NodeId root) {
   std::vector<std::string> texts;
@@ -71,7 +77,7 @@ std::vector<Results::Labels> labels_seen(const Design& design) {
   const Graph& graph = design.formulas().graph;
   std::vector<Results::Labels> seen;
   for (const NodeId id : compared_columns(design.formulas())) {
-    std::vector<std::string> labels = design.binding().labels(graph[id], design.observations().rows);
+    std::vector<std::string> labels = design.binding().labels(graph[id], rows_of(design, graph[id]));
     if (labels.size() > most_labels ||
         std::ranges::any_of(labels, [](const std::string& text) { return parse_date(text).has_value(); }))
       continue;
@@ -91,14 +97,14 @@ void require_known_labels(const Design& design, const std::vector<Results::Label
       known.require(settings[index].name, text, [] { return "--set"; });
   }
   const Binding& binding = design.binding();
-  const Rows rows = design.observations().rows;
   for (const NodeId id : compared_columns(design.formulas())) {
+    const Table& table = binding.table_of(graph[id]);
+    const Rows rows = rows_of(design, graph[id]);
     for (const std::string& label : binding.labels(graph[id], rows)) {
       known.require(graph.columns()[graph[id].index], label, [&] {
-        const auto holding = find_offenders(rows.size(), [&](std::size_t at) {
-          return binding.table().text(binding.cells(graph[id])[rows[at]]) == label;
-        });
-        return binding.table().place(rows[holding.first]) + such(holding.count);
+        const auto holding = find_offenders(
+            rows.size(), [&](std::size_t at) { return table.text(binding.cells(graph[id])[rows[at]]) == label; });
+        return table.place(rows[holding.first]) + such(holding.count);
       });
     }
   }

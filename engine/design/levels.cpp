@@ -4,23 +4,93 @@
 #include <bit>
 #include <unordered_map>
 
+#include "engine/design/zone_faults.hpp"
+#include "engine/design/zone_program.hpp"
 #include "engine/expression/guards.hpp"
+#include "engine/model/joins.hpp"
 
 namespace logsum {
 namespace {
 
-/// By a hash of the values.
-struct Sightings : std::unordered_map<std::uint64_t, Sighting> {
+class Sightings {
+ public:
+  [[nodiscard]] std::size_t size() const { return by_hash_.size(); }
+
+  /// The last of the outputs is the condition.
+  template <class RowOf>
+  void see(std::span<const Operand> outputs, std::size_t count, kernels::Arena& arena, const RowOf& row_of) {
+    std::vector<const double*> columns;
+    for (const Operand& output : outputs) columns.push_back(expand(output, count, arena));
+    const double* is_open = columns.back();
+    columns.pop_back();
+    auto* hashes = arena.filled<std::uint64_t>(count, 1);
+    for (const double* column : columns) {
+      for (std::size_t at = 0; at < count; ++at)
+        hashes[at] =
+            (std::rotl(hashes[at], 29) ^ std::rotl(std::bit_cast<std::uint64_t>(column[at]), 32)) * 0x9E3779B97F4A7C15;
+    }
+    for (std::size_t at = 0; at < count; ++at) {
+      std::uint64_t& seen = recent_[hashes[at] >> (64 - recent_bits)];
+      if (seen == hashes[at] || is_open[at] == 0) continue;
+      seen = hashes[at];
+      if (by_hash_.contains(seen)) continue;
+      Sighting sighting{{}, row_of(at)};
+      for (const double* column : columns) sighting.values.push_back(column[at] + 0.0);
+      if (std::ranges::none_of(sighting.values, [](double value) { return std::isnan(value); }))
+        by_hash_.emplace(seen, std::move(sighting));
+    }
+  }
+
   Sightings& operator+=(const Sightings& later) {
-    insert(later.begin(), later.end());
+    by_hash_.insert(later.by_hash_.begin(), later.by_hash_.end());
     return *this;
   }
+
+  std::vector<Sighting> in_order() && {
+    std::vector<Sighting> all;
+    all.reserve(size());
+    for (auto& entry : by_hash_) all.push_back(std::move(entry.second));
+    std::ranges::sort(all, {}, [](const Sighting& each) { return std::tie(each.row, each.values); });
+    return all;
+  }
+
+ private:
+  static constexpr int recent_bits = 11;
+
+  std::unordered_map<std::uint64_t, Sighting> by_hash_;
+  std::vector<std::uint64_t> recent_ = std::vector<std::uint64_t>(1 << recent_bits);  // Settles nearly every row.
 };
+
+std::vector<NodeId> followed_by(std::span<const NodeId> expressions, NodeId last) {
+  std::vector<NodeId> all(expressions.begin(), expressions.end());
+  all.push_back(last);
+  return all;
+}
+
+/// As `distinct_values`, for all zones of all `trips`. Only what varies with both needs to go over the pairs.
+std::vector<Sighting> distinct_among_zones(const Binding& binding, const Zones& zones,
+                                           std::span<const NodeId> expressions, NodeId condition, Rows trips) {
+  const std::vector<NodeId> outputs = followed_by(expressions, condition);
+  const Formulas::Side side = side_of(zones.formulas(), binding.graph(), outputs);
+  if (side <= Formulas::trips) return distinct_values(binding, expressions, condition, trips, max_parameters);
+  if (side == Formulas::zones) {
+    std::vector<Sighting> found = distinct_values(binding, expressions, condition, zones.rows(), max_parameters);
+    for (Sighting& sighting : found) sighting.row = trips[0];
+    return found;
+  }
+  const ZoneProgram program(zones, binding, outputs);
+  const auto search = [&](std::size_t /*first*/, const ZoneSets& sets, kernels::Arena& arena, Sightings& found) {
+    if (found.size() > max_parameters) return;
+    found.see(program.run(sets, arena), sets.trips.size() * sets.width, arena,
+              [&](std::size_t cell) { return sets.trips[cell / sets.width]; });
+  };
+  return zones.scan<Sightings>(search).in_order();
+}
 
 class MemberFinder {
  public:
-  MemberFinder(const Reading& reading, Members& members)
-      : reading_(reading), graph_(members.graph()), members_(members) {}
+  MemberFinder(const Reading& reading, Members& members, const Zones* zones = nullptr)
+      : reading_(reading), graph_(members.graph()), members_(members), zones_(zones) {}
 
   /// `place` is the same number wherever the rows are the same.
   void search(NodeId root, NodeId available, Rows rows, std::size_t place) {
@@ -31,13 +101,18 @@ class MemberFinder {
       for (std::size_t number = 1; number <= (is_by_class ? reading_.model.classes.count : 1); ++number) {
         const NodeId own = graph_.in_class(guard, number);
         if (own == Graph::zero) continue;
-        search_subscript(id, number, own == Graph::one ? available : graph_.apply(Operation::both, available, own),
-                         rows, place);
+        const bool is_always = own == Graph::one;
+        const NodeId open = is_always && is_of_trips(id) ? Graph::one : available;  // Every trip has some zone.
+        search_subscript(id, number, is_always ? open : graph_.apply(Operation::both, open, own), rows, place);
       }
     }
   }
 
  private:
+  [[nodiscard]] bool is_of_trips(NodeId id) const {
+    return zones_ != nullptr && side_of(reading_.formulas, graph_, {&id, 1}) <= Formulas::trips;
+  }
+
   void search_subscript(NodeId id, std::size_t latent_class, NodeId condition, Rows rows, std::size_t place) {
     Graph::Subscript subscript = graph_.subscript(id).value();
     for (NodeId& index : subscript.indices) index = graph_.in_class(index, latent_class);
@@ -45,7 +120,10 @@ class MemberFinder {
     std::erase_if(varying, [&](NodeId index) { return graph_[index].is_literal(); });
     if (varying.empty()) return add(id, subscript, {});
     const auto [known, is_new] = found_.try_emplace({varying, condition, place});
-    if (is_new) known->second = distinct_values(reading_.binding, varying, condition, rows, max_parameters);
+    if (is_new) {
+      known->second = zones_ != nullptr ? distinct_among_zones(reading_.binding, *zones_, varying, condition, rows)
+                                        : distinct_values(reading_.binding, varying, condition, rows, max_parameters);
+    }
     if (known->second.size() > max_parameters) refuse_continuous(subscript.family);
     if (known->second.empty()) refuse_if_missing(varying, condition, rows);
     for (const Sighting& sighting : known->second) add(id, subscript, sighting);
@@ -82,6 +160,7 @@ class MemberFinder {
 
   /// With no level at all there is no dummy, whose missing values packing would report.
   void refuse_if_missing(std::span<const NodeId> indices, NodeId condition, Rows rows) const {
+    if (zones_ != nullptr) return require_in_zones(reading_.binding, *zones_, condition, indices);
     const auto open = where_true(reading_.binding, condition, rows, "an availability");
     const auto open_rows = kernels::tabulate(open.size(), [&](std::size_t at) { return rows[open[at]]; });
     for (const NodeId index : indices) require_finite(reading_.binding, index, open_rows, "an index");
@@ -90,6 +169,7 @@ class MemberFinder {
   const Reading& reading_;
   Graph& graph_;
   Members& members_;
+  const Zones* zones_;
   std::map<std::tuple<std::vector<NodeId>, NodeId, std::size_t>, std::vector<Sighting>> found_;
 };
 
@@ -98,56 +178,31 @@ class MemberFinder {
 std::vector<Sighting> distinct_values(const Binding& binding, std::span<const NodeId> expressions, NodeId condition,
                                       Rows rows, std::size_t most) {
   constexpr std::size_t block_rows = 512;
-  std::vector<NodeId> outputs(expressions.begin(), expressions.end());
-  outputs.push_back(condition);
-  const Program program(binding.graph(), outputs);
-
+  const Program program(binding.graph(), followed_by(expressions, condition));
   const auto search = [&](std::size_t begin, std::size_t end, Sightings& found) {
     kernels::Arena arena(1 << 14);
-    std::array<std::uint64_t, 256> recent{};  // Nearly every row is settled by one look here.
     for (; begin < end && found.size() <= most; begin += block_rows) {
-      const std::size_t count = std::min(block_rows, end - begin);
+      const Rows own = rows.subspan(begin, std::min(block_rows, end - begin));
       arena.clear();
-      std::vector<const double*> columns;
-      for (const Operand& output : binding.run(program, rows.subspan(begin, count).padded(arena), arena))
-        columns.push_back(expand(output, count, arena));
-      const double* is_open = columns.back();
-      columns.pop_back();
-      auto* hashes = arena.filled<std::uint64_t>(count, 1);
-      for (const double* column : columns) {
-        for (std::size_t row = 0; row < count; ++row)
-          hashes[row] = (std::rotl(hashes[row], 29) ^ std::rotl(std::bit_cast<std::uint64_t>(column[row]), 32)) *
-                        0x9E3779B97F4A7C15;
-      }
-      for (std::size_t row = 0; row < count; ++row) {
-        std::uint64_t& seen = recent[hashes[row] >> 56];
-        if (seen == hashes[row] || is_open[row] == 0) continue;
-        seen = hashes[row];
-        Sighting sighting{{}, rows[begin + row]};
-        for (const double* column : columns) sighting.values.push_back(column[row] + 0.0);
-        if (std::ranges::none_of(sighting.values, [](double value) { return std::isnan(value); }))
-          found.emplace(seen, std::move(sighting));
-      }
+      found.see(binding.run(program, own.padded(arena), arena), own.size(), arena,
+                [&](std::size_t at) { return own[at]; });
     }
   };
-  Sightings found = kernels::reduce(
-      rows.size(), std::min<std::size_t>(64, kernels::chunk_count(rows.size(), 2 * kernels::light_grain)),
-      [] { return Sightings{}; }, search);
-  std::vector<Sighting> all;
-  for (auto& entry : found) all.push_back(std::move(entry.second));
-  std::ranges::sort(all, {}, &Sighting::row);
-  return all;
+  const std::size_t leaves = std::min<std::size_t>(64, kernels::chunk_count(rows.size(), 2 * kernels::light_grain));
+  return kernels::reduce(
+             rows.size(), leaves, [] { return Sightings{}; }, search)
+      .in_order();
 }
 
 void find_members(const Reading& reading, const Situations& situations, std::span<const Specification::Index> indices,
                   Members& members) {
-  MemberFinder finder(reading, members);
+  MemberFinder finder(reading, members, situations.zones.get());
   const std::vector<Situations::Presence> presence = situations.presence(indices.size());
   for (std::size_t index = 0; index < indices.size(); ++index) {
     // An alternative that the data never has needs no members.
-    if (presence[index].rows.size() > 0)
-      finder.search(indices[index].expression, indices[index].available, presence[index].rows,
-                    situations.is_long() ? index : 0);
+    if (presence[index].rows.size() == 0) continue;
+    for (const NodeId root : followed_by(indices[index].measures, indices[index].expression))
+      finder.search(root, indices[index].available, presence[index].rows, situations.is_long() ? index : 0);
   }
 }
 

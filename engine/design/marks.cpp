@@ -59,14 +59,9 @@ class MarkReader {
   [[nodiscard]] bool is_open(std::size_t at) const { return open_.empty() || open_[at] != 0; }
 
   [[nodiscard]] kernels::Buffer<double> by_cell(NodeId Formulas::Alternative::*node) const {
-    kernels::Buffer<double> values(all_.cells(width_));
-    for (std::size_t index = 0; index < width_; ++index) {
-      binding_.scan(choice_.alternatives[index].*node, presence_[index].rows,
-                    [&](std::size_t position, std::span<const double> stretch) {
-                      for (const double value : stretch) values[cell(index, position++)] = value;
-                    });
-    }
-    return values;
+    std::vector<NodeId> roots(width_);
+    std::ranges::transform(choice_.alternatives, roots.begin(), node);
+    return all_.by_cell(binding_, roots);
   }
 
   void find_open() {

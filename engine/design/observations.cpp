@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "engine/design/id_column.hpp"
+#include "engine/design/levels.hpp"
+#include "engine/design/matching.hpp"
 #include "engine/expression/explain.hpp"
 
 namespace logsum {
@@ -23,6 +25,7 @@ class Finder {
       reading_.require_constant(found_, formulas_.cluster, "data.cluster");
       found_.clusters = group_by_id(formulas_.cluster, "data.cluster");
     }
+    if (formulas_.segment) find_segments(*formulas_.segment);
     const bool has_likelihood_by_person =
         formulas_.is_mixed() || std::ranges::any_of(reading_.model.outcomes, &Model::Outcome::is_per_person);
     if (has_likelihood_by_person && !formulas_.panel.empty()) require_constant_within_people();
@@ -93,6 +96,7 @@ class Finder {
     if (found_.total_weight < 1)
       refuse("{}: data.frequency adds up to less than one observation. Sampling weights belong in data.weight.",
              table_.source());
+    found_.weight_scale = scale;
     found_.weight = kernels::tabulate(found_.count, [&](std::size_t s) { return scale * product(s); });
   }
 
@@ -101,6 +105,28 @@ class Finder {
     const auto rows = first_rows();
     id.require(rows);
     return group_by(id.keys(rows));
+  }
+
+  void find_segments(NodeId segment) {
+    constexpr std::size_t most_segments = 100'000;
+    reading_.require_constant(found_, {&segment, 1}, "A segment");
+    const auto rows = first_rows();
+    std::vector<std::pair<Level, double>> levels;
+    for (const Sighting& sighting : distinct_values(binding_, {&segment, 1}, Graph::one, rows, most_segments))
+      levels.emplace_back(level_of(formulas_.graph, binding_.text(sighting.values[0])), sighting.values[0]);
+    if (levels.size() > most_segments)
+      refuse("There are more than the limit of {} segments. Group them, as with bands(x, 10, 20).",
+             grouped(most_segments));
+    std::ranges::sort(levels);
+    std::vector<double> values;
+    for (auto& [level, value] : levels) {
+      found_.segments.names.push_back(std::move(level.text));
+      values.push_back(value);
+    }
+    if (values.empty()) require_finite(binding_, segment, rows, "the segment");
+    Matches matches = match_ids(binding_, segment, rows, values);
+    if (matches.unmatched) refuse_missing(binding_, segment, rows, matches.unmatched, "the segment");
+    found_.segments.of = std::move(matches.positions);
   }
 
   void require_constant_within_people() const {

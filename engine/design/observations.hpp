@@ -3,7 +3,7 @@
 
 #include "engine/design/checks.hpp"
 #include "engine/design/grouping.hpp"
-#include "engine/model/formulas.hpp"
+#include "engine/design/joined_data.hpp"
 
 namespace logsum {
 
@@ -42,12 +42,20 @@ struct Entries {
   kernels::Buffer<std::uint32_t> first_list;
 };
 
+/// The levels of what a prediction is broken down by.
+struct Segments {
+  std::vector<std::string> names;     ///< In the order of a family's members.
+  kernels::Buffer<std::uint32_t> of;  ///< By observation.
+};
+
 struct Observations : Entries {
   kernels::Buffer<double> weight;     ///< Frequency times sampling weight. Empty if it is 1 throughout.
   kernels::Buffer<double> frequency;  ///< Likewise.
   double total_weight = 0;
-  Grouping people;    ///< Empty without a panel.
-  Grouping clusters;  ///< Likewise without `data.cluster`.
+  double weight_scale = 1;  ///< What the sampling weights have been multiplied by.
+  Segments segments;        ///< Empty unless the formulas have a segment.
+  Grouping people;          ///< Empty without a panel.
+  Grouping clusters;        ///< Likewise without `data.cluster`.
 
   [[nodiscard]] double weight_of(std::size_t observation) const { return weight.empty() ? 1 : weight[observation]; }
   [[nodiscard]] double frequency_of(std::size_t observation) const {
@@ -60,6 +68,8 @@ struct Reading {
   const Model& model;
   const Formulas& formulas;
   const Binding& binding;
+  const JoinedData& data;
+  std::uint64_t seed;  ///< Of a sample of zones.
 
   /// Refuses the first of some situations, one of whose rows is `row`. `problem` follows the situation's name.
   [[noreturn]] void refuse_situation(Offenders offenders, std::uint32_t row, std::string_view problem,

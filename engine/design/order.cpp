@@ -30,15 +30,34 @@ double set_class(const Situations& situations, std::size_t situation, std::size_
   return mask;
 }
 
+/// One for each index, those with the most levels first.
+std::vector<const Lookup*> lookups_to_sort_by(const Terms& terms) {
+  std::vector<const Lookup*> lookups;
+  for (const Terms::IndexTerms& index : terms.indices) {
+    for (const Lookup& lookup : index.lookups) {
+      if (std::ranges::count(lookups, lookup.index(), &Lookup::index) == 0) lookups.push_back(&lookup);
+    }
+  }
+  std::ranges::stable_sort(lookups, std::greater<>(), &Lookup::size);
+  return lookups;
+}
+
+/// Narrows each [low, low + width) to the part that `level(position)` has among so many.
+template <class Level>
+void narrow_by_level(std::size_t levels, std::span<double> low, double* width, const Level& level) {
+  const double part = 1 / static_cast<double>(levels);
+  for (std::size_t at = 0; at < low.size(); ++at) low[at] += (width[at] *= part) * static_cast<double>(level(at));
+}
+
 }  // namespace
 
-Pattern find_pattern(const Situations& situations, const Terms& terms, const Binding& binding) {
-  if (situations.count == 0) return {};
+Pattern find_pattern(const Situations& situations, const Terms& terms, const Binding& binding, bool is_ragged) {
+  if (situations.count == 0 || situations.zones) return {};
   std::map<NodeId, double> uses;
   for (const Terms::IndexTerms& alternative : terms.indices) {
-    uses[alternative.available] += static_cast<double>(alternative.terms.size() + 4);
+    uses[alternative.available] += static_cast<double>(alternative.width() + 4);
     for (const Terms::Term& term : alternative.terms) {
-      for (const NodeId factor : term.factors) ++uses[factor];
+      for (const NodeId factor : term.is_looked_up ? std::span<const NodeId>() : term.factors) ++uses[factor];
     }
   }
   std::vector<NodeId> factors;
@@ -77,21 +96,28 @@ Pattern find_pattern(const Situations& situations, const Terms& terms, const Bin
     saving += needlessly_stored;
     candidates.push_back({needlessly_stored / entropy, factors[index], share});
   }
-  if (saving < least_saving) return pattern;
+  if (saving < least_saving) candidates.clear();
+  if (!is_ragged) pattern.lookups = lookups_to_sort_by(terms);
+  pattern.has_zeros |= !pattern.lookups.empty();
   std::ranges::stable_sort(candidates, std::greater<>(), &Candidate::worth);
   factors.clear();
   for (const Candidate& candidate : candidates) {
     factors.push_back(candidate.factor);
     pattern.shares.push_back(candidate.share);
   }
-  pattern.program = Program(binding.graph(), factors);
+  for (const Lookup* lookup : pattern.lookups) factors.push_back(lookup->index());
+  if (pattern.sorts()) pattern.program = Program(binding.graph(), factors);
   return pattern;
 }
 
 kernels::Buffer<std::uint32_t> order_by(const Pattern& pattern, const Situations& situations, const Terms& terms,
                                         const Binding& binding, bool is_ragged) {
+  if (situations.zones)
+    return kernels::tabulate(situations.count, [&](std::size_t at) { return situations.zones->alike().members[at]; });
+  const Segments& segments = situations.observations->segments;
+  const bool sorts_by_segment = !segments.of.empty() && !is_ragged;
   const bool sorts_by_set = situations.is_long() && !is_ragged;
-  if (pattern.shares.empty() && !sorts_by_set) return kernels::sequence(situations.count);
+  if (!pattern.sorts() && !sorts_by_set && !sorts_by_segment) return kernels::sequence(situations.count);
   const kernels::Buffer<std::uint64_t> keys(situations.count);
   tbb::enumerable_thread_specific<kernels::Arena> arenas;
   kernels::for_each_chunk(situations.count, chunk_size, [&](std::size_t begin, std::size_t end) {
@@ -102,13 +128,22 @@ kernels::Buffer<std::uint32_t> order_by(const Pattern& pattern, const Situations
     for (std::size_t index = 0; index < count; ++index) first_rows[index] = situations.first_row(begin + index);
     const Rows rows = Rows(first_rows, count).padded(arena);
     double* low = arena.filled(rows.size(), 0.0);
-    double* width = arena.filled(rows.size(), sorts_by_set ? 0x1p-16 : 1.0);
-    for (std::size_t index = 0; sorts_by_set && index < count; ++index) {
-      low[index] = 0x1p-16 * set_class(situations, begin + index, terms.indices.size());
+    double* width = arena.filled(rows.size(), 1.0);
+    const auto narrow = [&](std::size_t levels, const auto& level) {
+      narrow_by_level(levels, {low, count}, width, level);
+    };
+    if (sorts_by_segment)
+      narrow(segments.names.size(), [&](std::size_t at) { return segments.of[situations.observation_of(begin + at)]; });
+    if (sorts_by_set)
+      narrow(1 << 16, [&](std::size_t at) { return set_class(situations, begin + at, terms.indices.size()); });
+    const std::span<const Operand> outputs = binding.run(pattern.program, rows, arena);
+    for (std::size_t output = pattern.shares.size(); const Lookup* lookup : pattern.lookups) {
+      const double* values = expand(outputs[output++], rows.size(), arena);
+      narrow(lookup->size() + 1,
+             [&](std::size_t at) { return std::min<std::size_t>(lookup->level_of(values[at]), lookup->size()); });
     }
-    for (std::size_t factor = 0; const Operand& values : binding.run(pattern.program, rows, arena)) {
-      kernels::narrow_by_pattern(values.values, pattern.shares[factor++], low, width, rows.size());
-    }
+    for (std::size_t factor = 0; factor < pattern.shares.size(); ++factor)
+      kernels::narrow_by_pattern(outputs[factor].values, pattern.shares[factor], low, width, rows.size());
     for (std::size_t index = 0; index < count; ++index) {
       const auto code = static_cast<std::uint64_t>(static_cast<std::int64_t>(low[index] * 0x1p47));
       keys[begin + index] = code << index_bits | (begin + index) % sort_window;

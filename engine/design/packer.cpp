@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/design/block_builder.hpp"
+#include "engine/model/joins.hpp"
 #include "kernels/parallel.hpp"
 #include "kernels/products.hpp"
 
@@ -33,20 +34,6 @@ class Outputs {
   std::map<NodeId, std::size_t> positions_;
 };
 
-/// While the block is still in cache.
-void take_stock(const PackedBlock& block, Packing& packing) {
-  const auto rows = static_cast<double>(block.rows);
-  packing.bytes += static_cast<double>(block.bytes);
-  packing.cells += rows * static_cast<double>(2 + (block.offset != nullptr ? block.slots : 0) +
-                                              (block.marks != nullptr ? block.slots : 0));
-  packing.products += rows * block.products;
-  for (const kernels::Group& group : block.groups) {
-    packing.cells += rows * static_cast<double>(group.slots * group.columns.size());
-    for (const kernels::Column& column : group.columns) ++packing.appearances[column.coordinate];
-  }
-  kernels::add_squares(block, packing.squares.data());
-}
-
 }  // namespace
 
 Packing& Packing::operator+=(const Packing& later) {
@@ -62,34 +49,99 @@ Packing& Packing::operator+=(const Packing& later) {
 Packer::Packer(const Situations& situations, const Terms& terms, const Binding& binding, BlockStyle style)
     : situations_(situations), terms_(terms), binding_(binding), arranger_(situations, terms, style) {
   Outputs outputs;
-  for (const Terms::IndexTerms& alternative : terms.indices) {
-    Recipe& recipe =
-        recipes_.emplace_back(Recipe{outputs.add(alternative.available), outputs.add(alternative.remainder_at_start)});
-    recipe.inputs = outputs.add(alternative.inputs);
-    if (!style.keeps_levels) recipe.generic.resize(terms.generic.size());
-    for (const Terms::Term& term : alternative.terms) {
-      const auto generic = std::ranges::lower_bound(terms.generic, term.coordinate);
-      recipe.is_generic.push_back(!style.keeps_levels && generic != terms.generic.end() && *generic == term.coordinate);
-      if (recipe.is_generic.back()) {
-        recipe.generic[generic - terms.generic.begin()] = recipe.factors.size();
-      }
-      recipe.factors.push_back(outputs.add(term.factors));
+  for (const Terms::IndexTerms& index : terms.indices) {
+    Recipe& recipe = recipes_.emplace_back(Recipe{outputs.add(index.available), outputs.add(index.remainder_at_start)});
+    recipe.inputs = outputs.add(index.inputs);
+    for (const Term& term : index.terms) {
+      if (!term.is_looked_up) recipe.factors.emplace_back(recipe.is_generic.size(), outputs.add(term.factors));
+      recipe.is_generic.push_back(!style.keeps_levels && std::ranges::binary_search(terms.generic, term.coordinate));
     }
-    if (situations.is_long() || recipes_.size() == terms.indices.size()) {
+    for (const Lookup& lookup : index.lookups)
+      recipe.lookups.push_back({outputs.add(lookup.index()), outputs.add(lookup.factors())});
+    if (situations.zones) {
+      const auto parts = parts_by_side(situations.zones->formulas(), binding.graph(), index.inputs);
+      has_zonal_remainder_ = parts[Formulas::pairs].empty() && !situations.zones->is_sampled();
+      trip_inputs_ = outputs.add(parts[Formulas::trips]);
+      zone_program_.emplace(*situations.zones, binding, outputs.nodes());
+    } else if (situations.is_long() || recipes_.size() == terms.indices.size()) {
       programs_.emplace_back(binding.graph(), std::exchange(outputs, {}).nodes());
     }
   }
+}
+
+/// While the block is still in cache.
+static void take_stock(const PackedBlock& block, Packing& packing) {
+  const auto rows = static_cast<double>(block.rows);
+  packing.bytes += static_cast<double>(block.bytes);
+  packing.cells += rows * static_cast<double>(2 + (block.offset != nullptr ? block.slots : 0) +
+                                              (block.marks != nullptr ? block.slots : 0));
+  packing.products += rows * block.products;
+  if (block.is_stub()) packing.cells += static_cast<double>(block.bytes) / sizeof(double);
+  for (const kernels::Group& group : block.groups) {
+    packing.cells += rows * static_cast<double>(group.slots * (group.columns.size() + group.indexed.size()));
+    for (const kernels::Column& column : group.columns) ++packing.appearances[column.coordinate];
+  }
+  kernels::add_squares(block, packing.squares.data());
+}
+
+const double* Packer::weigh(std::span<const std::uint32_t> situations, std::span<const double> weights,
+                            kernels::Arena& storage) const {
+  double* weight = storage.filled(kernels::round_up(situations.size()), 0.0);
+  for (std::size_t row = 0; row < situations.size(); ++row)
+    weight[row] = situations_.weight_of(situations[row]) * (weights.empty() ? 1 : weights[row]);
+  return weight;
+}
+
+/// Its bytes and products are an estimate of the whole block's.
+PackedBlock Packer::make_stub(std::span<const std::uint32_t> situations, std::span<const double> weights,
+                              kernels::Arena& storage) const {
+  const Zones& zones = *situations_.zones;
+  std::size_t sets = 1;
+  for (std::size_t row = 1; row < situations.size(); ++row)
+    sets += zones.share_a_set(situations[row - 1], situations[row]) ? 0 : 1;
+  const Terms::IndexTerms& index = terms_.indices[0];
+  const std::size_t width = index.width() + index.remainder.slopes().size() + 1;
+  PackedBlock stub;
+  stub.rows = kernels::round_up(situations.size());
+  stub.slots = zones.width();
+  stub.situations = situations;
+  stub.weight = weigh(situations, weights, storage);
+  stub.bytes = sets * zones.width() * width * sizeof(double);
+  const std::size_t squares = zones.width() * width * width + index.terms.size() * index.terms.size();
+  stub.products = static_cast<double>(sets * squares) / static_cast<double>(2 * stub.rows);
+  return stub;
+}
+
+PackedBlock Packer::fill(const PackedBlock& stub, kernels::Arena& arena) const {
+  PackedBlock block = Builder(*this, stub.situations, arena, arena).build({});
+  block.weight = stub.weight;
+  return block;
+}
+
+void Packer::survey(Packing& packing) const {
+  const auto add_squares = [&](std::size_t begin, std::size_t end, kernels::Sums& sums) {
+    for (kernels::Arena& arena = scratch_.local(); begin < end; ++begin) {
+      arena.clear();
+      kernels::add_squares(fill(packing.blocks[begin], arena), sums.gradient.data());
+    }
+  };
+  const auto nothing = [&] { return kernels::Sums(terms_.coordinates, kernels::Order::gradient); };
+  packing.squares = kernels::reduce(packing.blocks.size(), 256, nothing, add_squares).gradient;
 }
 
 void Packer::pack(std::span<const std::uint32_t> situations, std::span<const double> weights, kernels::Arena& storage,
                   std::vector<PackedBlock>& blocks) const {
   kernels::Arena& scratch = scratch_.local();
   for (std::size_t start = 0; start < situations.size();) {
-    const std::size_t count = arranger_.cut(situations.subspan(start));
+    const std::span own = situations.subspan(start, arranger_.cut(situations.subspan(start)));
+    const std::span own_weights = weights.empty() ? weights : weights.subspan(start, own.size());
     scratch.clear();
-    blocks.push_back(Builder(*this, situations.subspan(start, count), scratch, storage)
-                         .build(weights.empty() ? weights : weights.subspan(start, count)));
-    start += count;
+    if (situations_.zones) {
+      blocks.push_back(make_stub(own, own_weights, storage));
+    } else {
+      blocks.push_back(Builder(*this, own, scratch, storage).build(own_weights));
+    }
+    start += own.size();
   }
 }
 

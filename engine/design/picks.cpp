@@ -19,6 +19,7 @@ class PickReader {
       : reading_(reading), binding_(reading.binding), choice_(choice), all_(situations) {}
 
   [[nodiscard]] Indices read(NodeId pick, const Formula& written, bool is_first) const {
+    if (all_.zones) return read_zones(pick, written);
     if (!all_.is_long()) return match_alternatives(binding_, choice_, pick, all_.rows, written.key, !is_first);
     const Indices entries = is_first ? where_true(binding_, pick, all_.rows, written.key) : where_given(pick);
     require_ones(pick, written, entries);
@@ -47,6 +48,16 @@ class PickReader {
   }
 
  private:
+  [[nodiscard]] Indices read_zones(NodeId pick, const Formula& written) const {
+    Matches matches = match_ids(binding_, pick, all_.rows, all_.zones->ids());
+    if (!matches.unmatched) return std::move(matches.positions);
+    require_finite(binding_, pick, all_.rows, written.key);
+    const std::uint32_t row = all_.rows[matches.unmatched.first];
+    refuse("{}: {} gives an alternative that {} does not have: {}{}. Add its row, or drop such rows with data.keep.",
+           binding_.table().place(row), written.key, reading_.data.zones().source(),
+           describe_cells(binding_, pick, row), such(matches.unmatched.count));
+  }
+
   /// A later pick may be missing.
   [[nodiscard]] Indices where_given(NodeId pick) const {
     const auto marks = binding_.evaluate(pick, all_.rows);

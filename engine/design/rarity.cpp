@@ -66,8 +66,12 @@ struct Sighting {
 class Surveyor {
  public:
   explicit Surveyor(const Component& component) : component_(component) {
-    for (const Terms::IndexTerms& alternative : component.terms().indices)
+    for (std::size_t index = 0; const Terms::IndexTerms& alternative : component.terms().indices) {
+      for (std::size_t place = first_term_.back(); const Term& term : alternative.terms)
+        term_of_.emplace(index * component.terms().coordinates + term.coordinate, place++);
       first_term_.push_back(first_term_.back() + alternative.terms.size() + 1);
+      ++index;
+    }
     ones_.fill(1);
   }
 
@@ -94,10 +98,8 @@ class Surveyor {
   template <class Visit>
   void for_each_column(const kernels::Group& group, const Visit& visit) const {
     const std::vector<Terms::Term>& own = component_.terms().indices[group.index].terms;
-    for (std::size_t term = 0;
-         const kernels::Column& column : component_.has_zeros() ? group.columns : kernels::Columns()) {
-      while (own[term].coordinate != column.coordinate) ++term;
-      visit(column.values, first_term_[group.index] + term);
+    for (const kernels::Column& column : component_.has_zeros() ? group.columns : kernels::Columns()) {
+      visit(column.values, term_of_.at(group.index * component_.terms().coordinates + column.coordinate));
     }
     visit(nullptr, first_term_[group.index] + own.size());
   }
@@ -115,6 +117,7 @@ class Surveyor {
 
   const Component& component_;
   std::vector<std::size_t> first_term_{0};
+  std::unordered_map<std::size_t, std::size_t> term_of_;  ///< By index and coordinate.
   Rowful ones_;
   Rowful zeros_{};
 };
@@ -122,6 +125,13 @@ class Surveyor {
 }  // namespace
 
 RarityPool find_rarity(const Component& component, std::size_t wanted) {
+  if (const Situations& all = component.situations(); all.zones) {  // Among so many alternatives, few terms are rare.
+    const auto score = [&](std::size_t at) {
+      return all.weight_of(component.packing().situations[at]) / all.observations->total_weight;
+    };
+    return {kernels::sequence(all.count), kernels::tabulate(all.count, [](std::size_t /*at*/) { return 1.0; }),
+            kernels::tabulate(all.count, score)};
+  }
   const std::vector<Pooled> pool = pool_blocks(component.packing(), wanted);
   const Surveyor surveyor(component);
   Tally tally = kernels::reduce(

@@ -31,6 +31,7 @@ class Finder {
       arrange_alternatives(part_.choice.value());
     }
     if (!part_.choice) return std::move(found_);
+    if (part_.choice->zone) found_.zones = std::make_unique<Zones>(reading_, *part_.choice, all_);
     if (part_.is_observed) read_picks(reading_, *part_.choice, found_);
     if (part_.choice->outside) add_outside(*part_.choice, *part_.choice->outside);
     if (part_.is_observed || part_.has_totals) read_marks(reading_, *part_.choice, part_.is_observed, found_);
@@ -188,6 +189,7 @@ class Finder {
     }
     std::vector<NodeId> roots{own.utility, own.available};
     if (part_.is_observed) roots.push_back(own.mark);
+    for (const auto& key : own.keys) roots.push_back(key.second);
     reading_.require_constant(found_, data_parts(binding_.graph(), roots),
                               fmt::format("What the outside alternative {} reads", quote(own.name)));
   }
@@ -239,6 +241,18 @@ std::vector<Situations::Presence> Situations::presence(std::size_t indices) cons
   }
   for (Presence& present : all) present.rows = present.row_list;
   return all;
+}
+
+kernels::Buffer<double> Situations::by_cell(const Binding& binding, std::span<const NodeId> roots) const {
+  kernels::Buffer<double> values(cells(roots.size()));
+  for (std::size_t index = 0; const Presence& present : presence(roots.size())) {
+    binding.scan(roots[index], present.rows, [&](std::size_t position, std::span<const double> stretch) {
+      for (const double value : stretch)
+        values[is_long() ? present.entry(position++) : index * count + position++] = value;
+    });
+    ++index;
+  }
+  return values;
 }
 
 Situations find_situations(const Reading& reading, const Observations& observations, Formulas::Part& part) {

@@ -1,7 +1,7 @@
 // The observations as one part of a model sees them: which it has, their alternatives, and what was observed in them.
 #pragma once
 
-#include "engine/design/observations.hpp"
+#include "engine/design/zones.hpp"
 
 namespace logsum {
 
@@ -11,10 +11,11 @@ struct Situations : Entries {
 
   enum class Observed : std::uint8_t {
     nothing,
-    pick,    ///< One alternative, in `chosen`.
-    level,   ///< In `chosen` too.
-    ranks,   ///< In `marks`, with the first pick in `chosen`.
-    counts,  ///< In `marks`, with the most chosen in `chosen`.
+    pick,     ///< One alternative, in `chosen`.
+    level,    ///< In `chosen` too.
+    ranks,    ///< In `marks`, with the first pick in `chosen`.
+    counts,   ///< In `marks`, with the most chosen in `chosen`.
+    amounts,  ///< With `marks` that are positive where a good is consumed, and such a good in `chosen`.
   };
 
   /// The entries that hold one alternative, or all that are unlabelled.
@@ -37,14 +38,18 @@ struct Situations : Entries {
   /// An outside alternative has an entry too, which repeats another's row. Among unlabelled ones it is the first.
   std::optional<std::size_t> outside;
 
+  /// If these are its alternatives, a situation has a single entry and a single index, and `chosen` is a zone's slot.
+  std::unique_ptr<const Zones> zones;
+
   Observed observed = Observed::nothing;
   /// An alternative is given as its number or, if they are unlabelled, as its position in the situation.
   kernels::Buffer<std::uint32_t> chosen;
-  kernels::Buffer<double> marks;   ///< By `cell`.
-  kernels::Buffer<double> totals;  ///< Of the counts, if the data has them.
-  bool has_shares = false;         ///< Whether any count is not a whole number.
-  std::size_t depth = 0;           ///< Of the longest ranking, not counting a last alternative that is left alone.
-  bool has_worst = false;          ///< Whether any worst pick had a rival.
+  kernels::Buffer<double> marks;    ///< By `cell`.
+  kernels::Buffer<double> amounts;  ///< Likewise.
+  kernels::Buffer<double> totals;   ///< Of the counts, if the data has them.
+  bool has_shares = false;          ///< Whether any count is not a whole number.
+  std::size_t depth = 0;            ///< Of the longest ranking, not counting a last alternative that is left alone.
+  bool has_worst = false;           ///< Whether any worst pick had a rival.
 
   [[nodiscard]] std::size_t observation_of(std::size_t own) const {
     return observation.empty() ? own : observation[own];
@@ -81,6 +86,9 @@ struct Situations : Entries {
       visit(alternative.empty() ? position : alternative[place], place);
     }
   }
+
+  /// An expression of data for each of the part's indices, by `cell`.
+  [[nodiscard]] kernels::Buffer<double> by_cell(const Binding& binding, std::span<const NodeId> roots) const;
 
   /// For each of the part's indices.
   [[nodiscard]] std::vector<Presence> presence(std::size_t indices) const;

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <set>
 
+#include "engine/design/goods_reader.hpp"
 #include "engine/design/outcome_reader.hpp"
 #include "engine/expression/differentiate.hpp"
+#include "engine/expression/explain.hpp"
 #include "engine/families/choices.hpp"
 #include "engine/families/registry.hpp"
 
@@ -26,7 +28,8 @@ std::vector<Specification::Index> utilities_at(std::size_t stage, const Formulas
   std::vector<NodeId*> places;
   indices.reserve(choice.alternatives.size());
   for (const Formulas::Alternative& each : choice.alternatives) {
-    indices.push_back({each.name.empty() ? "an alternative" : quote(each.name), each.utility, true, each.available});
+    indices.push_back(
+        {each.name.empty() ? "an alternative" : quote(each.name), each.utility, true, each.available, each.measures});
     places.push_back(&indices.back().expression);
   }
   if (!choice.written->is_ranking()) return indices;
@@ -34,6 +37,42 @@ std::vector<Specification::Index> utilities_at(std::size_t stage, const Formulas
     return graph[id].kind == Kind::stage ? std::optional(graph.constant(static_cast<double>(stage))) : std::nullopt;
   });
   return indices;
+}
+
+/// The λ with its indices at the levels that a nest's zones have, and those levels.
+std::pair<NodeId, std::string> lambda_in(const Binding& binding, const Formulas::Choice& choice, const Zones& zones,
+                                         Rows members, Graph& graph) {
+  std::map<NodeId, NodeId> literals;
+  std::vector<std::string> levels;
+  NodeId lambda = choice.nests[1].lambda;
+  for (const NodeId index : free_indices(graph, lambda)) {
+    if (!graph[index].is_data()) continue;
+    const auto values = binding.evaluate(index, members);
+    if (const auto other = find_offenders(values.size(), [&](std::size_t at) { return !(values[at] == values[0]); })) {
+      refuse("{}: the index of {} is missing, or varies within a nest, with {}.",
+             zones.data().zones().place(members[other.first]), choice.written->nests[0].lambda.key,
+             describe_cells(binding, index, members[other.first]));
+    }
+    levels.push_back(binding.text(values[0]));
+    literals[index] = Vocabulary::is_code(values[0]) ? graph.text(levels.back()) : graph.constant(values[0]);
+  }
+  graph.rewrite(std::array{&lambda},
+                [&](NodeId id) { return literals.contains(id) ? std::optional(literals[id]) : std::nullopt; });
+  return {lambda, fmt::format("{}", fmt::join(levels, ","))};
+}
+
+std::vector<Formulas::Nest> nests_of_zones(const Binding& binding, const Formulas::Choice& choice, const Zones& zones,
+                                           Graph& graph) {
+  std::vector<Formulas::Nest> tree(1);
+  const std::span starts = zones.nest_starts();
+  for (std::size_t index = 1; index < starts.size(); ++index) {
+    const std::size_t first = starts[index - 1];
+    auto [lambda, level] = lambda_in(binding, choice, zones, zones.rows().subspan(first, starts[index] - first), graph);
+    tree[0].nests.push_back({index});
+    tree.push_back({.declared = 0, .lambda = lambda, .level = std::move(level)});
+    for (std::size_t slot = first; slot < starts[index]; ++slot) tree.back().alternatives.push_back({slot});
+  }
+  return tree;
 }
 
 /// The picks of a ranking, the worst aside. Without observations they are those to simulate.
@@ -91,7 +130,11 @@ void solve_for(const Jet& jet, double target, std::size_t slope, std::vector<dou
 
 std::vector<NodeId*> Blueprint::places() {
   std::vector<NodeId*> all = constants_of(nests);
-  for (Specification::Index& index : specification.indices) all.push_back(&index.expression);
+  for (Specification::Index& index : specification.indices) {
+    all.push_back(&index.expression);
+    for (NodeId& measure : index.measures) all.push_back(&measure);
+  }
+  for (NodeId& scale : specification.scales) all.push_back(&scale);
   for (Specification::Condition& condition : specification.conditions) all.push_back(&condition.test);
   for (Specification::Starts& starts : specification.starts) {
     for (Specification::Start& start : starts) all.push_back(&start.expression);
@@ -110,12 +153,30 @@ std::vector<Blueprint> specify(const Reading& reading, const Observations& obser
     return {std::move(blueprint)};
   }
   const Formulas::Choice& choice = *part.choice;
-  blueprint.nests = choice.nests;
+  blueprint.nests = choice.nest_by ? nests_of_zones(reading.binding, choice, *situations->zones, graph) : choice.nests;
   blueprint.specification.indices = utilities_at(1, choice, graph);
   if (choice.written->is_ranking()) return specify_ranking(std::move(blueprint), graph, wants_all_stages);
   auto pick = choice.nests.empty() ? make_logit() : make_nested_logit(is_crossed(choice.nests));
   blueprint.specification.family = choice.has_counts() ? make_counts(std::move(pick)) : std::move(pick);
   return {std::move(blueprint)};
+}
+
+std::vector<Blueprint> specify_goods(const Reading& reading, const Observations& observations, Formulas::Part& part,
+                                     Graph& graph, Binding& binding, bool forecasts) {
+  const auto situations = std::make_shared<Situations>(find_situations(reading, observations, part));
+  GoodsReader reader(reading, part, {part.is_observed, forecasts, reading.formulas.money.has_value()}, graph, binding,
+                     *situations);
+  std::vector<Blueprint> all;
+  for (Specification& specification : goods_family().specify(reader))
+    all.push_back({.part = &part,
+                   .situations = situations,
+                   .specification = std::move(specification),
+                   .stages = {all.size() + 1, all.size() + 1}});
+  for (std::size_t good = 0; Specification::Index & index : all[0].specification.indices) {
+    const std::vector<NodeId>& asked = part.choice.value().alternatives[good++].measures;
+    index.measures.insert(index.measures.begin(), asked.begin(), asked.end());
+  }
+  return all;
 }
 
 Blueprint specify_membership(const Reading& reading, const Observations& observations, Formulas::Part& part) {

@@ -16,7 +16,7 @@ struct Blueprint {
   /// The picks of a ranking that it covers. If the utilities change from pick to pick, each has a component.
   kernels::Stages stages{1, 1};
 
-  /// Whether it goes on with the ranking of the one before.
+  /// Whether it goes on with the ranking, or the goods, of the one before.
   [[nodiscard]] bool is_continuation() const { return stages.first > 1; }
 
   /// Every expression that may have a parameter.
@@ -26,6 +26,10 @@ struct Blueprint {
 /// A ranking without observations gets only its first stage, unless `wants_all_stages`.
 std::vector<Blueprint> specify(const Reading& reading, const Observations& observations, Formulas::Part& part,
                                Graph& graph, bool wants_all_stages);
+
+/// A component for each factor of the likelihood. `forecasts` says whether the first must be able to.
+std::vector<Blueprint> specify_goods(const Reading& reading, const Observations& observations, Formulas::Part& part,
+                                     Graph& graph, Binding& binding, bool forecasts);
 
 Blueprint specify_membership(const Reading& reading, const Observations& observations, Formulas::Part& part);
 

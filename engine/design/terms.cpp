@@ -60,10 +60,22 @@ class TermMaker {
     return entry->second;
   }
 
+  /// The members of a family that is fixed as a whole stay coordinates, so that a row's own can be looked up.
+  [[nodiscard]] bool is_constant(std::size_t k) const {
+    const auto is_fixed_sibling = [&](std::size_t other) {
+      const auto family = [&](std::size_t which) {
+        return parameters_[which].name.substr(0, parameters_[which].name.find('['));
+      };
+      return other < parameters_.size() && parameters_[other].fixed && family(other) == family(k);
+    };
+    constexpr std::size_t many = 12;
+    return parameters_[k].fixed && !is_fixed_sibling(k + many) && !is_fixed_sibling(k - many);
+  }
+
   void fix(std::span<NodeId> expressions) {
     if (!has_fixed_) return;
     graph_.substitute(expressions, [&](const Node& leaf) {
-      const bool is_fixed = leaf.kind == Kind::parameter && parameters_[leaf.index].fixed;
+      const bool is_fixed = leaf.kind == Kind::parameter && is_constant(leaf.index);
       return is_fixed ? std::optional(graph_.constant(parameters_[leaf.index].start)) : std::nullopt;
     });
   }
@@ -77,6 +89,14 @@ class TermMaker {
     index.remainder_at_start = at_values(graph_, remainder, [&](std::size_t k) { return parameters_[k].start; });
     add_variables(index.remainder, not_convex_);
     has_remainder_ = true;
+  }
+
+  void add_measure(NodeId measure, Terms::IndexTerms& index) const {
+    const auto is_data = [&](NodeId id) { return graph_[id].is_data(); };
+    for (const Program::Input& input : index.measures.emplace_back(graph_, std::array{measure}, is_data).inputs()) {
+      if (input.node.is_data() && !std::ranges::binary_search(index.inputs, input.id))
+        index.inputs.insert(std::ranges::lower_bound(index.inputs, input.id), input.id);
+    }
   }
 
   Terms make_component(const Blueprint& blueprint) {
@@ -97,7 +117,9 @@ class TermMaker {
         ++appearances[coordinate];
         if (!written.is_convex) not_convex_.insert(coordinate);
       }
+      index.lookups = find_lookups(graph_, index.terms);
       if (sum.remainder != Graph::zero) add_remainder(sum.remainder, index);
+      for (const NodeId measure : written.measures) add_measure(measure, index);
     }
     for (const auto& [coordinate, count] : appearances) {
       if (count == terms.indices.size() && specification.family->traits().ignores_common_shift)
@@ -122,7 +144,8 @@ class TermMaker {
   }
 
   kernels::Nesting make_nesting(const Blueprint& blueprint) {
-    kernels::Nesting nesting{.alternatives = blueprint.specification.indices.size()};
+    const Zones* zones = blueprint.situations->zones.get();
+    kernels::Nesting nesting{.alternatives = zones != nullptr ? zones->size() : blueprint.specification.indices.size()};
     std::set<std::size_t> placed;
     for (const Formulas::Nest& nest : blueprint.nests) {
       std::optional<std::size_t> lambda;
@@ -197,6 +220,23 @@ class TermMaker {
 };
 
 }  // namespace
+
+std::size_t Terms::IndexTerms::width() const {
+  return static_cast<std::size_t>(std::ranges::count(terms, false, &Term::is_looked_up)) + lookups.size();
+}
+
+std::vector<NodeId> Terms::IndexTerms::needs() const {
+  std::vector<NodeId> parts;
+  for (const Term& term : terms) {
+    if (!term.is_looked_up) parts.push_back(term.column);
+  }
+  for (const Lookup& lookup : lookups) {
+    parts.push_back(lookup.index());
+    parts.insert(parts.end(), lookup.factors().begin(), lookup.factors().end());
+  }
+  parts.push_back(remainder_at_start);
+  return parts;
+}
 
 bool Terms::has_remainder() const {
   return std::ranges::any_of(indices, [](const IndexTerms& each) { return each.remainder.size() > 0; });

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "engine/design/lookup.hpp"
 #include "engine/design/specify.hpp"
 #include "engine/expression/differentiate.hpp"
 #include "kernels/logit.hpp"
@@ -45,19 +46,25 @@ struct Coordinates {
 struct Terms {
   static constexpr std::size_t most_factors = 8;
 
-  struct Term {
-    std::size_t coordinate;
-    NodeId column;
-    std::vector<NodeId> factors;  ///< Whose product is the column.
-  };
+  using Term = logsum::Term;
 
   struct IndexTerms {
     NodeId available = Graph::one;
     std::vector<Term> terms;
+    std::vector<Lookup> lookups;
     Jet remainder;  ///< Of one expression, or of none if the whole index separates.
     NodeId written_remainder = Graph::zero;
-    std::vector<NodeId> inputs;               ///< The expressions of data that the remainder reads, ascending.
+    std::vector<Program> measures;
+    std::vector<NodeId> inputs;  ///< The expressions of data that the remainder and the measures read, ascending.
     NodeId remainder_at_start = Graph::zero;  ///< An expression of data, which is missing where the remainder is.
+
+    [[nodiscard]] std::size_t position_of(NodeId input) const {
+      return std::ranges::lower_bound(inputs, input) - inputs.begin();
+    }
+    /// The most columns that a row has.
+    [[nodiscard]] std::size_t width() const;
+    /// Expressions of data that are all finite where the index is.
+    [[nodiscard]] std::vector<NodeId> needs() const;
   };
 
   std::size_t coordinates = 0;  ///< Of the whole model.

@@ -5,7 +5,6 @@
 
 #include "engine/estimation/saved.hpp"
 #include "engine/estimation/starts.hpp"
-#include "engine/model/columns.hpp"
 #include "engine/support/stopwatch.hpp"
 #include "engine/support/text.hpp"
 #include "engine/support/threads.hpp"
@@ -66,23 +65,6 @@ Results run_each_class_count(const Model& model, const Table& table, const Optio
 }
 
 }  // namespace
-
-std::vector<ColumnRequest> columns_used(const Model& model) {
-  std::vector<ColumnRequest> columns = columns_used(compile(model));
-  // A simulation keeps these too, or the model would refuse it.
-  for (const auto& codes : model.data.missing) {
-    if (!codes.first.empty()) columns.push_back({codes.first});
-  }
-  return columns;
-}
-
-Table read_data(const Model& model, const std::vector<ColumnRequest>& columns, const Options& options) {
-  if (model.data.file.empty()) refuse("{} names no data file. Set data.file, or give --data.", model.source);
-  return with_threads(options.threads,
-                      [&] { return read_table(model.data.file, columns, model.data.dialect, options.interrupt); });
-}
-
-Table read_data(const Model& model, const Options& options) { return read_data(model, columns_used(model), options); }
 
 Results estimate(const Model& model, const Table& table, const Options& options) {
   return with_threads(options.threads, [&] { return run_each_class_count(model, table, options); });

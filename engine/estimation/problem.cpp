@@ -79,7 +79,7 @@ Vector start_of(const Design& design) {
 
 Problem::Problem(const Model& written, const Table& table, const Options& options)
     : model(options.start ? started_from(written, *options.start) : written),
-      design(model, compile(model, &table), table),
+      design(model, compile(model, &table), table, Design::Use::estimation, options.seed),
       simulation(simulation_for(model, options, options.start.get())),
       likelihood(make_likelihood({design, simulation, options.interrupt})),
       start(start_of(design)),

@@ -72,20 +72,23 @@ std::string find_damaged_covariance(const Covariance& rows, const std::vector<Es
   return "";
 }
 
+/// Links in the file's folders are followed first, as they were when it was read.
+std::string lasting_name(const std::filesystem::path& file) {
+  if (file.empty() || file == "-") return "";
+  std::error_code ignored;
+  const std::filesystem::path whole = absolute(file);
+  const bool is_stream = whole.string().starts_with("/dev/");
+  return (is_stream ? whole.parent_path() : weakly_canonical(whole.parent_path(), ignored)) / whole.filename();
+}
+
 }  // namespace
 
-/// Links in the data file's folders are followed first, as they were when it was read.
 Results::Source source_of(const Model& model) {
   const Model::Data& data = model.data;
-  std::filesystem::path file;
-  if (std::error_code ignored; !data.file.empty() && data.file != "-") {
-    const std::filesystem::path whole = absolute(data.file);
-    file =
-        (whole.string().starts_with("/dev/") ? whole.parent_path() : weakly_canonical(whole.parent_path(), ignored)) /
-        whole.filename();
-  }
-  return {model.name, model.source, text_of(model), file.string(),
-          data.keep && data.keep->line == 0 ? data.keep->text : ""};
+  Results::Source source{model.name, model.source, text_of(model), lasting_name(data.file)};
+  if (data.keep && data.keep->line == 0) source.keep = data.keep->text;
+  for (const Model::JoinedTable& table : model.tables) source.table_files.push_back(lasting_name(table.file));
+  return source;
 }
 
 Model started_from(Model model, const Results& results) {
@@ -115,7 +118,8 @@ Model started_from(Model model, const Results& results) {
 std::string find_damage(const Results& results) {
   std::string damage = find_damaged_parameter(results);
   for (const Covariance* covariance : {&results.covariance, &results.robust_covariance}) {
-    if (damage.empty() && results.converged) damage = find_damaged_covariance(*covariance, results.parameters);
+    if (damage.empty() && results.converged && results.calibration.empty())
+      damage = find_damaged_covariance(*covariance, results.parameters);
   }
   return damage;
 }
@@ -137,6 +141,8 @@ Model model_of(const Results& results) {
   }
   model.name = results.model.name;
   model.data.file = results.model.data_file;
+  for (std::size_t index = 0; index < std::min(model.tables.size(), results.model.table_files.size()); ++index)
+    model.tables[index].file = results.model.table_files[index];
   if (!results.model.keep.empty()) model.replace_keep(results.model.keep);
   if (results.simulation.draws > 0 && !results.simulation.is_chosen) model.draws_per_person = results.simulation.draws;
   model.choice.depth = results.depth;

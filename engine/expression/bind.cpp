@@ -54,8 +54,8 @@ std::set<std::uint32_t> text_columns(const Graph& graph, std::span<const NodeId>
 }  // namespace
 
 Binding::Binding(const Graph& graph, std::span<const NodeId> roots, std::span<const NodeId> ids, const Table& table,
-                 const MissingCodes& missing)
-    : graph_(&graph), table_(table), columns_(graph.columns().size()) {
+                 const MissingCodes& missing, Joined joined)
+    : graph_(&graph), table_(table), joined_(std::move(joined)), columns_(graph.columns().size()) {
   const std::vector<NodeId> nodes = graph.reachable(roots);
   vocabulary_ = Vocabulary(case_sensitive_texts(graph, nodes, ids));
   for (const std::string& text : graph.texts()) text_codes_.push_back(vocabulary_.add_literal(text));
@@ -84,14 +84,34 @@ Binding Binding::on(const Graph& copy) const {
   return binding;
 }
 
+void Binding::provide(const Node& leaf, kernels::Buffer<double> cells) {
+  columns_.resize(graph().columns().size());
+  columns_[leaf.index] = {&table_, cells.data()};
+  provided_.push_back(std::make_shared<kernels::Buffer<double>>(std::move(cells)));
+}
+
+Binding Binding::at(const std::function<std::uint32_t(const Table&)>& row_of) const {
+  static constexpr double empty = NAN;
+  Binding binding = *this;
+  for (Column& column : binding.columns_) {
+    if (column.cells == nullptr) continue;
+    const std::uint32_t row = row_of(*column.table);
+    column.cells = row == Table::no_row ? &empty : column.cells + row;
+  }
+  return binding;
+}
+
 Binding::Column& Binding::attach(const Node& leaf, const MissingCodes& missing) {
   Column& column = columns_[leaf.index];
   if (column.cells != nullptr) return column;
-  const Table::Column* source = table_.find(graph().columns()[leaf.index]);
+  const std::string& own_name = graph().columns()[leaf.index];
+  const Table* home = leaf.index < joined_.homes.size() ? joined_.homes[leaf.index] : nullptr;
+  column.table = home != nullptr ? home : &table_;
+  const Table::Column* source = column.table->find(own_name);
   column.cells = source->cells;
   column.has_labels = source->has_labels;
   for (const auto& [name, codes] : missing) {
-    if (!name.empty() && table_.find(name) != source) continue;
+    if (!name.empty() && !is_same_column(name, own_name) && table_.find(name) != source) continue;
     for (const std::string& code : codes) {
       column.missing_texts.push_back(fold(code));
       if (const auto number = parse_number(code, Decimal::likely_point)) column.missing_numbers.push_back(*number);
@@ -102,7 +122,7 @@ Binding::Column& Binding::attach(const Node& leaf, const MissingCodes& missing) 
 
 std::vector<std::size_t> Binding::occurring(const Column& column, Rows rows) const {
   if (!column.has_labels) return {};
-  const std::vector<Table::Label>& labels = table_.labels();
+  const std::vector<Table::Label>& labels = column.table->labels();
   std::vector<std::atomic<bool>> occurs(labels.size());
   kernels::for_each_chunk(rows.size(), kernels::light_grain, [&](std::size_t position, std::size_t end) {
     // These copies stay in registers, which the atomic store would otherwise empty.
@@ -122,29 +142,29 @@ std::vector<std::size_t> Binding::occurring(const Column& column, Rows rows) con
 }
 
 void Binding::encode_labels(Column& column, const std::string& name, bool is_only_text) {
-  if (column.has_labels) column.label_codes.assign(table_.labels().size(), NAN);
-  for (const std::size_t index : occurring(column, Rows::range(0, table_.rows()))) {
-    const Table::Label& label = table_.labels()[index];
-    const bool may_be_missing = table_.marks_missing(label.text, is_only_text);
-    column.label_codes[index] = vocabulary_.add_label(label, may_be_missing, name, table_.source());
+  if (column.has_labels) column.label_codes.assign(column.table->labels().size(), NAN);
+  for (const std::size_t index : occurring(column, Rows::range(0, column.table->rows()))) {
+    const Table::Label& label = column.table->labels()[index];
+    const bool may_be_missing = column.table->marks_missing(label.text, is_only_text);
+    column.label_codes[index] = vocabulary_.add_label(label, may_be_missing, name, column.table->source());
   }
 }
 
 void Binding::encode_dates(Column& column) const {
-  if (column.has_labels) column.dates.assign(table_.labels().size(), NAN);
-  for (const std::size_t index : occurring(column, Rows::range(0, table_.rows())))
-    column.dates[index] = parse_date(table_.labels()[index].text).value_or(NAN);
+  if (column.has_labels) column.dates.assign(column.table->labels().size(), NAN);
+  for (const std::size_t index : occurring(column, Rows::range(0, column.table->rows())))
+    column.dates[index] = parse_date(column.table->labels()[index].text).value_or(NAN);
 }
 
 std::vector<std::string> Binding::labels(const Node& leaf, Rows rows) const {
   const Column& column = columns_[leaf.index];
   const auto is_text = [&](std::size_t index) {
-    return !std::isnan(column.label_codes[index]) && std::isnan(table_.labels()[index].number);
+    return !std::isnan(column.label_codes[index]) && std::isnan(column.table->labels()[index].number);
   };
   const auto texts_in = [&](Rows some) {
     std::vector<std::string> texts;
     for (const std::size_t index : occurring(column, some)) {
-      if (is_text(index)) texts.push_back(table_.labels()[index].text);
+      if (is_text(index)) texts.push_back(column.table->labels()[index].text);
     }
     return texts;
   };
@@ -162,13 +182,13 @@ double Binding::code(NodeId literal) const {
 bool Binding::is_declared_missing(const Node& leaf, double cell) const {
   const Column& column = columns_[leaf.index];
   return std::ranges::count(column.missing_numbers, cell) +
-             std::ranges::count(column.missing_texts, fold(table_.text(cell))) >
+             std::ranges::count(column.missing_texts, fold(column.table->text(cell))) >
          0;
 }
 
 void Binding::load_labelled(const Node& leaf, std::span<const std::uint32_t> rows, std::span<double> values) const {
   const Column& column = columns_[leaf.index];
-  const std::span<const Table::Label> labels = table_.labels();
+  const std::span<const Table::Label> labels = column.table->labels();
   const auto convert = [&](const auto& of_label) {
     std::ranges::transform(rows, values.begin(), [&](std::uint32_t row) {
       const double cell = column.cells[row];

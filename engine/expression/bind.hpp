@@ -16,17 +16,40 @@ namespace logsum {
 /// A survey's own codes for a missing value, by column. Those under the empty name apply to every column.
 using MissingCodes = std::map<std::string, std::vector<std::string>>;
 
+class Binding;
+struct Explanation;
+
+/// The columns that come from other tables than the data.
+struct Joined {
+  /// By column of the graph: the table that has it, if it has other rows than the data, as the zones do. The rows that
+  /// such a column is read in are that table's.
+  std::vector<const Table*> homes;
+  /// Why a column is empty in a row, if that is for want of a row in its own table.
+  std::function<std::optional<Explanation>(const Binding&, const Node& leaf, std::uint32_t row)> explain;
+};
+
 class Binding {
  public:
   /// Binds the leaves below `roots`, and `ids`: columns that only `cells` will read, and texts that must stay distinct.
   /// The table must have them all.
   Binding(const Graph& graph, std::span<const NodeId> roots, std::span<const NodeId> ids, const Table& table,
-          const MissingCodes& missing);
+          const MissingCodes& missing, Joined joined = {});
 
   [[nodiscard]] const Graph& graph() const { return *graph_; }
   /// The same binding for a copy of the graph, which may then grow.
   [[nodiscard]] Binding on(const Graph& copy) const;
+  /// The same binding with a single row, which stands for `row_of(table)` in each table.
+  [[nodiscard]] Binding at(const std::function<std::uint32_t(const Table&)>& row_of) const;
+
+  /// Gives a new leaf of the graph a cell for each of the data's rows.
+  void provide(const Node& leaf, kernels::Buffer<double> cells);
+
   [[nodiscard]] const Table& table() const { return table_; }
+  [[nodiscard]] const Table& table_of(const Node& leaf) const { return *columns_[leaf.index].table; }
+  [[nodiscard]] const Joined& joined() const { return joined_; }
+
+  /// One leaf in padded rows.
+  [[nodiscard]] Operand load(const Node& leaf, Rows rows, bool are_consecutive, kernels::Arena& arena) const;
 
   /// Runs a program of data alone on padded rows.
   std::span<const Operand> run(const Program& program, Rows rows, kernels::Arena& arena) const;
@@ -59,6 +82,7 @@ class Binding {
 
  private:
   struct Column {
+    const Table* table = nullptr;
     const double* cells = nullptr;
     bool has_labels = false;
     std::vector<std::wstring> missing_texts;
@@ -73,11 +97,12 @@ class Binding {
   void encode_labels(Column& column, const std::string& name, bool is_only_text);
   void encode_dates(Column& column) const;
   void load_labelled(const Node& leaf, std::span<const std::uint32_t> rows, std::span<double> values) const;
-  [[nodiscard]] Operand load(const Node& leaf, Rows rows, bool are_consecutive, kernels::Arena& arena) const;
 
   const Graph* graph_;
   const Table& table_;
+  Joined joined_;
   std::vector<Column> columns_;
+  std::vector<std::shared_ptr<kernels::Buffer<double>>> provided_;
   Vocabulary vocabulary_;
   std::vector<double> text_codes_;
   std::vector<std::string> notes_;

@@ -18,11 +18,13 @@ std::string written_name(const Graph& graph, const Node& leaf) {
 }
 
 Explanation explain_cell(const Binding& binding, const Node& leaf, std::uint32_t row) {
+  if (auto unjoined = binding.joined().explain ? binding.joined().explain(binding, leaf, row) : std::nullopt)
+    return std::move(*unjoined);
   const std::string& name = binding.graph().columns()[leaf.index];
   const double cell = binding.cells(leaf)[row];
-  const std::string text = binding.table().text(cell);
+  const std::string text = binding.table_of(leaf).text(cell);
   const std::string holds = fmt::format("column {} holds {}", quote(name), quote(text));
-  if (binding.table().marks_missing(text, false) || binding.is_declared_missing(leaf, cell)) {
+  if (binding.table_of(leaf).marks_missing(text, false) || binding.is_declared_missing(leaf, cell)) {
     const std::string written = written_name(binding.graph(), leaf);
     return {text.empty() ? fmt::format("column {} is empty", quote(name)) : holds + ", a missing value",
             fmt::format("give it a value with if(missing({0}), {1}, {0})", written,
@@ -100,7 +102,7 @@ std::string describe_cells(const Binding& binding, std::span<const NodeId> roots
   for (const NodeId id : graph.reachable(roots)) {
     if (!graph[id].reads_cell() || !seen.insert(graph[id].index).second) continue;
     const double cell = binding.cells(graph[id])[row];
-    const std::string text = binding.table().text(cell);
+    const std::string text = binding.table_of(graph[id]).text(cell);
     cells.push_back(fmt::format("{} = {}", graph.columns()[graph[id].index], std::isnan(cell) ? quote(text) : text));
   }
   return cells.empty() ? "constants alone" : list_of(cells, 6);

@@ -54,6 +54,8 @@ double Vocabulary::add_label(const Table::Label& label, bool may_be_missing, con
   return code_of(*word);
 }
 
+bool Vocabulary::is_code(double value) { return value >= code_unit; }
+
 std::string Vocabulary::text(double code) const {
   const double word = code / code_unit - 1;
   const bool is_word = word >= 0 && word < static_cast<double>(words_.size());

@@ -23,6 +23,9 @@ class Vocabulary {
   double add_label(const Table::Label& label, bool may_be_missing, const std::string& column,
                    const std::string& source);
 
+  /// Whether a value is the code of a text, and not a number.
+  [[nodiscard]] static bool is_code(double value);
+
   /// The text of a code, or the shortest form of a number.
   [[nodiscard]] std::string text(double code) const;
   /// Those that no label has matched.

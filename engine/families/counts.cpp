@@ -23,8 +23,6 @@ class Counts : public Family {
                                           : slot_by_slot(request, arena, hessian);
   }
 
-  [[nodiscard]] const Family& of_one_pick() const override { return *pick_; }
-
  private:
   /// The losses with `slot` chosen in every row, which weighs `count` times its own weight.
   kernels::Losses pick(const kernels::LossRequest& request, double slot, const double* count, kernels::Arena& arena,

@@ -1,5 +1,6 @@
 // The nested and the cross-nested logit.
 #include "engine/families/choices.hpp"
+#include "kernels/ragged.hpp"
 
 namespace logsum {
 namespace {
@@ -14,7 +15,7 @@ class NestedLogit : public Family {
 
   kernels::Losses evaluate(const kernels::LossRequest& request, kernels::Arena& arena,
                            kernels::HalfMatrix& hessian) const override {
-    return kernels::nested_logit(request, arena, hessian);
+    return (request.block.is_ragged() ? kernels::ragged_logit : kernels::nested_logit)(request, arena, hessian);
   }
 };
 

@@ -18,11 +18,8 @@ class RankedLogit : public Family {
     return kernels::ranked_logit(request, stages_, arena, hessian);
   }
 
-  [[nodiscard]] const Family& of_one_pick() const override { return *logit_; }
-
  private:
   kernels::Stages stages_;
-  std::shared_ptr<const Family> logit_ = make_logit();
 };
 
 }  // namespace

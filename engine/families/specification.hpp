@@ -17,6 +17,7 @@ struct Specification {
     NodeId expression;
     bool is_convex = false;  ///< Whether the loss is convex in all such indices together, given the others.
     NodeId available = Graph::one;
+    std::vector<NodeId> measures = {};  ///< Further expressions that a prediction needs in its cells.
   };
 
   /// Where the loss has no value, the first of these that is false or missing says why.
@@ -36,6 +37,7 @@ struct Specification {
   std::vector<Index> indices;
   std::vector<Condition> conditions;
   std::vector<Starts> starts;
+  std::vector<NodeId> scales;           ///< If such an expression is a parameter, its t is against 1.
   std::vector<std::string> suspicions;  ///< What the data has that can keep an estimation from an optimum.
 };
 

@@ -17,6 +17,7 @@ bool same_observations(const Results& a, const Results& b) {
 std::string reason_against_any_test(const Results& small, const Results& large) {
   const auto either = [&](const auto& test) { return test(small) || test(large); };
   if (either([](const Results& r) { return !r.converged; })) return "a model is not at an identified optimum";
+  if (either([](const Results& r) { return !r.calibration.empty(); })) return "a calibrated model has no fit";
   if (!same_observations(small, large)) return "they use different observations, or another order of rows";
   if (either([](const Results& r) { return r.has_sampling_weights; }))
     return "with sampling weights the statistic is not chi-squared";

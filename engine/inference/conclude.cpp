@@ -4,6 +4,7 @@
 
 #include "engine/inference/accuracy.hpp"
 #include "engine/inference/findings.hpp"
+#include "engine/inference/scales.hpp"
 #include "engine/inference/statistics.hpp"
 #include "engine/inference/symmetry.hpp"
 #include "kernels/parallel.hpp"
@@ -124,6 +125,7 @@ class Conclusion {
     for (const std::size_t lambda : design_.coordinates().lambdas) {
       if (lambda < results_.parameters.size()) results_.parameters[lambda].tested_against = 1;
     }
+    for (const std::size_t scale : find_scales(design_)) results_.parameters[scale].tested_against = 1;
     if (!diagnosis_) return;
     const auto mark = [&](const Indices& parameters, Status status) {
       for (const Index k : parameters) results_.parameters[k].status = status;
@@ -173,15 +175,16 @@ class Conclusion {
 
   /// In the order declared, and once each, though the tree may have copies. One whose every share is 0 is in no tree.
   void list_nests(Graph& graph, const Component& component) {
-    std::map<std::size_t, NodeId> lambdas;
+    std::map<std::pair<std::size_t, Level>, const Formulas::Nest*> nests;
     for (const Formulas::Nest& nest : component.blueprint().nests) {
-      if (nest.declared) lambdas[*nest.declared] = nest.lambda;
+      if (nest.declared) nests[{*nest.declared, level_of(graph, nest.level)}] = &nest;
     }
-    for (const auto& [declared, lambda] : lambdas) {
+    for (const auto& [position, nest] : nests) {
+      const NodeId lambda = nest->lambda;
       const bool is_by_class = (graph[lambda].depends & on_class) != 0;
       for (std::size_t number = 1; number <= (is_by_class ? design_.classes() : 1); ++number) {
         const NodeId own = graph.in_class(lambda, number);
-        results_.nests.push_back({nest_name(component, declared) + (is_by_class ? fmt::format("[{}]", number) : ""),
+        results_.nests.push_back({nest_name(component, *nest) + (is_by_class ? fmt::format("[{}]", number) : ""),
                                   function(graph, "lambda", own, 1),
                                   function(graph, "mu", graph.apply(Operation::divide, Graph::one, own), 1)});
       }

@@ -17,6 +17,10 @@ struct Covariances {
 
   /// The delta method.
   [[nodiscard]] Estimate estimate(std::string name, double value, const Vector& gradient) const;
+
+  /// The same for many values, with a row of `gradients` for each.
+  [[nodiscard]] std::vector<Estimate> estimates(std::span<const std::string> names, const Vector& values,
+                                                const Matrix& gradients) const;
 };
 
 }  // namespace logsum

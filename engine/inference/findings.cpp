@@ -49,7 +49,8 @@ std::string names_with(const Indices& set, const Results& results, std::string_v
 std::string explain_redundancy(const Design& design, const Redundancy& redundancy, const Indices& set,
                                const Results& results) {
   const std::string names = names_of(set, results);
-  const bool has_lambda = std::ranges::any_of(set, [&](Index k) { return results.parameters[k].tested_against == 1; });
+  const bool has_lambda =
+      std::ranges::any_of(set, [&](Index k) { return std::ranges::count(design.coordinates().lambdas, k) > 0; });
   if (set.size() == 1) {
     const char* example = has_lambda ? "its nest never has two available members"
                                      : "its term is always zero or the same for all alternatives";
@@ -141,7 +142,7 @@ void note_shares(const Design& design, const Component& component, Results& resu
 void note_nests(const Design& design, const Component& component, Results& results) {
   const std::vector<Formulas::Nest>& tree = component.blueprint().nests;
   const auto reported = [&](const Formulas::Nest& nest) {
-    return &*std::ranges::find(results.nests, nest_name(component, nest.declared.value()), &Results::Nest::name);
+    return &*std::ranges::find(results.nests, nest_name(component, nest), &Results::Nest::name);
   };
   const auto note = [&](std::string text) {
     if (std::ranges::count(results.notes, text) == 0) results.notes.push_back(std::move(text));
@@ -169,9 +170,11 @@ void note_nests(const Design& design, const Component& component, Results& resul
 
 }  // namespace
 
-std::string nest_name(const Component& component, std::size_t declared) {
+std::string nest_name(const Component& component, const Formulas::Nest& nest) {
   const Formulas::Part& part = component.part();
-  return (part.outcome != nullptr ? part.name() + "." : "") + part.choice.value().written->nests[declared].name;
+  const std::string& name = part.choice.value().written->nests[nest.declared.value()].name;
+  return (part.outcome != nullptr ? part.name() + "." : "") +
+         (nest.level.empty() ? name : member_name(name, {&nest.level, 1}));
 }
 
 void describe_stop(const Design& design, const Ending& ending, Results& results) {
@@ -265,6 +268,12 @@ void add_notes(const Design& design, Results& results) {
     };
     if (std::ranges::none_of(component.blueprint().nests, is_by_class)) note_nests(design, component, results);
     note_shares(design, component, results);
+    std::ranges::copy(component.blueprint().specification.suspicions, std::back_inserter(results.notes));
+    if (const Zones* zones = component.situations().zones.get(); zones != nullptr && zones->is_sampled()) {
+      results.notes.push_back(fmt::format(
+          "Each choice is among a sample of {} of the {} alternatives, and so are the log likelihoods and rho-squared.",
+          grouped(zones->width()), grouped(zones->size())));
+    }
   }
   for (const Estimate& parameter : results.parameters) {
     if (std::isnan(parameter.std_err) || !std::isnan(parameter.robust_std_err)) continue;

@@ -9,7 +9,7 @@
 namespace logsum {
 
 /// As the results name it.
-std::string nest_name(const Component& component, std::size_t declared);
+std::string nest_name(const Component& component, const Formulas::Nest& nest);
 
 /// How a run ended.
 struct Ending {

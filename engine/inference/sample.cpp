@@ -46,6 +46,8 @@ std::uint64_t fingerprint_of(const Design& design, const Component& component) {
     for (const Model::Alternative& alternative : part.choice->written->alternatives)
       ids.push_back(mix(0, alternative.id.text));
   }
+  for (const double id : all.zones ? all.zones->ids() : std::span<const double>())
+    ids.push_back(mix(all.zones->is_sampled() ? all.zones->sample_seed() : 0, design.binding().text(id)));
   kernels::Buffer<double> numbers;
   if (const auto observed = part.keys.find("observed"); all.chosen.empty() && observed != part.keys.end())
     numbers = design.binding().evaluate(observed->second.nodes[0], all.rows);
@@ -59,7 +61,8 @@ std::uint64_t fingerprint_of(const Design& design, const Component& component) {
     if (!numbers.empty()) what = mix(0, bits(numbers[own]));
     if (!all.marks.empty()) {
       all.for_each_alternative(own, ids.size(), [&](std::size_t which, std::size_t cell) {
-        what += (all.is_long() ? 2 * all.rows[cell] + 1 : ids[which]) * (bits(all.marks[cell]) >> 20);
+        what += (all.is_long() ? 2 * all.rows[cell] + 1 : ids[which]) *
+                (bits((all.amounts.empty() ? all.marks : all.amounts)[cell]) >> 20);
       });
     }
     return mix(what + bits(design.observations().frequency_of(all.observation_of(own))), all.rows[entry]);
@@ -84,7 +87,9 @@ void add_shares(std::span<const double> chosen, std::vector<Results::Alternative
 Baseline baseline_of_choice(const Component& component) {
   const Census census = take_census(component);
   Baseline baseline{
-      {}, census.null_log_likelihood(), census.sets.empty() ? NAN : constants_only_log_likelihood(census)};
+      {},
+      census.null_log_likelihood(),
+      census.sets.empty() || !component.situations().amounts.empty() ? NAN : constants_only_log_likelihood(census)};
   std::vector<double> chosen;
   for (const Census::Alternative& counts : census.alternatives) {
     baseline.counts.push_back(
@@ -92,7 +97,10 @@ Baseline baseline_of_choice(const Component& component) {
     chosen.push_back(counts.chosen);
   }
   add_shares(chosen, baseline.counts);
-  return baseline;
+  if (component.situations().observed != Observed::amounts) return baseline;
+  for (Results::Alternative& good : baseline.counts)
+    good.share = static_cast<double>(good.chosen) / static_cast<double>(component.situations().count);
+  return {std::move(baseline.counts)};  // Amounts have a density, and so no null model.
 }
 
 Baseline baseline_of_levels(const Component& component) {

@@ -70,6 +70,15 @@ Vector ChainRule::gradient(std::span<const double> by_coordinate) const {
   return result;
 }
 
+Matrix ChainRule::gradients(const Eigen::Ref<const Matrix>& by_coordinate) const {
+  Matrix result = by_coordinate.leftCols(static_cast<Index>(layout_.variables));
+  for (const auto& anchor : layout_.anchors) result.col(static_cast<Index>(anchor.first)).setZero();
+  for_each_slope([&](std::size_t coordinate, Index parameter, double slope) {
+    result.col(parameter) += slope * by_coordinate.col(static_cast<Index>(coordinate));
+  });
+  return result;
+}
+
 Matrix ChainRule::congruent(const kernels::HalfMatrix& by_coordinate) const {
   Matrix result = optimize::make_square(static_cast<Index>(by_coordinate.size()));
   by_coordinate.write_sum(result.data());

@@ -30,7 +30,10 @@ class ChainRule {
   [[nodiscard]] bool is_defined() const { return is_defined_; }
 
   [[nodiscard]] Vector gradient(std::span<const double> by_coordinate) const;
-  /// Adds the same for a gradient in each row.
+  /// The same for each row of a matrix.
+  [[nodiscard]] Matrix gradients(const Eigen::Ref<const Matrix>& by_coordinate) const;
+
+  /// Adds the same for a gradient in each row of a block.
   void add_gradients(kernels::Columns by_coordinate, kernels::ColumnSum& by_variable, kernels::Arena& arena) const;
   /// Jᵀ M J.
   [[nodiscard]] Matrix congruent(const kernels::HalfMatrix& by_coordinate) const;

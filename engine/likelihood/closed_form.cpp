@@ -15,12 +15,13 @@ class ClosedForm : public Likelihood {
       : Likelihood(setting),
         components_(design().components()),
         size_(coordinates().count),
-        is_single_(components_.size() == 1 && components_[0].situations().observation.empty()) {
+        is_single_(components_.size() == 1 && components_[0].situations().observation.empty()),
+        is_by_block_(is_single_ && components_[0].situations().zones) {
     for (const Component& component : components_) all_.packings.push_back(&component.packing());
   }
 
-  /// Its units are observations. With a single component they are in the order of its packing.
-  [[nodiscard]] std::size_t units() const override { return rows(); }
+  /// Its units are observations. With a single component they are in the order of its packing, or are its blocks.
+  [[nodiscard]] std::size_t units() const override { return is_by_block_ ? all_.packings[0]->blocks.size() : rows(); }
   [[nodiscard]] std::shared_ptr<const optimize::Batch> whole() const override { return parts(1)[0]; }
 
   [[nodiscard]] double cost() const override {
@@ -41,18 +42,25 @@ class ClosedForm : public Likelihood {
   /// Sorted blocks are no random samples, so a sample is packed afresh, in their order.
   [[nodiscard]] std::shared_ptr<const optimize::Batch> subset(const optimize::Sample& sample) const override {
     auto blocks = std::make_shared<Blocks>(*this, Selection{},
-                                           static_cast<double>(sample.units.size()) / static_cast<double>(rows()));
+                                           static_cast<double>(sample.units.size()) / static_cast<double>(units()));
     for (const Component& component : components_) blocks->adopt(pack(component, sample));
     return blocks;
   }
 
   [[nodiscard]] optimize::Pool pool(std::size_t wanted) const override {
+    const auto ones = [&] { return kernels::tabulate(units(), [](std::size_t /*unit*/) { return 1.0; }); };
+    if (is_by_block_) {
+      const std::vector<PackedBlock>& blocks = all_.packings[0]->blocks;
+      const auto weight = [&](std::size_t at) {
+        return std::reduce(blocks[at].weight, blocks[at].weight + blocks[at].rows);
+      };
+      return {kernels::sequence(units()), ones(), kernels::tabulate(units(), weight)};
+    }
     if (is_single_) {
       auto [positions, weights, scores] = find_rarity(components_[0], wanted);
       return {std::move(positions), std::move(weights), std::move(scores)};
     }
-    return {kernels::sequence(rows()), kernels::tabulate(rows(), [](std::size_t /*unit*/) { return 1.0; }),
-            rarity_by_observation(design())};
+    return {kernels::sequence(rows()), ones(), rarity_by_observation(design())};
   }
 
   [[nodiscard]] Vector sums_of_squares(const Vector& x) const override {
@@ -123,6 +131,16 @@ class ClosedForm : public Likelihood {
   }
 
   [[nodiscard]] Packing pack(const Component& component, const optimize::Sample& sample) const {
+    if (is_by_block_) {
+      std::vector<std::uint32_t> situations;
+      std::vector<double> weights;
+      for (std::size_t at = 0; at < sample.units.size(); ++at) {
+        std::ranges::copy(component.packing().blocks[sample.units[at]].situations, std::back_inserter(situations));
+        weights.resize(situations.size(), sample.weights[at]);
+      }
+      return component.packer().pack(
+          kernels::tabulate(situations.size(), [&](std::size_t at) { return situations[at]; }), weights);
+    }
     if (is_single_) {
       const auto& order = component.packing().situations;
       return component.packer().pack(
@@ -280,6 +298,7 @@ class ClosedForm : public Likelihood {
   const std::deque<Component>& components_;
   std::size_t size_;  ///< Of the coordinates.
   bool is_single_;    ///< One component has every observation.
+  bool is_by_block_;  ///< It has zones, and a sample keeps together the trips that share their work.
   Selection all_;
   mutable tbb::enumerable_thread_specific<Frame> frames_;
 };

@@ -18,20 +18,30 @@ void Frame::start(const Component& component, std::size_t rows, std::size_t slot
   block = {rows, slots, groups};
 }
 
-bool Frame::load(const Component& component, const PackedBlock& packed, const ChainRule& point) {
+bool Frame::load(const Component& component, const PackedBlock& stored, const ChainRule& point) {
+  packed_ = &stored;
+  if (stored.is_stub()) {
+    filling_.clear();
+    packed_ = &(filled_ = component.packer().fill(stored, filling_));
+  }
+  const PackedBlock& packed = *packed_;
   start(component, packed.rows, packed.slots, packed.groups.size());
   block.chosen = packed.chosen;
   block.weight = packed.weight;
   block.marks = packed.marks;
   block.starts = packed.starts;
+  block.shared_sets = packed.shared_sets;
   block.in_pairs = packed.in_pairs;
   for (std::size_t index = 0; index < groups.size(); ++index) {
     const kernels::Group& group = groups[index] = packed.groups[index];
     const std::size_t first = group.first_slot * block.rows;
     const double* offset = packed.offset != nullptr ? packed.offset + first : nullptr;
     kernels::combine(group.columns, point.coordinates().data(), offset, utility + first, group.slots * block.rows);
+    if (!group.indexed.empty())
+      kernels::add_indexed(group.indexed, point.coordinates().data(), utility, group.slots * block.rows);
     const auto input = [&](std::size_t position) { return Operand{packed.inputs[index][position], false}; };
-    if (!add_remainder(index, offset, point, input, [](std::size_t /*draw*/) { return Operand{}; })) return false;
+    const auto no_draw = [](std::size_t /*draw*/) { return Operand{}; };
+    if (!add_remainder(index, offset, point, input, no_draw, packed.remainder_key)) return false;
   }
   return true;
 }
@@ -75,12 +85,11 @@ kernels::Losses Frame::evaluate(const ChainRule& point, Order order, kernels::Ha
 kernels::Losses Frame::suppose(double observed, const ChainRule& point) {
   block.chosen = arena.filled(block.rows, observed);
   kernels::HalfMatrix unused;
-  return component_->family().of_one_pick().evaluate(request(point, point.order(), true), arena, unused);
+  return component_->family().evaluate(request(point, point.order(), true), arena, unused);
 }
 
 void Frame::add_second_derivatives(const kernels::Losses& losses, kernels::HalfMatrix& hessian) {
-  const double* pull = block.is_ragged() ? kernels::weighted_ragged_residuals(block, losses, arena)
-                                         : kernels::weighted(block, losses.residual, arena);
+  const double* pull = block.is_ragged() ? losses.residual : kernels::weighted(block, losses.residual, arena);
   for (const SecondDerivative& own : second_derivatives) {
     const kernels::Group& group = groups[own.group];
     const double sum =

@@ -4,6 +4,7 @@
 
 #include "engine/design/component.hpp"
 #include "engine/likelihood/chain_rule.hpp"
+#include "engine/likelihood/remainder_cache.hpp"
 #include "kernels/combinations.hpp"
 
 namespace logsum {
@@ -21,25 +22,29 @@ struct SecondDerivative {
 class Frame {
  public:
   /// Makes the frame of a packed block. Returns false if an index has no value.
-  bool load(const Component& component, const PackedBlock& packed, const ChainRule& point);
+  bool load(const Component& component, const PackedBlock& stored, const ChainRule& point);
+
+  /// The block that was loaded last, filled if it was a stub.
+  [[nodiscard]] const PackedBlock& packed() const { return *packed_; }
 
   /// For others that make frames: `start`, fill `groups` and `utility`, then `add_remainder` for each group.
   void start(const Component& component, std::size_t rows, std::size_t slots, std::size_t groups);
 
   /// Adds the part of a group's index that does not separate. `input(position)` gives its inputs and `draw(variable)`
-  /// its draws. Returns false if it has no value where it is available.
+  /// its draws. `key` is the block's `remainder_key`. Returns false if it has no value where it is available.
   template <class Input, class Draw>
   bool add_remainder(std::size_t group, const double* offset, const ChainRule& point, const Input& input,
-                     const Draw& draw) {
+                     const Draw& draw, std::uint64_t key = 0) {
     const Terms::IndexTerms& index = component_->terms().indices[groups[group].index];
     if (index.remainder.size() == 0) return true;
     const auto load = [&](const Program::Input& leaf) -> Operand {
       if (leaf.node.kind == Kind::draw) return draw(leaf.node.index);
       if (!leaf.node.is_data()) return uniform(point.value_of(leaf.node), arena);
-      return input(static_cast<std::size_t>(std::ranges::lower_bound(index.inputs, leaf.id) - index.inputs.begin()));
+      return input(index.position_of(leaf.id));
     };
     const std::size_t cells = groups[group].slots * block.rows;
-    return absorb(group, offset, index.remainder, index.remainder.program(point.order()).run(cells, arena, load));
+    const auto evaluate = [&] { return index.remainder.program(point.order()).run(cells, arena, load); };
+    return absorb(group, offset, index.remainder, key == 0 ? evaluate() : remainders_.get(key, cells, point, evaluate));
   }
 
   /// Whether its loss may move with any coordinate.
@@ -47,9 +52,11 @@ class Frame {
     return kernels::column_count(block) > 0 || !component_->terms().nesting.nests.empty();
   }
 
+  [[nodiscard]] kernels::LossRequest request(const ChainRule& point, Order order, bool wants_loss) const;
+
   /// Runs the component's family. With `Order::hessian` it adds the second derivatives of the weighted loss.
   kernels::Losses evaluate(const ChainRule& point, Order order, kernels::HalfMatrix& hessian, bool wants_loss = true);
-  /// Runs the family of a single observation, as if `observed` were that in every row.
+  /// Runs the family as if `observed` were that in every row.
   kernels::Losses suppose(double observed, const ChainRule& point);
 
   /// Adds the gradient of the weighted loss.
@@ -69,10 +76,13 @@ class Frame {
 
  private:
   bool absorb(std::size_t group, const double* offset, const Jet& remainder, std::span<const Operand> outputs);
-  [[nodiscard]] kernels::LossRequest request(const ChainRule& point, Order order, bool wants_loss) const;
   void add_second_derivatives(const kernels::Losses& losses, kernels::HalfMatrix& hessian);
 
   const Component* component_ = nullptr;
+  const PackedBlock* packed_ = nullptr;
+  PackedBlock filled_;
+  kernels::Arena filling_;
+  RemainderCache remainders_;
 };
 
 }  // namespace logsum

@@ -101,9 +101,28 @@ void DrawFrames::load_observed(const Component& component, const PackedBlock& pa
   frame_.block.marks = marks;
 }
 
+/// The plain columns, and the member of each indexed one that the cell has.
+static kernels::Columns columns_in(const kernels::Group& group, std::size_t cell, kernels::Arena& arena) {
+  if (group.indexed.empty()) return group.columns;
+  auto* columns = arena.allocate<kernels::Column>(group.columns.size() + group.indexed.size());
+  kernels::Column* end = std::ranges::copy(group.columns, columns).out;
+  for (const kernels::IndexedColumn& column : group.indexed)
+    *end++ = {column.values, column.coordinates[column.levels[cell]]};
+  return {columns, end};
+}
+
+const PackedBlock& DrawFrames::fill(const Component& component, PackedBlock stub, std::size_t row) {
+  stub.situations = stub.situations.subspan(row, 1);
+  filling_.clear();
+  return filled_ = component.packer().fill(stub, filling_);
+}
+
 bool DrawFrames::load_frame(const Component& component, Population::Location location, const ChainRule& point) {
-  const auto [index, row] = location;
-  const PackedBlock& packed = component.packing().blocks[index];
+  const PackedBlock& stored = component.packing().blocks[location.block];
+  const PackedBlock& packed = stored.is_stub() ? fill(component, stored, location.row) : stored;
+  const std::size_t row = stored.is_stub() ? 0 : location.row;
+  packed_ = &packed;
+  row_ = row;
   packed_slots_.clear();
   slot_terms_.clear();
   for (std::size_t slot = 0; slot < packed.slots_in(row); ++slot) {
@@ -111,14 +130,14 @@ bool DrawFrames::load_frame(const Component& component, Population::Location loc
   }
   frame_.start(component, lanes_, packed_slots_.size(), packed_slots_.size());
   frame_.block.weight = weights_;
+  if (stored.is_stub()) frame_.block.alternatives = packed_slots_;
   load_observed(component, packed, row);
   for (std::size_t slot = 0; slot < packed_slots_.size(); ++slot) {
     const std::size_t group_index = std::min(packed_slots_[slot], packed.groups.size() - 1);
     const kernels::Group& group = packed.groups[group_index];
     const std::size_t cell = packed.cell(packed_slots_[slot] - group.first_slot, row);
     frame_.groups[slot] = {group.index, slot, 1, {}};
-    slot_terms_.emplace_back(group.columns, cell);
-    load_slot(slot, group.columns, cell, point);
+    load_slot(slot, slot_terms_.emplace_back(columns_in(group, cell, frame_.arena), cell).first, cell, point);
     const auto input = [&](std::size_t position) {
       return uniform(packed.inputs[group_index][position][cell], frame_.arena);
     };

@@ -56,6 +56,10 @@ class DrawFrames {
   /// The slot of the packed block that each of the frame's slots stands for. The frame has only those that are open.
   [[nodiscard]] std::span<const std::size_t> packed_slots() const { return packed_slots_; }
 
+  /// The block and the row that the current frame comes from.
+  [[nodiscard]] const PackedBlock& packed() const { return *packed_; }
+  [[nodiscard]] std::size_t packed_row() const { return row_; }
+
   std::vector<const double*> draws;  ///< By variable.
 
  private:
@@ -67,6 +71,8 @@ class DrawFrames {
   };
 
   const double* column_of(Operand output);
+  /// The block of one of a stub's situations.
+  const PackedBlock& fill(const Component& component, PackedBlock stub, std::size_t row);
   bool load_frame(const Component& component, Population::Location location, const ChainRule& point);
   void load_observed(const Component& component, const PackedBlock& packed, std::size_t row);
   void load_slot(std::size_t slot, kernels::Columns terms, std::size_t cell, const ChainRule& point);
@@ -79,6 +85,10 @@ class DrawFrames {
   const double* ones_ = nullptr;
   const double* weights_ = nullptr;
   Frame frame_;
+  const PackedBlock* packed_ = nullptr;
+  std::size_t row_ = 0;
+  PackedBlock filled_;
+  kernels::Arena filling_;
   std::vector<std::size_t> packed_slots_;
   std::vector<std::pair<kernels::Columns, std::size_t>>
       slot_terms_;  ///< Each slot's packed columns, and its cell in them.

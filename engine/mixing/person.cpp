@@ -64,6 +64,17 @@ void Person::take_up_in(std::size_t latent_class, std::size_t person, std::size_
           population_->seed_of(person), centring->mirrored);
 }
 
+void Person::take_up_as(std::size_t person, const Person& conditioned) {
+  start(person, conditioned.count_, population_->seed_of(person));
+  weights_ = arena_.copy(conditioned.weights()).data();
+  const std::vector<std::size_t>& known = conditioned.population_->used().between;
+  draws_ = arena_.allocate(population_->used().between.size() * stride_);
+  for (double* own = draws_; const std::size_t variable : population_->used().between) {
+    const std::size_t position = std::ranges::lower_bound(known, variable) - known.begin();
+    own = std::copy_n(conditioned.draws_ + position * conditioned.stride_, stride_, own);
+  }
+}
+
 const double* Person::open_stretch(std::size_t first, double weight) {
   stretch_arena_.clear();
   lanes_ = std::min(stretch, count_ - first);

@@ -36,6 +36,9 @@ class Person {
   /// The same with the nodes that the simulation has for the person in that class, or else with `draws` plain ones.
   void take_up_in(std::size_t latent_class, std::size_t person, std::size_t draws);
 
+  /// The same with the nodes and weights that another workspace has conditioned on other observations.
+  void take_up_as(std::size_t person, const Person& conditioned);
+
   /// The log likelihood of the person's observations under each node. Null if it has no value.
   const double* log_likelihoods(const ChainRule& values);
   /// Reweights the nodes by those, which the caller may know already, and returns the person's log likelihood.
@@ -50,12 +53,13 @@ class Person {
   Matrix moments();
   [[nodiscard]] std::span<double> weights() const { return {weights_, count_}; }
 
-  /// With plain draws: calls `visit(component, situation, frame)` for each of the person's situations and each stretch
-  /// of draws. The frame's weights are those of the draws times `weight`. Returns false if an index has no value.
+  /// With plain draws, or after `take_up_as`: calls `visit(component, situation, frame)` for each of the person's
+  /// situations and each stretch of draws. The frame's weights are those of the draws times `weight`. Returns false if
+  /// an index has no value.
   template <class Visit>
   bool for_each_frame(const ChainRule& point, double weight, const Visit& visit) {
-    weights_ = arena_.filled(stride_, 0.0);
-    std::fill_n(weights_, nodes_, 1 / static_cast<double>(nodes_));
+    if (weights_ == nullptr)
+      std::fill_n(weights_ = arena_.filled(stride_, 0.0), nodes_, 1 / static_cast<double>(nodes_));
     const auto observations = population_->observations(person_);
     for (std::size_t first = 0; first < count_; first += stretch) {
       const double* weights = open_stretch(first, weight);
@@ -68,7 +72,7 @@ class Person {
     return true;
   }
 
-  [[nodiscard]] std::span<const std::size_t> packed_slots() const { return frames_.packed_slots(); }
+  [[nodiscard]] const DrawFrames& frames() const { return frames_; }
 
  private:
   static constexpr std::size_t stretch = 256;

@@ -29,7 +29,9 @@ std::vector<std::size_t> moving_coefficients(const Terms& terms, const Coordinat
 
 bool TasteSpace::suits(const Design& design, const Coordinates& layout) {
   const Component& component = design.components()[0];
-  const auto is_small = [](const PackedBlock& block) { return !block.is_ragged() && block.slots <= most_slots; };
+  const auto is_small = [](const PackedBlock& block) {
+    return !block.is_stub() && !block.is_ragged() && block.slots <= most_slots;
+  };
   return design.components().size() == 1 && component.family().traits().is_plain_logit &&
          !component.terms().has_remainder() && layout.random.jet.slopes().size() >= least_slopes &&
          std::ranges::all_of(component.packing().blocks, is_small) &&

@@ -23,6 +23,9 @@ std::vector<ColumnRequest> columns_used(const Formulas& formulas) {
   for (std::string& name : columns_below(formulas.graph, formulas.data_roots())) requests.push_back({std::move(name)});
   std::vector<NodeId> ids = formulas.ids();
   if (formulas.alternative) ids.push_back(*formulas.alternative);
+  for (const Formulas::Join& join : formulas.joins)
+    std::ranges::copy_if(join.keys, std::back_inserter(ids),
+                         [&](NodeId key) { return formulas.graph[key].reads_cell(); });
   for (std::string& name : columns_below(formulas.graph, ids)) requests.push_back({std::move(name), true});
   if (formulas.column_spots.contains("alternative")) requests.push_back({"alternative"});
   return requests;
@@ -30,11 +33,15 @@ std::vector<ColumnRequest> columns_used(const Formulas& formulas) {
 
 std::vector<std::string> absent_columns(const Graph& graph, std::span<const NodeId> roots, const Table& table) {
   std::vector<std::string> names = columns_below(graph, roots);
-  std::erase_if(names, [&](const std::string& name) { return table.find(name) != nullptr; });
+  std::erase_if(names, [&](const std::string& name) { return table.locate(name).column != nullptr; });
   return names;
 }
 
 void check_columns(const Model& model, const Formulas& formulas, const Table& table) {
+  for (const Model::JoinedTable& joined : model.tables) {
+    if (table.attached(joined.name) == nullptr)
+      refuse("{} needs the table {} with its data.", model.source, quote(joined.name));
+  }
   const std::set<std::string_view> columns(table.names().begin(), table.names().end());
   std::vector<std::string> known = table.names();
   const auto declare = [&](const std::string& name, std::size_t line, std::string_view what) {
@@ -49,7 +56,9 @@ void check_columns(const Model& model, const Formulas& formulas, const Table& ta
   for (const auto& draw : model.draws) declare(draw.name, draw.distribution.line, "draw");
 
   for (const auto& codes : model.data.missing) {
-    if (codes.first.empty() || match_column(codes.first, table.names(), table.source())) continue;
+    if (codes.first.empty() || table.locate(codes.first).table != &table ||
+        match_column(codes.first, table.names(), table.source()))
+      continue;
     refuse("{}: data.missing names {}, which is not a column of {}.{}", model.source, quote(codes.first),
            table.source(), suggestion(codes.first, table.names()));
   }
@@ -60,6 +69,12 @@ void check_columns(const Model& model, const Formulas& formulas, const Table& ta
   std::ranges::copy(formulas.ids(), std::back_inserter(roots));
   if (formulas.alternative) roots.push_back(*formulas.alternative);
   for (const std::string& name : absent_columns(formulas.graph, roots, table)) {
+    if (const Table& other = *table.locate(name).table; &other != &table) {
+      const std::string_view column = JoinedName::of(name).value().column;
+      refuse_at(model, formulas.column_spots.at(name),
+                fmt::format("{} is not a column of {}.{} It has {}.", quote(column), other.source(),
+                            suggestion(column, other.names()), list_of(other.names())));
+    }
     std::string advice = suggestion(name, known);
     if (name == "class") advice = " For latent classes, give their count under [classes].";
     if (advice.empty() && !table.names().empty()) {

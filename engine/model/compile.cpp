@@ -1,9 +1,12 @@
 // From a model's texts to its formulas.
 #include <algorithm>
 
+#include "engine/families/goods.hpp"
 #include "engine/families/registry.hpp"
+#include "engine/model/alternative.hpp"
 #include "engine/model/classes.hpp"
 #include "engine/model/columns.hpp"
+#include "engine/model/joins.hpp"
 #include "engine/model/nests.hpp"
 #include "engine/model/uses.hpp"
 #include "engine/support/text.hpp"
@@ -35,21 +38,28 @@ class Compiler {
         graph_(formulas.graph),
         scope_(model, graph_, formulas.column_spots) {}
 
-  void compile(std::span<const Model::Named> extras) {
+  void compile(const Additions& additions) {
     compile_data();
-    if (model_.choice.exists()) formulas_.parts.push_back({.choice = compile_choice(model_.choice, model_.is_long())});
+    if (model_.choice.exists()) {
+      if (table_ != nullptr) formulas_.named_goods = name_goods(model_, *table_);
+      formulas_.parts.push_back(
+          {.choice = compile_choice(formulas_.named_goods ? *formulas_.named_goods : model_.choice, model_.is_long())});
+    }
+    compile_tables();
     for (const Model::Outcome& outcome : model_.outcomes) formulas_.parts.push_back(compile_outcome(outcome));
     if (model_.classes.count > 0) compile_membership();
     for (const Model::Named& definition : model_.definitions)
       formulas_.definitions.push_back(scope_.meaning(definition.name));
-    for (const Model::Named& extra : extras) formulas_.extras.push_back(scope_.parse(extra.formula, on_data, true));
+    compile_additions(additions);
     for (const Model::Draw& draw : model_.draws) formulas_.draws.push_back(distribution_of(model_, draw.distribution));
     for (const Model::Named& derived : model_.derived) {
       formulas_.derived.push_back(compile_derived(derived.formula));
       scope_.define(derived.name, derived.formula.line, formulas_.derived.back());
     }
     formulas_.index_counts = scope_.index_counts();
-    if (formulas_.column_spots.contains("alternative")) resolve_alternative();
+    if (formulas_.column_spots.contains("alternative")) resolve_alternative(model_, table_, formulas_);
+    settle_joins(model_, formulas_);
+    if (model_.choice.has_amounts()) keep_base(formulas_.parts[0].choice.value());
     if (!formulas_.is_mixed()) return;
     formulas_.attributes = columns_below(graph_, formulas_.roots({&Part::indices, &Part::conditions}));
     formulas_.responses = columns_below(graph_, formulas_.roots({&Part::observations}));
@@ -84,6 +94,46 @@ class Compiler {
     if (data.alternative) formulas_.alternative = id_column(*data.alternative);
   }
 
+  void compile_tables() {
+    for (const Model::JoinedTable& table : model_.tables) {
+      Formulas::Join& join = formulas_.joins.emplace_back(Formulas::Join{table.name, formulas_.joins.size()});
+      if (model_.data.alternatives && model_.data.alternatives->text == table.name) {
+        join.side = Formulas::zones;
+        const std::string id = table.name + "." + table.on[0].name;
+        formulas_.column_spots.emplace(id, Spot{&table.on[0].formula, 0});
+        formulas_.parts[0].choice.value().zone = graph_.as_label(graph_.column(id));
+        continue;
+      }
+      for (const Model::Named& key : table.on) join.keys.push_back(label(key.formula));
+    }
+  }
+
+  void compile_additions(const Additions& additions) {
+    for (const Model::Named& extra : additions.extras)
+      formulas_.extras.push_back(scope_.parse(extra.formula, on_data, true));
+    if (additions.segment != nullptr) formulas_.segment = label(*additions.segment);
+    for (const Formula& measure : additions.measures) {
+      if (!model_.choice.exists())
+        refuse_at(model_, {&measure, 0}, "totals are by alternative, and the model has none.");
+      const NodeId root = scope_.parse(measure, on_data);
+      for (Formulas::Alternative& each : formulas_.parts[0].choice.value().alternatives) each.measures.push_back(root);
+    }
+  }
+
+  void compile_keys(const std::map<std::string, Formula>& written, std::span<const GoodsEntry::Key> keys,
+                    Formulas::Alternative& good) {
+    for (const auto& [name, is_data] : keys) {
+      if (written.contains(name)) good.keys[name] = scope_.parse(written.at(name), is_data ? on_data : on_anything);
+    }
+  }
+
+  static void keep_base(Formulas::Choice& choice) {
+    for (Formulas::Alternative& good : choice.alternatives) {
+      good.base = good.keys;
+      good.base.insert({{"utility", good.utility}, {"available", good.available}});
+    }
+  }
+
   /// Adds the alternative's own keys to those of `shared`.
   Formulas::Alternative compile_alternative(const Model::Alternative& written, Formulas::Alternative shared,
                                             int allowed) {
@@ -96,6 +146,8 @@ class Compiler {
       shared.utility = graph_.apply(Operation::add, shared.utility, scope_.parse(*written.utility, allowed));
     if (written.count) shared.mark = scope_.parse(*written.count, on_data);
     if (written.rank) shared.mark = scope_.parse(*written.rank, on_data);
+    if (written.keys.contains("amount")) shared.mark = scope_.parse(written.keys.at("amount"), on_data);
+    compile_keys(written.keys, goods_family().of_good, shared);
     return shared;
   }
 
@@ -111,7 +163,7 @@ class Compiler {
                                                                                         : Graph::zero};
     std::map<NodeId, const std::string*> owners;
     for (const Model::Alternative& alternative : written.alternatives) {
-      if (alternative.is_outside) choice.outside = choice.alternatives.size();
+      if (alternative.is_outside && is_long) choice.outside = choice.alternatives.size();
       choice.alternatives.push_back(
           compile_alternative(alternative, alternative.is_outside ? unranked : every, allowed));
       const auto [owner, is_new] =
@@ -122,12 +174,18 @@ class Compiler {
     }
     if (!written.is_labelled()) choice.alternatives.push_back(every);
     for (Formulas::Alternative& alternative : choice.alternatives) {
+      compile_keys(written.keys, goods_family().of_choice, alternative);
       if ((graph_[alternative.available].depends & on_class) == 0) continue;
       if (written.worst)
         refuse_at(model_, {&*written.worst, 0}, "a worst pick does not go with availability by class.");
       close_by_class(graph_, model_.classes.count, alternative);
     }
-    choice.nests = compile_nests(model_, written, scope_);
+    if (!written.nests.empty() && written.nests[0].by) {
+      choice.nest_by = label(*written.nests[0].by);
+      choice.nests = {{}, {0, scope_.parse(written.nests[0].lambda, on_parameters | on_class | on_levels)}};
+    } else {
+      choice.nests = compile_nests(model_, written, scope_);
+    }
     return choice;
   }
 
@@ -177,56 +235,6 @@ class Compiler {
     return root;
   }
 
-  /// Gives the built-in name `alternative` its meaning in each alternative. Anywhere else it is a column, as it is
-  /// everywhere if the data has one and the model has no families.
-  void resolve_alternative() {
-    const bool has_families = std::ranges::any_of(formulas_.index_counts, [](std::size_t count) { return count > 0; });
-    const bool is_column = !has_families && table_ != nullptr && table_->find("alternative") != nullptr;
-    for (Part& part : formulas_.parts) {
-      if (is_column || !part.choice) continue;
-      for (Formulas::Alternative& alternative : part.choice->alternatives) resolve_in(alternative);
-    }
-    std::vector<NodeId*> rest = formulas_.select({&Part::indices, &Part::conditions, &Part::observations});
-    for (std::optional<NodeId>* root : {&formulas_.keep, &formulas_.weight, &formulas_.frequency}) {
-      if (*root) rest.push_back(&**root);
-    }
-    for (NodeId& extra : formulas_.extras) rest.push_back(&extra);
-    // Rows of long data know their alternative.
-    const bool is_id_column = formulas_.alternative && table_ != nullptr && table_->find("alternative") == nullptr;
-    replace_alternative(rest, [&](AlternativeAs use) {
-      return read_column(
-          is_id_column ? graph_.leaf(Kind::column, graph_[*formulas_.alternative].index) : graph_.column("alternative"),
-          use);
-    });
-  }
-
-  NodeId read_column(NodeId column, AlternativeAs use) { return use == as_number ? column : graph_.as_label(column); }
-
-  void replace_alternative(std::span<NodeId* const> places, const std::function<NodeId(AlternativeAs)>& meaning) {
-    graph_.rewrite(places, [&](NodeId id) {
-      const Node node = graph_[id];
-      return node.kind == Kind::alternative ? std::optional(meaning(static_cast<AlternativeAs>(node.index)))
-                                            : std::nullopt;
-    });
-  }
-
-  void resolve_in(Formulas::Alternative& alternative) {
-    if (alternative.name.empty() && !formulas_.alternative) return;
-    const NodeId name = graph_.leaf(Kind::name, formulas_.names.size());
-    formulas_.names.push_back(alternative.name);
-    replace_alternative(
-        std::array{&alternative.utility, &alternative.available, &alternative.mark}, [&](AlternativeAs use) {
-          if (alternative.name.empty())
-            return read_column(graph_.leaf(Kind::column, graph_[*formulas_.alternative].index), use);
-          if (use == as_number && graph_[alternative.id].is_text && table_ != nullptr) {
-            refuse_at(
-                model_, formulas_.column_spots.at("alternative"),
-                fmt::format("`alternative` is used as a number, but the id of {} is text.", quote(alternative.name)));
-          }
-          return use == as_name ? name : alternative.id;
-        });
-  }
-
   const Model& model_;
   const Table* table_;
   Formulas& formulas_;
@@ -236,9 +244,9 @@ class Compiler {
 
 }  // namespace
 
-Formulas compile(const Model& model, const Table* table, std::span<const Model::Named> extras) {
+Formulas compile(const Model& model, const Table* table, const Additions& additions) {
   Formulas formulas;
-  Compiler(model, table, formulas).compile(extras);
+  Compiler(model, table, formulas).compile(additions);
   check_uses(model, formulas);
   return formulas;
 }

@@ -1,5 +1,7 @@
 #include "engine/model/formulas.hpp"
 
+#include "engine/model/joins.hpp"
+
 #include <algorithm>
 
 namespace logsum {
@@ -25,6 +27,9 @@ std::vector<NodeId*> of_alternatives(std::optional<Formulas::Choice>& choice, No
 
 std::vector<NodeId*> Formulas::Part::indices() {
   std::vector<NodeId*> places = of_alternatives(choice, &Alternative::utility);
+  for (Alternative& each : choice ? std::span(choice->alternatives) : std::span<Alternative>()) {
+    for (auto& key : each.keys) places.push_back(&key.second);
+  }
   add_keys(keys, Type::index, Type::indices, places);
   return places;
 }
@@ -47,6 +52,14 @@ std::vector<NodeId*> Formulas::Part::observations() {
 
 std::vector<NodeId*> Formulas::Part::constants() {
   return choice ? constants_of(choice->nests) : std::vector<NodeId*>();
+}
+
+std::vector<NodeId*> Formulas::Part::measures() {
+  std::vector<NodeId*> places;
+  for (Alternative& each : choice ? std::span(choice->alternatives) : std::span<Alternative>()) {
+    for (NodeId& measure : each.measures) places.push_back(&measure);
+  }
+  return places;
 }
 
 std::vector<NodeId*> constants_of(std::vector<Formulas::Nest>& nests) {
@@ -82,10 +95,24 @@ std::vector<NodeId> Formulas::ids() const {
 }
 
 std::vector<NodeId> Formulas::data_roots() const {
-  std::vector<NodeId> all = roots({&Part::indices, &Part::conditions, &Part::observations});
-  for (const auto& root : {keep, weight, frequency}) {
+  std::vector<NodeId> all = roots({&Part::indices, &Part::conditions, &Part::observations, &Part::measures});
+  for (const auto& root : {keep, weight, frequency, segment, money}) {
     if (root) all.push_back(*root);
   }
+  for (const Alternative& good :
+       !parts.empty() && parts[0].choice ? std::span(parts[0].choice->alternatives) : std::span<const Alternative>()) {
+    for (const auto& key : good.base) all.push_back(key.second);
+  }
+  if (joins.empty()) return all;
+  if (const auto& choice = parts.empty() ? std::nullopt : parts[0].choice; choice && choice->zone) {
+    all.push_back(*choice->zone);
+    if (choice->nest_by) all.insert(all.end(), {*choice->nest_by, choice->nests[1].lambda});
+  }
+  std::vector<NodeId> readers = ids();
+  readers.insert(readers.end(), all.begin(), all.end());
+  readers.insert(readers.end(), extras.begin(), extras.end());
+  for (const std::size_t join : joins_below(*this, std::move(readers)))
+    all.insert(all.end(), joins[join].keys.begin(), joins[join].keys.end());
   return all;
 }
 

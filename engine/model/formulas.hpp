@@ -20,7 +20,10 @@ struct Formulas {
     NodeId id = Graph::zero;
     NodeId available = Graph::one;
     NodeId utility = Graph::zero;
-    NodeId mark = Graph::zero;  ///< Its rank or its count.
+    NodeId mark = Graph::zero;           ///< Its rank, its count or its amount.
+    std::vector<NodeId> measures;        ///< Expressions of data that a prediction adds up.
+    std::map<std::string, NodeId> keys;  ///< Of a good, with those that all goods share.
+    std::map<std::string, NodeId> base;  ///< Those, `utility` and `available`, which no scenario changes.
   };
 
   struct Member {
@@ -33,6 +36,19 @@ struct Formulas {
     NodeId lambda = Graph::one;
     std::vector<Member> alternatives;
     std::vector<Member> nests;
+    std::string level;  ///< Of the zones in it, if its λ is that level's own.
+  };
+
+  /// Where an expression of data varies, in a choice among zones. Anything else is on the side of the trips.
+  enum Side : std::uint8_t { nowhere = 0, trips = 1, zones = 2, pairs = trips | zones };
+
+  /// A table with the expressions for its keys. One table is joined in several ways where those differ by alternative,
+  /// or in a scenario.
+  struct Join {
+    std::string name;  ///< As in `JoinedName`.
+    std::size_t table;
+    std::vector<NodeId> keys;  ///< None for the zones themselves.
+    Side side = trips;
   };
 
   struct Choice {
@@ -42,7 +58,9 @@ struct Formulas {
     std::optional<NodeId> worst;
     std::vector<Alternative> alternatives;  ///< Unlabelled ones share the last.
     std::optional<std::size_t> outside;
-    std::vector<Nest> nests;  ///< Empty, or a tree with the root first and each nest before its members.
+    std::vector<Nest> nests;        ///< Empty, or a tree with the root first and each nest before its members.
+    std::optional<NodeId> zone;     ///< The column of the ids, if the alternatives are a table's rows.
+    std::optional<NodeId> nest_by;  ///< What groups those. The tree then has one nest, which stands for all.
 
     [[nodiscard]] bool is_labelled() const { return !alternatives.back().name.empty(); }
     /// For messages.
@@ -66,11 +84,11 @@ struct Formulas {
     std::map<std::string, Key> keys;            ///< Of any other family.
     std::optional<std::size_t> default_family;  ///< The parameter that stands in for a key that is not given.
     bool is_observed = true;                    ///< If not, as in a forecast, nothing reads what was observed.
-    bool has_totals = false;                    ///< Counts then still say how much each situation weighs.
+    bool has_totals = false;  ///< Counts then still say how much each situation weighs, and amounts what it spends.
 
     /// Empty for the model's choice.
     [[nodiscard]] std::string name() const { return outcome != nullptr ? outcome->name : ""; }
-    /// The utilities, or the expressions of the family's keys.
+    /// The utilities, and then the expressions of the family's keys.
     [[nodiscard]] std::vector<NodeId*> indices();
     /// `when`, and the availabilities.
     [[nodiscard]] std::vector<NodeId*> conditions();
@@ -78,16 +96,22 @@ struct Formulas {
     [[nodiscard]] std::vector<NodeId*> observations();
     /// The nests' λ and shares.
     [[nodiscard]] std::vector<NodeId*> constants();
+    [[nodiscard]] std::vector<NodeId*> measures();
   };
 
   Graph graph;
   std::optional<NodeId> keep, weight, frequency;
   std::optional<NodeId> alternative;              ///< A column, as labels,
   std::vector<NodeId> situation, panel, cluster;  ///< like these.
+  std::vector<Join> joins;                        ///< Each after those that its keys read.
+  std::optional<NodeId> segment;                  ///< What a prediction is broken down by.
+  std::optional<NodeId> money;                    ///< The marginal utility of money, for a prediction of surplus.
   std::vector<Part> parts;
   /// With classes, the utility of belonging to one, as an outcome of each person with the key `index`.
   std::optional<Part> membership;
   std::shared_ptr<const Model::Outcome> written_membership;
+  std::shared_ptr<const Model::Choice>
+      named_goods;                        ///< The model's choice, if the data has named its unlabelled goods.
   std::vector<std::size_t> index_counts;  ///< By parameter: 0 unless it is a family.
   std::vector<std::string> names;         ///< Those that `Kind::name` leaves stand for.
   std::vector<kernels::Distribution> draws;
@@ -106,7 +130,7 @@ struct Formulas {
   [[nodiscard]] std::vector<NodeId> roots(std::initializer_list<Selection> selections) const;
   /// The columns of all ids but the alternatives'.
   [[nodiscard]] std::vector<NodeId> ids() const;
-  /// Every other expression that reads data.
+  /// Every other expression that reads data, with the keys that these and the ids need.
   [[nodiscard]] std::vector<NodeId> data_roots() const;
   [[nodiscard]] bool has_draws() const;
   /// Whether a person's likelihood is an average, over draws or classes.
@@ -117,9 +141,15 @@ struct Formulas {
 std::vector<NodeId*> constants_of(std::vector<Formulas::Nest>& nests);
 std::vector<NodeId> values_of(std::span<NodeId* const> places);
 
-/// Only with the `table` is it known whether `alternative` is one of its columns. `extras` are further expressions of
-/// data, such as a scenario's.
-Formulas compile(const Model& model, const Table* table = nullptr, std::span<const Model::Named> extras = {});
+/// Expressions of data that a prediction adds to the model's. They must outlive the formulas.
+struct Additions {
+  std::span<const Model::Named> extras;
+  std::span<const Formula> measures;  ///< For each alternative of the model's choice.
+  const Formula* segment = nullptr;
+};
+
+/// Only with the `table` is it known whether `alternative` is one of its columns.
+Formulas compile(const Model& model, const Table* table = nullptr, const Additions& additions = {});
 
 /// The names of those that the likelihood does not use, and which `compile` would refuse.
 std::vector<std::string> unused_parameters(const Model& model);

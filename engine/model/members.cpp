@@ -29,8 +29,6 @@ std::vector<std::string> texts_of(std::span<const Level> levels) {
   return texts;
 }
 
-bool precedes(const Level& a, const Level& b) { return std::tie(a.order, a.text) < std::tie(b.order, b.text); }
-
 }  // namespace
 
 Level level_of(const Graph& graph, std::string text) {
@@ -78,8 +76,7 @@ bool Members::add(NodeId subscript, std::vector<Level> levels, std::vector<doubl
   const bool is_closed = is_closed_ && !model_.parameters[family].members.empty();
   if (is_closed && !families_[family].contains(key)) return false;
   Member& member = families_[family].try_emplace(key, Member{levels}).first->second;
-  if (!is_closed && std::ranges::lexicographical_compare(levels, member.levels, precedes))
-    member.levels = std::move(levels);
+  if (!is_closed && levels < member.levels) member.levels = std::move(levels);
   sightings_[subscript].emplace(std::move(values), key);
   return true;
 }
@@ -103,9 +100,7 @@ void Members::add_known(std::span<const NodeId> roots) {
 std::vector<const Members::Member*> Members::ordered(std::size_t family) const {
   std::vector<const Member*> members;
   for (const auto& entry : families_[family]) members.push_back(&entry.second);
-  std::ranges::sort(members, [](const Member* a, const Member* b) {
-    return std::ranges::lexicographical_compare(a->levels, b->levels, precedes);
-  });
+  std::ranges::sort(members, [](const Member* a, const Member* b) { return a->levels < b->levels; });
   return members;
 }
 

@@ -11,6 +11,9 @@ namespace logsum {
 struct Level {
   std::string text;
   std::pair<int, double> order;  ///< Alternatives, numbers, bands, and then other texts by their letters.
+
+  bool operator==(const Level&) const = default;
+  auto operator<=>(const Level& other) const { return std::tie(order, text) <=> std::tie(other.order, other.text); }
 };
 
 /// A level from the text of a number, a band or a label.

@@ -4,13 +4,16 @@
 #include <cmath>
 
 #include "engine/expression/parse.hpp"
+#include "engine/families/goods.hpp"
 #include "engine/families/registry.hpp"
 #include "engine/model/documents.hpp"
 #include "engine/model/formulas.hpp"
 #include "engine/model/original.hpp"
 #include "engine/model/read_parts.hpp"
+#include "engine/model/read_tables.hpp"
 #include "engine/support/input_file.hpp"
 #include "engine/support/text.hpp"
+#include "engine/table/cells.hpp"
 
 namespace logsum {
 namespace {
@@ -29,29 +32,14 @@ std::vector<std::string> texts_of(const Entry& entry) {
   return texts;
 }
 
-Dialect read_dialect(const Entry& data) {
-  Dialect dialect;
-  if (const auto entry = data.find("separator")) {
-    const std::string text = entry->text() == "\\t" || entry->text() == "tab" ? "\t" : entry->text();
-    if (text.size() != 1 || text.find_first_of("\"\r\n") == 0)
-      entry->fail(R"(must be one character, such as ";", "\t" or " ".)");
-    dialect.separator = text[0];
-  }
-  if (const auto entry = data.find("decimal")) {
-    if (entry->text() != "." && entry->text() != ",") entry->fail(R"(must be "." or ",".)");
-    dialect.decimal = entry->text()[0];
-  }
-  if (const auto entry = data.find("encoding")) dialect.encoding = entry->text();
-  return dialect;
-}
-
 Model::Data read_data_section(const Entry& section, const Documents& documents) {
   section.allow_only({"file", "choice", "worst", "keep", "situation", "alternative", "weight", "frequency", "panel",
-                      "cluster", "missing", "separator", "decimal", "encoding"});
+                      "cluster", "missing", "separator", "decimal", "encoding", "alternatives", "sample"});
   Model::Data data{.keep = section.formula("keep"),
                    .weight = section.formula("weight"),
                    .frequency = section.formula("frequency"),
                    .alternative = section.formula("alternative"),
+                   .alternatives = section.formula("alternatives"),
                    .situation = section.formulas("situation"),
                    .panel = section.formulas("panel"),
                    .cluster = section.formulas("cluster"),
@@ -62,6 +50,7 @@ Model::Data read_data_section(const Entry& section, const Documents& documents) 
   } else if (missing) {
     data.missing[""] = texts_of(*missing);
   }
+  if (const auto sample = section.find("sample")) data.sample = sample->count(max_rows);
   if (data.alternative && data.situation.empty())
     section.fail("has 'alternative', so it needs 'situation' too: the column that says which rows form one choice.");
   return data;
@@ -115,13 +104,6 @@ void declare_default_families(const Model::Outcome& outcome, std::vector<Model::
   }
 }
 
-std::size_t read_count(const Entry& entry, std::size_t most) {
-  const double count = entry.number();
-  if (count < 1 || count > static_cast<double>(most) || count != std::floor(count))
-    entry.fail(fmt::format("must be a whole number from 1 to {}.", grouped(most)));
-  return static_cast<std::size_t>(count);
-}
-
 Model::Draw read_draw(const Entry& entry) {
   if (!entry.is_table()) return {entry.name(), entry.formula()};
   entry.allow_only({"distribution", "per"});
@@ -137,7 +119,7 @@ void give_default_membership(Model& model, std::size_t line) {
 
 void read_classes(const Entry& section, Model& model) {
   section.allow_only({"count", "membership"});
-  model.classes.count = read_count(section.require("count", "the number of classes"), max_classes);
+  model.classes.count = section.require("count", "the number of classes").count(max_classes);
   if (const auto membership = section.formula("membership")) {
     model.classes.membership = *membership;
   } else {
@@ -178,8 +160,21 @@ bool Model::Choice::has(std::optional<Formula> Alternative::*key) const {
          std::ranges::any_of(alternatives, [&](const Alternative& each) { return (each.*key).has_value(); });
 }
 
+bool Model::Choice::has_amounts() const {
+  const auto has_amount = [](const Alternative& each) { return each.keys.contains("amount"); };
+  return has_amount(every) || std::ranges::any_of(alternatives, has_amount);
+}
+
 bool Model::Choice::is_labelled() const {
   return std::ranges::count(alternatives, false, &Alternative::is_outside) > 0;
+}
+
+Model::JoinedTable& Model::table_called(std::string_view wanted) {
+  std::vector<std::string> known;
+  for (JoinedTable& table : tables) {
+    if (known.emplace_back(table.name) == wanted) return table;
+  }
+  refuse("{} has no [tables.{}].{}", source, wanted, suggestion(wanted, known));
 }
 
 std::string Model::place(std::size_t line) const {
@@ -208,28 +203,31 @@ Model parse_model(std::string text, std::string source, const std::filesystem::p
   const Documents documents(model, text, folder);
   const Entry root = documents.root();
   root.allow_only({"name", "extends", "data", "definitions", "parameters", "every_alternative", "alternatives", "nests",
-                   "outcomes", "draws", "simulation", "classes", "derived"});
+                   "outcomes", "draws", "simulation", "classes", "derived", "tables", "labels", goods_family().name});
   const auto name = root.find("name");
   model.name = name ? name->text() : std::filesystem::path(model.source).stem().string();
 
   const toml::table nothing;
   const Entry data = root.find("data").value_or(Entry(model, {{&nothing, 0}}, "data", "data"));
   model.data = read_data_section(data, documents);
-  model.choice = read_choice(data, root, model.is_long() ? &model.data : nullptr);
+  for (const Entry& entry : root.entries("tables")) model.tables.push_back(read_table_section(entry, documents));
+  model.choice = read_choice(data, root, model.data);
   for (const Entry& entry : root.entries("outcomes")) model.outcomes.push_back(read_outcome(entry, model.data));
   model.definitions = named_formulas(root, "definitions");
   for (const Entry& entry : root.entries("draws")) model.draws.push_back(read_draw(entry.alone()));
   model.derived = named_formulas(root, "derived");
   if (const auto simulation = root.find("simulation")) {
     simulation->allow_only({"draws"});
-    model.draws_per_person = read_count(simulation->require("draws", "their number for each person"), max_draws);
+    model.draws_per_person = simulation->require("draws", "their number for each person").count(max_draws);
   }
   for (const Entry& entry : root.entries("parameters"))
     model.parameters.push_back(read_parameter(entry.alone(), model));
   for (const Model::Outcome& outcome : model.outcomes) declare_default_families(outcome, model.parameters);
   if (const auto classes = root.find("classes")) read_classes(*classes, model);
 
+  for (const Entry& entry : root.entries("labels")) model.labels[entry.name()] = entry.text();
   check_shape(root, model);
+  check_zones(data, model);
   if (!model.bases.empty()) drop_unused_inheritance(model);
   compile(model);
   model.original = std::make_shared<Model::Original>(Model::Original{std::move(text), model});

@@ -32,6 +32,8 @@ struct Model {
   struct Data {
     std::filesystem::path file;
     std::optional<Formula> keep, weight, frequency, alternative;
+    std::optional<Formula> alternatives;             ///< The table whose rows they are: the zones.
+    std::size_t sample = 0;                          ///< Of the zones, for each situation. 0 is all.
     std::vector<Formula> situation, panel, cluster;  ///< The columns of each id.
     /// Codes by column. Those under the empty name apply to every column.
     std::map<std::string, std::vector<std::string>> missing;
@@ -45,6 +47,17 @@ struct Model {
     Formula formula;
 
     bool operator==(const Named&) const = default;
+  };
+
+  /// A table that is joined to the data by keys.
+  struct JoinedTable {
+    std::string name;
+    std::filesystem::path file;
+    std::vector<Named> on;  ///< Each of its key columns, with the expression that it must equal.
+    std::string lookup;     ///< That numbers the zones of an OMX file.
+    Dialect dialect;
+
+    bool operator==(const JoinedTable&) const = default;
   };
 
   /// One of a family of parameters.
@@ -75,7 +88,8 @@ struct Model {
     std::string name;
     Formula id;
     std::optional<Formula> available, utility, rank, count;
-    bool is_outside = false;  ///< It has no row in long data.
+    bool is_outside = false;                   ///< It has no row in long data. Among goods, it is always consumed.
+    std::map<std::string, Formula> keys = {};  ///< Those of a good, such as its amount.
 
     bool operator==(const Alternative&) const = default;
   };
@@ -85,6 +99,7 @@ struct Model {
     Formula lambda;
     std::vector<Named> members;  ///< Each with its share.
     bool has_shares = false;
+    std::optional<Formula> by;  ///< In place of members: the zones have a nest for each of its levels.
 
     bool operator==(const Nest&) const = default;
   };
@@ -95,10 +110,16 @@ struct Model {
     Alternative every;                      ///< What applies to every alternative.
     std::vector<Alternative> alternatives;  ///< Unlabelled ones are not listed.
     std::vector<Nest> nests;
-    std::size_t depth = 0;  ///< The longest ranking that an estimation found.
+    std::size_t depth = 0;                     ///< The longest ranking that an estimation found.
+    std::map<std::string, Formula> keys = {};  ///< Those that all goods share, such as the budget.
+
+    /// Whether the alternatives are goods, of which people choose how much.
+    [[nodiscard]] bool has_amounts() const;
 
     [[nodiscard]] bool has(std::optional<Formula> Alternative::*key) const;
-    [[nodiscard]] bool exists() const { return !picks.empty() || has(&Alternative::rank) || has(&Alternative::count); }
+    [[nodiscard]] bool exists() const {
+      return !picks.empty() || has(&Alternative::rank) || has(&Alternative::count) || has_amounts();
+    }
     [[nodiscard]] bool is_ranking() const { return picks.size() > 1 || worst || has(&Alternative::rank); }
     [[nodiscard]] bool is_labelled() const;
     bool operator==(const Choice&) const = default;
@@ -134,6 +155,7 @@ struct Model {
   std::vector<std::string> bases;  ///< The files that it extends, the nearest first.
   std::string name;
   Data data;
+  std::vector<JoinedTable> tables;
   std::vector<Named> definitions;
   std::vector<Parameter> parameters;
   Choice choice;
@@ -142,6 +164,7 @@ struct Model {
   std::optional<std::size_t> draws_per_person;  ///< Left out, there are as many as accuracy needs.
   Classes classes;
   std::vector<Named> derived;
+  std::map<std::string, std::string> labels;  ///< What tables call a parameter or a derived value.
 
   /// The file as it was read, and the model that it gave.
   struct Original;
@@ -150,6 +173,9 @@ struct Model {
   [[nodiscard]] bool is_long() const { return !data.situation.empty(); }
   /// Selects other rows than the file does.
   void replace_keep(std::string expression) { data.keep = Formula{std::move(expression), "--keep", 0}; }
+  /// Refuses a name that no `[tables.NAME]` has.
+  JoinedTable& table_called(std::string_view wanted);
+
   /// Such as "model.toml, line 12".
   [[nodiscard]] std::string place(std::size_t line) const;
   bool operator==(const Model&) const = default;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/families/goods.hpp"
 #include "engine/families/registry.hpp"
 #include "engine/support/text.hpp"
 
@@ -10,31 +11,47 @@ namespace {
 
 using Alternative = Model::Alternative;
 
-Alternative read_shared_keys(const Entry& entry) {
+std::map<std::string, Formula> read_keys(const Entry& entry, const std::vector<std::string>& names) {
+  std::map<std::string, Formula> keys;
+  for (const std::string& name : names) {
+    if (auto formula = entry.formula(name)) keys.emplace(name, std::move(*formula));
+  }
+  return keys;
+}
+
+std::vector<std::string> with_names(std::vector<std::string> names, std::span<const GoodsEntry::Key> keys) {
+  std::ranges::transform(keys, std::back_inserter(names), &GoodsEntry::Key::name);
+  return names;
+}
+
+/// `allowed` are the entry's other keys.
+Alternative read_shared_keys(const Entry& entry, std::vector<std::string> allowed) {
+  allowed.insert(allowed.end(), {"available", "utility", "rank", "count", "amount"});
+  entry.allow_only(with_names(std::move(allowed), goods_family().of_good));
   return {.available = entry.formula("available"),
           .utility = entry.formula("utility"),
           .rank = entry.formula("rank"),
-          .count = entry.formula("count")};
+          .count = entry.formula("count"),
+          .keys = read_keys(entry, with_names({"amount"}, goods_family().of_good))};
 }
 
-Alternative read_alternative(const Entry& entry, bool is_long) {
-  entry.allow_only({"id", "available", "utility", "rank", "count", "outside"});
-  Alternative alternative = read_shared_keys(entry);
+Alternative read_alternative(const Entry& entry) {
+  Alternative alternative = read_shared_keys(entry, {"id", "outside"});
   alternative.name = entry.name();
   alternative.id = entry.formula("id").value_or(Formula{entry.name(), entry.key(), entry.line()});
-  if (const auto outside = entry.find("outside")) {
-    alternative.is_outside = outside->boolean();
-    if (alternative.is_outside && !is_long)
-      outside->fail("is for long data. In wide data, give the alternative an id.");
-  }
+  if (const auto outside = entry.find("outside")) alternative.is_outside = outside->boolean();
   return alternative;
 }
 
 Model::Nest read_nest(const Entry& entry) {
-  entry.allow_only({"lambda", "members"});
+  entry.allow_only({"lambda", "members", "by"});
+  const Formula lambda = entry.require("lambda", "the name of its parameter").formula();
+  if (const auto by = entry.formula("by")) {
+    if (entry.find("members")) entry.fail("has both `by` and `members`. Each stands in place of the other.");
+    return {.name = entry.name(), .lambda = lambda, .by = by};
+  }
   const Entry members = entry.require("members", "the alternatives and nests in it").alone();
-  Model::Nest nest{
-      entry.name(), entry.require("lambda", "the name of its parameter").formula(), {}, members.is_table()};
+  Model::Nest nest{entry.name(), lambda, {}, members.is_table()};
   if (nest.has_shares) {
     for (const Entry& member : members.entries()) nest.members.push_back({member.name(), member.formula()});
   } else {
@@ -73,11 +90,38 @@ void check_picks(const Entry& section, const Model::Choice& choice) {
     section.fail("needs the `count` or `rank` of its unlabelled alternatives in [every_alternative].");
 }
 
-void check_alternatives(const Entry& section, const Model::Choice& choice, const Model::Data* long_data) {
-  if (long_data == nullptr && choice.alternatives.size() < 2)
+void check_goods(const Entry& section, const Model::Choice& choice, const Model::Data& data) {
+  const auto has_keys = [](const Alternative& each) { return !each.keys.empty(); };
+  if (!choice.has_amounts()) {
+    if (!choice.keys.empty() || has_keys(choice.every) || std::ranges::any_of(choice.alternatives, has_keys))
+      section.fail("has keys that are for goods, so its alternatives need an `amount`.");
+    for (const Entry& entry : data.situation.empty() ? section.entries("alternatives") : std::vector<Entry>()) {
+      if (const auto outside = entry.find("outside"); outside && outside->boolean())
+        outside->fail("is for long data. In wide data, give the alternative an id.");
+    }
+    return;
+  }
+  if (!choice.picks.empty() || choice.is_ranking() || choice.has(&Alternative::count) || !choice.nests.empty() ||
+      data.alternatives)
+    section.fail("has amounts, which go with no `choice`, `rank`, `count`, nests or data.alternatives.");
+  const bool all_have_one = choice.every.keys.contains("amount");
+  for (const Alternative& each : choice.alternatives) {
+    if (!all_have_one && !each.is_outside && !each.keys.contains("amount"))
+      section.fail(fmt::format("has amounts, so {} needs an `amount` too.", quote(each.name)));
+  }
+  if (!all_have_one && !choice.is_labelled())
+    section.fail("needs the `amount` of its unlabelled goods in [every_alternative].");
+}
+
+void check_alternatives(const Entry& section, const Model::Choice& choice, const Model::Data& data) {
+  if (data.alternatives) return;
+  if (std::ranges::any_of(choice.nests, [](const Model::Nest& nest) { return nest.by.has_value(); }))
+    section.fail("has a nest with `by`, which needs data.alternatives. List the nest's `members` in its place.");
+  if (data.situation.empty() && choice.alternatives.size() < 2)
     section.fail(
-        "needs at least two [alternatives.NAME] sections, or data.situation for data with a row for each alternative.");
-  if (long_data != nullptr && choice.is_labelled() && !long_data->alternative)
+        "needs at least two [alternatives.NAME] sections, or data.situation for data with a row for each alternative, "
+        "or data.alternatives for a table of them.");
+  if (!data.situation.empty() && choice.is_labelled() && !data.alternative)
     section.fail("names its alternatives, so it needs data.alternative: the column that holds each row's id.");
   if (!choice.is_labelled() && !choice.nests.empty())
     section.fail("has nests, so it needs [alternatives.NAME] sections for their members.");
@@ -107,19 +151,20 @@ void read_family_keys(const Entry& entry, std::vector<std::string> allowed, Mode
 
 }  // namespace
 
-Model::Choice read_choice(const Entry& picks, const Entry& section, const Model::Data* long_data) {
+Model::Choice read_choice(const Entry& picks, const Entry& section, const Model::Data& data) {
   Model::Choice choice{picks.formulas("choice"), picks.formula("worst")};
-  if (const auto every = section.find("every_alternative")) {
-    every->allow_only({"available", "utility", "rank", "count"});
-    choice.every = read_shared_keys(*every);
+  if (const auto every = section.find("every_alternative")) choice.every = read_shared_keys(*every, {});
+  if (const auto shared = section.find(goods_family().name)) {
+    shared->allow_only(with_names({}, goods_family().of_choice));
+    choice.keys = read_keys(*shared, with_names({}, goods_family().of_choice));
   }
-  for (const Entry& entry : section.entries("alternatives"))
-    choice.alternatives.push_back(read_alternative(entry, long_data != nullptr));
+  for (const Entry& entry : section.entries("alternatives")) choice.alternatives.push_back(read_alternative(entry));
   for (const Entry& entry : section.entries("nests")) choice.nests.push_back(read_nest(entry));
   if (choice == Model::Choice{}) return choice;
   if (!choice.exists()) picks.fail("needs the key 'choice': what was chosen in each row.");
+  check_goods(section, choice, data);
   check_picks(section, choice);
-  check_alternatives(section, choice, long_data);
+  check_alternatives(section, choice, data);
   return choice;
 }
 
@@ -140,7 +185,8 @@ Model::Outcome read_outcome(const Entry& entry, const Model::Data& data) {
     return outcome;
   }
   entry.allow_only({"family", "when", "per", "choice", "worst", "alternatives", "every_alternative", "nests"});
-  outcome.choice = read_choice(entry, entry, nullptr);
+  outcome.choice = read_choice(entry, entry, {});
+  if (outcome.choice.has_amounts()) entry.fail("cannot have amounts. Write the goods as the model's own alternatives.");
   if (!outcome.choice.exists()) entry.fail("needs the key 'choice', and its alternatives.");
   return outcome;
 }

@@ -5,8 +5,8 @@
 
 namespace logsum {
 
-/// `picks` holds `choice` and `worst`, and `section` the alternatives and nests. `long_data` is null for wide data.
-Model::Choice read_choice(const Entry& picks, const Entry& section, const Model::Data* long_data);
+/// `picks` holds `choice` and `worst`, and `section` the alternatives and nests. An outcome's `data` is empty.
+Model::Choice read_choice(const Entry& picks, const Entry& section, const Model::Data& data);
 
 /// "person", "situation", or nothing if the entry has no `per`.
 std::string read_per(const Entry& entry);

@@ -81,6 +81,13 @@ double Entry::number() const {
   return *value;
 }
 
+std::size_t Entry::count(std::size_t most) const {
+  const double value = number();
+  if (value < 1 || value > static_cast<double>(most) || value != std::floor(value))
+    fail(fmt::format("must be a whole number from 1 to {}.", grouped(most)));
+  return static_cast<std::size_t>(value);
+}
+
 bool Entry::boolean() const {
   if (!node().is_boolean()) fail("must be true or false.");
   return node().as_boolean()->get();

@@ -51,6 +51,8 @@ class Entry {
 
   [[nodiscard]] std::string text() const;
   [[nodiscard]] double number() const;
+  /// A whole number from 1 to `most`.
+  [[nodiscard]] std::size_t count(std::size_t most) const;
   [[nodiscard]] bool boolean() const;
   /// Text, a number, a date, true or false.
   [[nodiscard]] Formula formula() const;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "engine/families/goods.hpp"
 #include "engine/model/original.hpp"
 #include "engine/support/text.hpp"
 
@@ -60,6 +61,7 @@ class Writer {
   std::string write() {
     put("name", model_.name);
     write_data();
+    for (const Model::JoinedTable& table : model_.tables) write_table(table);
     write_named("definitions", model_.definitions);
     open("parameters");
     for (const Model::Parameter& parameter : model_.parameters) write_parameter(parameter);
@@ -67,6 +69,8 @@ class Writer {
     for (const Model::Outcome& outcome : model_.outcomes) write_outcome(outcome);
     write_mixture();
     write_named("derived", model_.derived);
+    if (!model_.labels.empty()) open("labels");
+    for (const auto& [name, label] : model_.labels) put_written(name, written(label));
     return std::move(text_);
   }
 
@@ -107,10 +111,26 @@ class Writer {
     put_written("membership", written(model_.classes.membership));
   }
 
+  void write_file(const std::filesystem::path& file, const Dialect& dialect) {
+    if (decode_utf8(file.string())) put("file", file.string());
+    if (dialect.separator) put("separator", std::string(1, *dialect.separator));
+    if (dialect.decimal) put("decimal", std::string(1, *dialect.decimal));
+    put("encoding", dialect.encoding);
+  }
+
+  void write_table(const Model::JoinedTable& table) {
+    open("tables." + key(table.name));
+    write_file(table.file, table.dialect);
+    put("lookup", table.lookup);
+    std::vector<std::string> keys;
+    for (const auto& [column, formula] : table.on) keys.push_back(key(column) + " = " + written(formula));
+    put_written("on", inline_table(keys));
+  }
+
   void write_data() {
     const Model::Data& data = model_.data;
     open("data");
-    if (decode_utf8(data.file.string())) put("file", data.file.string());
+    write_file(data.file, data.dialect);
     put("choice", model_.choice.picks);
     put("worst", model_.choice.worst);
     put("keep", data.keep);
@@ -120,9 +140,8 @@ class Writer {
     put("frequency", data.frequency);
     put("panel", data.panel);
     put("cluster", data.cluster);
-    if (data.dialect.separator) put("separator", std::string(1, *data.dialect.separator));
-    if (data.dialect.decimal) put("decimal", std::string(1, *data.dialect.decimal));
-    put("encoding", data.dialect.encoding);
+    put("alternatives", data.alternatives);
+    if (data.sample > 0) put_written("sample", std::to_string(data.sample));
     std::vector<std::string> codes;
     for (const auto& [column, own] : data.missing) codes.push_back(key(column) + " = " + written(own));
     const bool is_one_list = codes.size() == 1 && data.missing.contains("");
@@ -145,10 +164,13 @@ class Writer {
     put("available", alternative.available);
     put("rank", alternative.rank);
     put("count", alternative.count);
+    for (const auto& [name, formula] : alternative.keys) put(name, formula);
     put("utility", alternative.utility);
   }
 
   void write_choice(const std::string& prefix, const Model::Choice& choice) {
+    if (!choice.keys.empty()) open(goods_family().name);
+    for (const auto& [name, formula] : choice.keys) put(name, formula);
     if (choice.every != Model::Alternative{}) open(prefix + "every_alternative");
     write_alternative(choice.every);
     for (const Model::Alternative& alternative : choice.alternatives) {
@@ -158,6 +180,8 @@ class Writer {
     for (const Model::Nest& nest : choice.nests) {
       open(prefix + "nests." + key(nest.name));
       put("lambda", nest.lambda);
+      put("by", nest.by);
+      if (nest.by) continue;
       std::vector<std::string> members;
       for (const auto& [name, share] : nest.members)
         members.push_back(nest.has_shares ? key(name) + " = " + written(share) : name);
@@ -191,6 +215,8 @@ std::string text_of(const Model& model) {
   Model now = model;
   now.original.reset();
   now.data.file = read.data.file;
+  for (std::size_t index = 0; index < std::min(now.tables.size(), read.tables.size()); ++index)
+    now.tables[index].file = read.tables[index].file;
   if (now.data.keep && now.data.keep->line == 0) now.data.keep = read.data.keep;
   return now == read ? model.original->text : to_toml(model);
 }

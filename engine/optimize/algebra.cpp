@@ -179,6 +179,25 @@ Matrix outer_square(const Matrix& a) {
   return symmetric_product(bands, bands, Shape::symmetric);
 }
 
+Vector least_squares(const Matrix& a, const Vector& b) {
+  const Vector unit = a.colwise().norm().cwiseMax(std::numeric_limits<double>::min()).cwiseInverse();
+  const Matrix scaled = (a * unit.asDiagonal()).transpose();
+  double ridge = 1e-12;
+  const auto factor = Cholesky::shifted_enough(outer_square(scaled), ridge);
+  return factor ? Vector(unit.cwiseProduct(factor->solve(scaled * b))) : Vector::Zero(a.cols());
+}
+
+Matrix product_with_transpose(const Matrix& a, const Matrix& b) {
+  const Bands negated(a.rows(), b.rows(), Shape::general, [](Index, Index, const Bands::View&) {});
+  kernels::subtract_product(Bands(a, Shape::general).banded(), Bands(b, Shape::general).banded(), Shape::general,
+                            negated.banded());
+  Matrix result(a.rows(), b.rows());
+  for_each_band(a.rows(), [&](Index first, Index count) {
+    result.middleRows(first, count) = -negated.at(first, b.rows()).topRows(count);
+  });
+  return result;
+}
+
 Matrix sandwich(const Matrix& bread, const Matrix& filling) {
   const Bands slice(bread, Shape::general);
   const Bands negated_half(bread.rows(), Shape::general);

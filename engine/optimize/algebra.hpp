@@ -44,6 +44,12 @@ Spectrum spectrum(const Matrix& symmetric);
 /// AAᵀ.
 Matrix outer_square(const Matrix& a);
 
+/// The x that brings Ax nearest to b. Directions that A hardly feels are left out.
+Vector least_squares(const Matrix& a, const Vector& b);
+
+/// ABᵀ.
+Matrix product_with_transpose(const Matrix& a, const Matrix& b);
+
 /// BFB, for symmetric B and F.
 Matrix sandwich(const Matrix& bread, const Matrix& filling);
 

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include <boost/algorithm/string/replace.hpp>
+
+#include "engine/design/design.hpp"
 #include "engine/model/columns.hpp"
 #include "engine/support/text.hpp"
 #include "engine/table/cells.hpp"
@@ -10,11 +13,10 @@
 namespace logsum {
 namespace {
 
-constexpr std::size_t most_named_alternatives = 1000;
-
 /// Data for a forecast often keeps the column, and leaves it empty or fills it with zeros.
-bool is_blank(const Table& table, const std::string& name, bool may_be_zero) {
-  const double* cells = table.require(name).cells;
+bool is_blank(Table::Location column, bool may_be_zero) {
+  const Table& table = *column.table;
+  const double* cells = column.column->cells;
   return std::all_of(cells, cells + table.rows(), [&](double cell) {
     const std::string text = table.text(cell);
     return table.marks_missing(text, true) || (!may_be_zero && parse_number(text, Decimal::likely_point) == 0);
@@ -37,7 +39,9 @@ bool has_observations(Formulas::Part& part, const Graph& graph, const Table& tab
   const std::vector<NodeId> roots = values_of(part.observations());
   if (!absent_columns(graph, roots, table).empty()) return false;
   const std::vector<std::string> columns = columns_below(graph, roots);
-  const auto is_blank_here = [&](const std::string& name) { return is_blank(table, name, may_be_zero(part, graph)); };
+  const auto is_blank_here = [&](const std::string& name) {
+    return is_blank(table.locate(name), may_be_zero(part, graph));
+  };
   if (columns.empty() || !std::ranges::all_of(columns, is_blank_here)) return true;
   notes.push_back(fmt::format("{} {} only blanks or zeros, so the prediction goes without {} and gives no fit.",
                               list_of(columns), columns.size() == 1 ? "holds" : "hold",
@@ -78,32 +82,58 @@ Model fit_to(Model model, const Table& table, std::vector<std::string>& notes) {
     for (Model::Outcome& outcome : model.outcomes) outcome.is_per_person = false;
   }
   model.data.cluster.clear();
+  model.data.sample = 0;
   std::erase_if(model.data.missing,
-                [&](const auto& codes) { return !codes.first.empty() && table.find(codes.first) == nullptr; });
+                [&](const auto& codes) { return !codes.first.empty() && table.locate(codes.first).column == nullptr; });
   return model;
 }
 
-Model with_named_alternatives(Model model, const Table& table) {
-  if (model.choice.is_labelled() || !model.choice.exists() || !model.data.alternative) return model;
-  const Table::Column* column = table.find(without_backquotes(model.data.alternative->text));
-  if (column == nullptr) return model;
-  std::set<std::uint64_t> seen;
-  std::map<std::pair<double, std::string>, std::string> ids;  // Numbers in their order, then texts.
-  for (const double cell : std::span(column->cells, table.rows())) {
-    if (!seen.insert(std::bit_cast<std::uint64_t>(cell)).second || table.text(cell).empty()) continue;
-    if (seen.size() > most_named_alternatives) return model;
-    const std::string text = table.text(cell);
-    const auto number = exact_number(text);
-    // Ids such as 1.1 and 1.10 differ as text, but not as names of alternatives.
-    if (!ids.emplace(std::pair(number.value_or(HUGE_VAL), number ? "" : text), text).second) return model;
+Model with_values(Model model, const Table& table, std::span<const Model::Named> values) {
+  const auto is_member = [](const Model::Named& value) { return value.name.ends_with(']'); };
+  if (std::ranges::any_of(values, is_member)) list_members(model, table);
+  for (const auto& [name, formula] : values) {
+    const std::optional<double> value = parse_number(formula.text, Decimal::likely_point);
+    if (!value) refuse("--set: the parameter {} needs a number, not {}.", quote(name), quote(formula.text));
+    for (double* start : starts_called(model, name, "--set")) *start = *value;
   }
-  std::vector<Model::Alternative>& named = model.choice.alternatives;
-  const auto is_outside = [&](const auto& entry) {
-    return !named.empty() && fold(entry.second) == fold(named[0].id.text);
-  };
-  if (std::ranges::any_of(ids, is_outside)) return model;
-  for (const auto& entry : ids) named.push_back({entry.second, {entry.second, "data.alternative", 0}});
   return model;
+}
+
+std::vector<double*> starts_called(Model& model, const std::string& name, std::string_view option) {
+  std::vector<double*> starts;
+  std::vector<std::string> known;
+  for (Model::Parameter& parameter : model.parameters) {
+    const bool is_whole = known.emplace_back(parameter.name) == name;
+    if (is_whole && parameter.members.empty()) parameter.starts.clear();
+    if (is_whole && parameter.members.empty()) starts.push_back(&parameter.start);
+    for (Model::Member& member : parameter.members) {
+      const bool is_it = is_member_called(known.emplace_back(member_name(parameter.name, member.levels)), name);
+      if (is_it || (is_whole && !is_base(parameter, member.levels))) starts.push_back(&member.start);
+    }
+  }
+  if (starts.empty()) refuse("{}: {} is not a parameter.{}", option, quote(name), suggestion(name, known));
+  return starts;
+}
+
+bool is_member_called(const std::string& member, std::string name) {
+  boost::replace_all(name, ", ", ",");
+  std::erase_if(name, [](char c) { return c == '\'' || c == '"'; });
+  return fold(member) == fold(name);
+}
+
+void list_members(Model& model, const Table& table) {
+  std::vector<std::string> notes;
+  Formulas formulas = compile(model, &table);
+  choose_observed(formulas, table, Observing::levels, notes);
+  const Design design(model, std::move(formulas), table, Design::Use::prediction);
+  std::map<std::string, double> starts;
+  for (const Model::Parameter& member : design.parameters()) starts[member.name] = member.start;
+  for (std::size_t family = 0; family < model.parameters.size(); ++family) {
+    Model::Parameter& declared = model.parameters[family];
+    if (!declared.members.empty()) continue;
+    for (auto& levels : design.members().levels(family))
+      declared.members.push_back({levels, starts.at(member_name(declared.name, levels))});
+  }
 }
 
 void choose_observed(Formulas& formulas, const Table& table, Observing observing, std::vector<std::string>& notes) {
@@ -120,7 +150,7 @@ void choose_observed(Formulas& formulas, const Table& table, Observing observing
     const std::vector<std::string> own = columns_below(graph, values_of(part.observations()));
     const std::vector<std::string> tested = columns_below(graph, {&part.when, 1});
     if (!is_there && std::ranges::find_first_of(tested, own) != tested.end()) part.when = Graph::one;
-    part.has_totals = is_there && part.choice && part.choice->has_counts();
+    part.has_totals = is_there && part.choice && (part.choice->has_counts() || part.choice->written->has_amounts());
     part.is_observed =
         is_there && (observing == Observing::if_possible || (observing == Observing::levels && needs_levels(part)));
   }

@@ -5,12 +5,21 @@
 
 namespace logsum {
 
-/// The model without what prediction cannot or need not have: clusters, and a panel or weights that the table lacks.
-/// Adds a note for weights. Refuses a filter that needs an absent column.
+/// The model without what prediction cannot or need not have: clusters, a sample of zones, and a panel or weights that
+/// the table lacks. Adds a note for weights. Refuses a filter that needs an absent column.
 Model fit_to(Model model, const Table& table, std::vector<std::string>& notes);
 
-/// Unlabelled alternatives named by the ids in the table, so that they have shares, unless there are over 1,000.
-Model with_named_alternatives(Model model, const Table& table);
+/// Gives each family that has no members yet those that it has in the table.
+void list_members(Model& model, const Table& table);
+
+/// Whether a user's name, such as "asc['pt']", is that of a member.
+bool is_member_called(const std::string& member, std::string name);
+
+/// The value of a parameter or a member, or those of a family but for its base. Refuses any other name.
+std::vector<double*> starts_called(Model& model, const std::string& name, std::string_view option);
+
+/// The model with some parameters, members or whole families at other numbers.
+Model with_values(Model model, const Table& table, std::span<const Model::Named> values);
 
 enum class Observing : std::uint8_t {
   if_possible,  ///< Each part whose columns the table has, and does not leave blank.

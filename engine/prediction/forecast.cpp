@@ -1,15 +1,10 @@
-// A family differentiates -ln P(observed). Supposing that an alternative or a level was observed, and weighting each
-// row by its probability, gives minus the gradient of its share; supposing that none was gives the gradient of the
-// logsum.
 #include "engine/prediction/forecast.hpp"
 
 #include "engine/design/faults.hpp"
-#include "engine/mixing/person.hpp"
-#include "engine/prediction/over_classes.hpp"
+#include "engine/prediction/demand.hpp"
+#include "engine/prediction/keeping.hpp"
+#include "engine/prediction/weigher.hpp"
 #include "engine/support/text.hpp"
-#include "kernels/elementwise.hpp"
-#include "kernels/parallel.hpp"
-#include "kernels/products.hpp"
 
 namespace logsum {
 namespace {
@@ -17,213 +12,242 @@ namespace {
 using optimize::Index;
 using Predicts = Family::Predicts;
 
-struct Totals {
-  Vector sums;
-  Matrix gradients;  ///< By coordinate.
+constexpr std::size_t most_sums = 250'000'000;
 
-  Totals& operator+=(const Totals& other) {
-    sums += other.sums;
-    gradients += other.gradients;
+/// As `Tally` fills them, for the segments that have been met.
+struct BySegment : std::map<std::uint32_t, Matrix> {
+  BySegment& operator+=(BySegment& other) {
+    merge(other);
+    for (const auto& [segment, sums] : other) at(segment) += sums;
     return *this;
   }
 };
 
-/// What a frame predicts for each of its rows.
-struct RowForecasts {
-  const double* cells;  ///< By slot or level, and row.
-  const double* logsum = nullptr;
-};
+bool has_measure(const Formulas::Part& part) { return part.choice && !part.choice->alternatives[0].measures.empty(); }
 
 class Forecaster {
  public:
-  Forecaster(const Setting& setting, std::size_t component, const Vector& x, Order order, std::size_t latent_class,
-             std::span<const double> shares)
+  Forecaster(const Setting& setting, std::size_t component, const ShareNames& names, const Vector& x,
+             const Query& query)
       : setting_(setting),
+        design_(setting.design),
         x_(x),
-        shares_(shares),
+        query_(query),
+        names_(names),
         index_(component),
-        component_(setting.design.components()[component]),
+        component_(design_.components()[component]),
         all_(component_.situations()),
+        segments_(design_.observations().segments),
         predicts_(component_.family().traits().predicts),
-        point_(setting.design.coordinates(), x, order, latent_class),
-        named_(std::ssize(quantities(component_))) {
-    if (!point_.is_defined()) refuse_undefined(setting.design, x);
-    const auto zero = [](std::size_t /*index*/) { return 0.0; };
-    result_.cells =
-        kernels::tabulate(all_.cells(predicts_ == Predicts::levels ? named_ : component_.terms().indices.size()), zero);
-    result_.logsum = kernels::tabulate(predicts_ == Predicts::alternatives ? all_.count : 0, zero);
-    result_.total_weight =
-        kernels::sum_of(all_.count, [&](std::size_t own) { return all_.weight_of(own) * all_.total_of(own); });
-  }
+        population_(design_.is_mixed() ? std::make_unique<Population>(design_, setting.simulation) : nullptr),
+        weigher_(design_, all_, population_.get(), query, predicts_ == Predicts::amounts ? Order::value : query.order),
+        quantities_{std::ssize(names.all()), has_measure(component_.part()), predicts_ == Predicts::amounts},
+        order_(predicts_ == Predicts::amounts ? Order::value : query.order),
+        slopes_(order_ == Order::value ? 0 : static_cast<Index>(design_.coordinates().count)) {}
 
-  Forecast run() { return setting_.design.has_draws() ? mixed() : closed_form(); }
-
- private:
-  Forecast closed_form() {
-    tbb::enumerable_thread_specific<Frame> frames;
-    const Packing& packing = component_.packing();
-    return finish(packing.blocks.size(), 30 * packing.cells, [&](std::size_t index, Totals& totals) {
-      const PackedBlock& block = packing.blocks[index];
-      Frame& frame = frames.local();
-      if (!frame.load(component_, block, point_)) refuse_undefined(setting_.design, x_);
-      double* weight = frame.arena.filled(block.rows, 0.0);
-      for (std::size_t row = 0; row < block.situations.size(); ++row) weight[row] = weight_of(block.situations[row]);
-      const RowForecasts own = add(frame, weight, totals);
-      for (std::size_t row = 0; row < block.situations.size(); ++row) {
-        if (own.logsum != nullptr) result_.logsum[block.situations[row]] = own.logsum[row];
-        for (std::size_t slot = 0; slot < width(block.slots_in(row)); ++slot) {
-          if (predicts_ == Predicts::levels || block.is_open(slot, row))
-            cell(block, block.situations[row], slot) = own.cells[block.cell(slot, row)];
-        }
-      }
-    });
-  }
-
-  Forecast mixed() {
-    const Design& design = setting_.design;
-    const std::size_t draws = setting_.simulation.draws;
-    const Population population(design, setting_.simulation);
-    tbb::enumerable_thread_specific<Person> workspaces([&] { return Person(design, population); });
-    return finish(population.size(), 30 * component_.packing().cells * static_cast<double>(draws),
-                  [&](std::size_t index, Totals& totals) {
-                    Person& person = workspaces.local();
-                    person.take_up(index, draws);
-                    const auto add_situation = [&](std::size_t component, std::uint32_t situation, Frame& frame) {
-                      if (component != index_) return;
-                      const std::size_t lanes = frame.block.rows;
-                      const double* shares = frame.block.weight;
-                      const RowForecasts own =
-                          add(frame, kernels::scaled(shares, weight_of(situation), lanes, frame.arena), totals);
-                      if (own.logsum != nullptr) result_.logsum[situation] += kernels::dot(own.logsum, shares, lanes);
-                      const PackedBlock& block =
-                          component_.packing().blocks[population.locate(index_, situation).block];
-                      for (std::size_t slot = 0; slot < width(frame.block.slots); ++slot) {
-                        const std::size_t packed = predicts_ == Predicts::levels ? slot : person.packed_slots()[slot];
-                        cell(block, situation, packed) += kernels::dot(own.cells + slot * lanes, shares, lanes);
-                      }
-                    };
-                    if (!person.for_each_frame(point_, 1, add_situation)) refuse_undefined(design, x_);
-                  });
-  }
-
-  [[nodiscard]] double weight_of(std::size_t own) const {
-    return all_.weight_of(own) * all_.total_of(own) * (shares_.empty() ? 1 : shares_[all_.observation_of(own)]);
-  }
-  [[nodiscard]] std::size_t width(std::size_t slots) const { return predicts_ == Predicts::levels ? named_ : slots; }
-  [[nodiscard]] bool wants_gradients() const { return point_.order() == Order::gradient; }
-
-  double& cell(const PackedBlock& block, std::size_t situation, std::size_t slot) {
-    if (predicts_ == Predicts::levels) return result_.cells[all_.cell(situation, slot)];
-    // Among unlabelled alternatives, an outside one is the first, though a block may have left it out.
-    return result_
-        .cells[all_.cell(situation, all_.is_unlabelled() ? slot + block.groups[0].index : block.groups[slot].index)];
-  }
-
-  RowForecasts add(Frame& frame, const double* weight, Totals& totals) const {
-    if (predicts_ == Predicts::alternatives) return add_alternatives(frame, weight, totals);
-    return predicts_ == Predicts::levels ? add_levels(frame, weight, totals) : add_mean(frame, weight, totals);
-  }
-
-  /// Adds the probabilities of one quantity, given the losses with it observed.
-  void add_share(Frame& frame, const kernels::Losses& losses, const double* probability, const double* weight,
-                 Index quantity, Totals& totals) const {
-    totals.sums[quantity] += kernels::dot(probability, weight, frame.block.rows);
-    if (!wants_gradients()) return;
-    const std::size_t rows = frame.block.rows;
-    frame.block.weight =
-        kernels::scaled(kernels::multiply(probability, weight, rows, frame.arena), -1, rows, frame.arena);
-    frame.add_gradient(losses, totals.gradients.col(quantity).data());
-  }
-
-  RowForecasts add_alternatives(Frame& frame, const double* weight, Totals& totals) const {
-    const std::size_t rows = frame.block.rows;
-    frame.block.weight = weight;
-    const kernels::Losses none = frame.suppose(-1, point_);
-    totals.sums[named_] += kernels::dot(none.logsum, weight, rows);
-    if (wants_gradients()) frame.add_gradient(none, totals.gradients.col(named_).data());
-    for (const kernels::Group& group : frame.groups) {
-      if (static_cast<Index>(group.index) >= named_) continue;
-      const kernels::Losses own =
-          wants_gradients() ? frame.suppose(static_cast<double>(group.first_slot), point_) : none;
-      add_share(frame, own, none.probability + group.first_slot * rows, weight, static_cast<Index>(group.index),
-                totals);
+  Forecast run() {
+    prepare();
+    for (std::size_t number = 0; number < design_.classes(); ++number) {
+      const ChainRule point(design_.coordinates(), x_, order_, number);
+      if (!point.is_defined()) refuse_undefined(design_, x_);
+      BySegment found = design_.has_draws() ? over_people(point) : over_blocks(point);
+      for (; !found.empty(); found.erase(found.begin())) collect(point, found.begin()->first, found.begin()->second);
     }
-    return {none.probability, none.logsum};
-  }
-
-  RowForecasts add_levels(Frame& frame, const double* weight, Totals& totals) const {
-    const std::size_t rows = frame.block.rows;
-    double* probabilities = frame.arena.allocate(named_ * rows);
-    for (Index level = 0; level < named_; ++level) {
-      const kernels::Losses own = frame.suppose(static_cast<double>(level), point_);
-      const Operand exponent{kernels::scaled(own.loss, -1, rows, frame.arena)};
-      kernels::apply(Operation::exp, {exponent, exponent, exponent}, probabilities + level * rows, rows);
-      add_share(frame, own, probabilities + level * rows, weight, level, totals);
-    }
-    return {probabilities};
-  }
-
-  RowForecasts add_mean(Frame& frame, const double* weight, Totals& totals) const {
-    totals.sums[0] += kernels::dot(frame.utility, weight, frame.block.rows);
-    if (wants_gradients())
-      kernels::add_dot_products(frame.groups[0].columns, weight, frame.block.rows, totals.gradients.col(0).data());
-    return {frame.utility};
-  }
-
-  template <class Work>
-  Forecast finish(std::size_t count, double cost, const Work& work) {
-    const Coordinates& layout = setting_.design.coordinates();
-    const auto rows = static_cast<Index>(wants_gradients() ? layout.count : 0);
-    const Totals totals = kernels::reduce(
-        count, leaves_for(cost, static_cast<std::size_t>(rows * named_)),
-        [&] {
-          return Totals{Vector::Zero(named_ + 1), Matrix::Zero(rows, named_ + 1)};
-        },
-        [&](std::size_t begin, std::size_t end, Totals& sum) {
-          for (; begin < end; ++begin) {
-            check_interrupt(setting_.interrupt);
-            work(begin, sum);
-          }
-        });
-    if (totals.sums.hasNaN()) refuse_undefined(setting_.design, x_);
-    result_.means = totals.sums / result_.total_weight;
-    if (predicts_ != Predicts::alternatives) result_.means[named_] = NAN;
-    result_.gradients.resize(wants_gradients() ? static_cast<Index>(layout.variables) : 0, named_ + 1);
-    for (Index column = 0; wants_gradients() && column <= named_; ++column)
-      result_.gradients.col(column) =
-          point_.gradient({totals.gradients.col(column).data(), layout.count}) / result_.total_weight;
     return std::move(result_);
   }
 
+ private:
+  [[nodiscard]] std::uint32_t segment_of(std::size_t situation) const {
+    return segments_.of.empty() ? 0 : segments_.of[all_.observation_of(situation)];
+  }
+
+  void prepare() {
+    if (segments_.names.size() * quantities_.size() * (slopes_ + 1) > most_sums)
+      refuse("{} segments, {} alternatives and {} parameters are too many together. Use fewer segments.",
+             grouped(segments_.names.size()), grouped(names_.size()), grouped(x_.size()));
+    result_.quantities = quantities_;
+    result_.whole = {0, all_.count, Vector::Zero(quantities_.size()),
+                     Matrix::Zero(quantities_.size(), slopes_ > 0 ? x_.size() : 0)};
+    result_.segments.assign(segments_.names.size(), {0, 0, result_.whole.values, result_.whole.gradients});
+    result_.whole.weight = kernels::sum_of(all_.count, [&](std::size_t own) { return weigher_.of(own); });
+    for (std::size_t own = 0; !segments_.of.empty() && own < all_.count; ++own) {
+      result_.segments[segment_of(own)].weight += weigher_.of(own);
+      ++result_.segments[segment_of(own)].situations;
+    }
+    if (!query_.keeps_rows) return;
+    const auto zero = [](std::size_t /*index*/) { return 0.0; };
+    const std::size_t width = predicts_ == Predicts::levels ? names_.size() : component_.terms().indices.size();
+    result_.cells = kernels::tabulate(all_.zones ? 0 : all_.cells(width), zero);
+    result_.logsum = kernels::tabulate(predicts_ == Predicts::alternatives ? all_.count : 0, zero);
+  }
+
+  void collect(const ChainRule& point, std::uint32_t segment, const Matrix& sums) {
+    if (sums.col(slopes_).head(quantities_.surplus()).hasNaN()) refuse_undefined(design_, x_);
+    if (sums.col(slopes_).tail(sums.rows() - quantities_.totals()).hasNaN())
+      refuse("--total has no value in a row whose alternative is available.");
+    const Matrix gradients = slopes_ > 0 ? point.gradients(sums.leftCols(slopes_)) : Matrix(sums.rows(), 0);
+    const auto add_to = [&](Forecast::Sums& own) {
+      own.values += sums.col(slopes_);
+      own.gradients += gradients;
+    };
+    add_to(result_.whole);
+    if (!result_.segments.empty()) add_to(result_.segments[segment]);
+  }
+
+  template <class Work>
+  BySegment sum_over(std::size_t count, double lanes, const Work& work) const {
+    const std::size_t leaves = leaves_for(30 * lanes * component_.packing().cells, quantities_.size() * (slopes_ + 1));
+    const auto add = [&](std::size_t begin, std::size_t end, BySegment& sums) {
+      for (; begin < end; ++begin) {
+        check_interrupt(setting_.interrupt);
+        work(begin, sums);
+      }
+    };
+    return kernels::reduce(
+        count, leaves, [] { return BySegment{}; }, add);
+  }
+
+  BySegment over_blocks(const ChainRule& point) {
+    tbb::enumerable_thread_specific<Frame> frames;
+    const std::vector<PackedBlock>& blocks = component_.packing().blocks;
+    return sum_over(blocks.size(), predicts_ == Predicts::amounts ? static_cast<double>(query_.errors) : 1,
+                    [&](std::size_t index, BySegment& sums) {
+                      Frame& frame = frames.local();
+                      if (!frame.load(component_, blocks[index], point)) refuse_undefined(design_, x_);
+                      add({frame, frame.packed(), blocks[index].situations}, point, sums);
+                    });
+  }
+
+  BySegment over_people(const ChainRule& point) {
+    const std::size_t draws = setting_.simulation.draws;
+    tbb::enumerable_thread_specific<Person> workspaces([&] { return Person(design_, *population_); });
+    return sum_over(population_->size(), static_cast<double>(draws), [&](std::size_t index, BySegment& sums) {
+      Person& person = workspaces.local();
+      const auto known = query_.given != nullptr ? query_.given->find(*population_, index) : std::nullopt;
+      known ? person.take_up_as(index, query_.given->condition(*known, point.latent_class()))
+            : person.take_up(index, draws);
+      const auto add_situation = [&](std::size_t component, std::uint32_t situation, Frame& frame) {
+        const DrawFrames& from = person.frames();
+        if (component == index_)
+          add({frame, from.packed(), {&situation, 1}, from.packed_row(), from.packed_slots(), from.draws}, point, sums);
+      };
+      if (!person.for_each_frame(point, 1, add_situation)) refuse_undefined(design_, x_);
+    });
+  }
+
+  /// Calls `visit(tally, weights)` for each segment that has some of the lanes.
+  template <class Visit>
+  void for_each_segment(const Lanes& lanes, const Factor& shares, BySegment& sums, const Visit& visit) const {
+    const std::span segments(lanes.arena().allocate<std::uint32_t>(lanes.situations.size()), lanes.situations.size());
+    std::ranges::transform(lanes.situations, segments.begin(), [&](std::uint32_t own) { return segment_of(own); });
+    for (std::size_t first = 0; first < segments.size(); ++first) {
+      const std::uint32_t segment = segments[first];
+      if (segment == Situations::none) continue;
+      double* own = lanes.arena().filled(lanes.size(), lanes.are_draws() ? weigher_.of(lanes.situations[0]) : 0.0);
+      for (std::size_t lane = first; lane < segments.size(); ++lane) {
+        if (segments[lane] != segment) continue;
+        own[lane] = weigher_.of(lanes.situations[lane]);
+        segments[lane] = Situations::none;
+      }
+      Tally tally(sums.try_emplace(segment, Matrix::Zero(quantities_.size(), slopes_ + 1)).first->second, lanes, all_,
+                  names_);
+      visit(tally, product(shares, {own}, lanes.size(), lanes.arena()));
+    }
+  }
+
+  void add(const Lanes& lanes, const ChainRule& point, BySegment& sums) {
+    const Factor shares = weigher_.shares(lanes, point);
+    if (predicts_ == Predicts::mean) return add_mean(lanes, shares, sums);
+    if (predicts_ == Predicts::amounts) return add_amounts(lanes, point, shares, sums);
+    if (predicts_ == Predicts::levels) return add_levels(lanes, point, shares, sums);
+    const kernels::LossRequest request = lanes.frame.request(point, point.order(), true);
+    if (lanes.frame.block.is_ragged())
+      return add_choice(lanes, point, kernels::ragged_shares(request, lanes.arena()), shares, sums);
+    const auto predict = request.nesting->nests.empty() ? kernels::logit_shares : kernels::nested_shares;
+    add_choice(lanes, point, predict(request, lanes.arena()), shares, sums);
+  }
+
+  template <class Predicted>
+  void add_choice(const Lanes& lanes, const ChainRule& point, const Predicted& predicted, const Factor& shares,
+                  BySegment& sums) {
+    const std::optional<Factor> in_money = weigher_.in_money(lanes, point);
+    const double* measure = quantities_.has_totals ? lanes.measure(component_, 0, point) : nullptr;
+    for_each_segment(lanes, shares, sums, [&](Tally& tally, const Factor& weights) {
+      tally.add_logsum(quantities_.logsum(), predicted, weights);
+      if (in_money)
+        tally.add_logsum(quantities_.surplus(), predicted, product(weights, *in_money, lanes.size(), lanes.arena()));
+      if (names_.size() == 0) return;
+      tally.add(0, predicted, nullptr, weights);
+      if (measure != nullptr) tally.add(quantities_.totals(), predicted, measure, weights);
+    });
+    if (query_.on_zones)
+      hand_out_zones(lanes, all_.zones->size(), predicted.probability, shares.values, query_.on_zones);
+    if (!query_.keeps_rows) return;
+    keep_by_situation(lanes, predicted.logsum, shares.values, result_.logsum.data());
+    if (!all_.zones) keep_by_cell(lanes, all_, predicted.probability, shares.values, result_.cells.data());
+  }
+
+  /// A family differentiates -ln P(observed), so ∇P = -P ∇loss with that level observed.
+  void add_levels(const Lanes& lanes, const ChainRule& point, const Factor& shares, BySegment& sums) {
+    const std::size_t size = lanes.size();
+    for (std::size_t level = 0; level < names_.size(); ++level) {
+      const kernels::Losses losses = lanes.frame.suppose(static_cast<double>(level), point);
+      double* probability = kernels::scaled(losses.loss, -1, size, lanes.arena());
+      kernels::apply(Operation::exp, {Operand{probability}, Operand{probability}, Operand{probability}}, probability,
+                     size);
+      const kernels::Columns scores = slopes_ > 0 ? lanes.frame.scores(losses) : kernels::Columns();
+      kernels::ColumnSum slopes(design_.coordinates().count, scores.size(), size, lanes.arena());
+      slopes.add(scores, kernels::scaled(probability, -1, size, lanes.arena()));
+      for_each_segment(lanes, shares, sums, [&](Tally& tally, const Factor& weights) {
+        tally.add(static_cast<Index>(level), probability, slopes.columns(), weights);
+      });
+      if (query_.keeps_rows) keep_by_situation(lanes, probability, shares.values, &result_.cells[all_.cell(0, level)]);
+    }
+  }
+
+  void add_amounts(const Lanes& lanes, const ChainRule& point, const Factor& shares, BySegment& sums) {
+    const Family::Demand demand = find_demand(lanes, component_, point, setting_.simulation, query_.errors);
+    const double* measure = quantities_.has_totals ? lanes.measure(component_, 0, point) : nullptr;
+    for_each_segment(lanes, shares, sums, [&](Tally& tally, const Factor& weights) {
+      if (demand.surplus != nullptr) tally.add(quantities_.surplus(), demand.surplus, {}, weights);
+      if (names_.size() == 0) return;
+      tally.add(0, kernels::Shares{demand.amounts}, nullptr, weights);
+      tally.add(quantities_.participation(), kernels::Shares{demand.participation}, nullptr, weights);
+      if (measure != nullptr) tally.add(quantities_.totals(), kernels::Shares{demand.amounts}, measure, weights);
+    });
+    if (query_.keeps_rows) keep_by_cell(lanes, all_, demand.amounts, shares.values, result_.cells.data());
+  }
+
+  void add_mean(const Lanes& lanes, const Factor& shares, BySegment& sums) {
+    const kernels::Columns slopes = slopes_ > 0 ? lanes.frame.groups[0].columns : kernels::Columns();
+    for_each_segment(lanes, shares, sums,
+                     [&](Tally& tally, const Factor& weights) { tally.add(0, lanes.frame.utility, slopes, weights); });
+    if (query_.keeps_rows) keep_by_cell(lanes, all_, lanes.frame.utility, shares.values, result_.cells.data());
+  }
+
   const Setting& setting_;
+  const Design& design_;
   const Vector& x_;
-  std::span<const double> shares_;  ///< Of the class, by observation. Empty without classes.
+  const Query& query_;
+  const ShareNames& names_;
   std::size_t index_;
   const Component& component_;
   const Situations& all_;
+  const Segments& segments_;
   Predicts predicts_;
-  ChainRule point_;
-  Index named_;
+  std::unique_ptr<Population> population_;
+  Weigher weigher_;
+  Quantities quantities_;
+  Order order_;   ///< Amounts have no gradients.
+  Index slopes_;  ///< The coordinates that the sums have gradients in.
   Forecast result_;
 };
 
 }  // namespace
 
-std::vector<std::string> quantities(const Component& component) {
-  if (component.family().traits().predicts == Predicts::mean) return {"mean"};
-  std::vector<std::string> names = component.blueprint().levels.names;
-  if (!component.part().choice) return names;
-  for (const Model::Alternative& alternative : component.part().choice->written->alternatives)
-    names.push_back(alternative.name);
-  return names;
-}
-
-Forecast forecast(const Setting& setting, std::size_t component, const Vector& x, Order order) {
-  const auto in_class = [&](std::size_t number, std::span<const double> shares) {
-    return Forecaster(setting, component, x, order, number, shares).run();
-  };
-  return setting.design.membership() != nullptr ? over_classes(setting, component, x, order, in_class)
-                                                : in_class(0, {});
+Forecast forecast(const Setting& setting, std::size_t component, const ShareNames& names, const Vector& x,
+                  const Query& query) {
+  return Forecaster(setting, component, names, x, query).run();
 }
 
 void refuse_undefined(const Design& design, const Vector& x) {

@@ -1,28 +1,49 @@
-// Probabilities, logsums and means, from the same frames and families as estimation.
+// Probabilities, logsums and means, from the same frames as estimation, in one pass for each class.
 #pragma once
 
 #include "engine/likelihood/likelihood.hpp"
+#include "engine/prediction/keeping.hpp"
+#include "engine/prediction/tally.hpp"
 
 namespace logsum {
 
-/// For one component.
-struct Forecast {
-  /// By `Situations::cell`: the probability of each alternative or level or, for a family that predicts a mean, each
-  /// index.
-  kernels::Buffer<double> cells;
-  kernels::Buffer<double> logsum;  ///< By situation, for a choice.
-  double total_weight = 0;
-  /// Weighted means: of each of the component's `quantities`, and last of the logsum.
-  Vector means;
-  Matrix gradients;  ///< Of each of those, as columns, with `Order::gradient`. They take a pass for each.
+class Posterior;
+
+/// What a forecast is to work out besides the sums.
+struct Query {
+  Order order = Order::value;
+  bool keeps_rows = false;
+  bool values_in_money = false;      ///< By the formulas' `money`.
+  const Posterior* given = nullptr;  ///< Gradients then leave out how it moves with the parameters.
+  std::size_t errors = 256;          ///< To draw for each situation that chooses amounts, in a model without draws.
+  OnZones on_zones = {};             ///< Only in a simulation.
 };
 
-/// The names of the alternatives that have one, or of the levels, or "mean".
-std::vector<std::string> quantities(const Component& component);
+/// For one component.
+struct Forecast {
+  /// Weighted, over some situations.
+  struct Sums {
+    double weight = 0;
+    std::size_t situations = 0;
+    Vector values;     ///< Of each of the quantities.
+    Matrix gradients;  ///< A row for each, with `Order::gradient`.
+  };
+
+  Quantities quantities;
+  Sums whole;
+  std::vector<Sums> segments;
+
+  // These need `keeps_rows`.
+  /// By `Situations::cell`: the probability of each alternative or level or, for a family that predicts a mean, each
+  /// index. Zones have none.
+  kernels::Buffer<double> cells;
+  kernels::Buffer<double> logsum;  ///< By situation, for a choice.
+};
 
 /// The design must not be made for estimation. A mixed model averages over its draws and classes, whatever was
-/// observed.
-Forecast forecast(const Setting& setting, std::size_t component, const Vector& x, Order order);
+/// observed. In a design for simulation, each person is drawn into one class.
+Forecast forecast(const Setting& setting, std::size_t component, const ShareNames& names, const Vector& x,
+                  const Query& query);
 
 [[noreturn]] void refuse_undefined(const Design& design, const Vector& x);
 

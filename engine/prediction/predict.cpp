@@ -1,245 +1,251 @@
 #include "engine/predict.hpp"
 
-#include "engine/design/census.hpp"
 #include "engine/design/labels.hpp"
 #include "engine/estimate.hpp"
 #include "engine/estimation/problem.hpp"
-#include "engine/inference/errors.hpp"
 #include "engine/inference/sample.hpp"
 #include "engine/mixing/integration.hpp"
-#include "engine/model/columns.hpp"
-#include "engine/prediction/applying.hpp"
+#include "engine/prediction/answers.hpp"
 #include "engine/prediction/dependence.hpp"
-#include "engine/prediction/scenario.hpp"
+#include "engine/prediction/posterior.hpp"
+#include "engine/prediction/question.hpp"
+#include "engine/prediction/surplus.hpp"
 #include "engine/prediction/tables.hpp"
 #include "engine/prediction/tastes.hpp"
+#include "engine/prediction/trips.hpp"
 #include "engine/support/threads.hpp"
 
 namespace logsum {
 namespace {
 
-/// Each share's interval takes a pass of its own, so larger choice sets go without.
-constexpr std::size_t largest_set_with_intervals = 64;
-
-Model model_for(const Results& results, const Question& question) {
-  Model model = model_of(results);
-  if (question.keep) model.replace_keep(*question.keep);
-  return model;
-}
-
-bool is_predicted(const Component& component) {
-  return component.family().traits().predicts != Family::Predicts::nothing && !component.blueprint().is_continuation();
-}
-
-bool has_intervals(const Component& component) {
-  const Situations& all = component.situations();
-  const std::size_t set_size = all.is_long() ? all.rows.size() / all.count : component.terms().indices.size();
-  return set_size <= largest_set_with_intervals || all.is_unlabelled();
-}
-
-std::vector<double> observed_in(const Design& design, const Component& component) {
-  const Situations& all = component.situations();
-  if (!component.part().is_observed) return {};
-  if (all.observed == Situations::Observed::level) return component.blueprint().levels.weights;
-  if (!component.part().choice) {
-    const auto values = design.binding().evaluate(component.part().keys.at("observed").nodes[0], all.rows);
-    return {kernels::sum_of(all.count, [&](std::size_t own) { return all.weight_of(own) * values[own]; })};
-  }
-  std::vector<double> counts;
-  for (const Census::Alternative& alternative : take_census(component).alternatives)
-    counts.push_back(alternative.chosen_weight);
-  return counts;
-}
+using optimize::Index;
+using Forecasts = std::map<std::size_t, Forecast>;  // By component.
 
 class Predictor {
  public:
-  Predictor(const Results& results, const Table& table, const Question& question, const Options& options)
+  /// The results are null if the model's starting values are the coefficients.
+  Predictor(Model model, const Results* results, const Table& table, const Question& question, const Options& options)
       : results_(results),
         question_(question),
         table_(table),
         interrupt_(options.interrupt),
-        model_(with_named_alternatives(fit_to(model_for(results, question), table, answer_.notes), table)),
+        asked_(interpret(model, question, &table)),
+        model_(with_values(fit_to(narrowed(std::move(model), question), table, answer_.notes), table, asked_.values)),
         given_draws_(given_draws(model_, options)),
-        simulation_(simulation_for(model_, options, &results)),
-        covariances_(Covariances::of(results)) {
-    answer_.model = results.model.name;
-    answer_.converged = results.converged;
+        simulation_(simulation_for(model_, options, results)) {
+    answer_.model = model_.name;
+    answer_.converged = results == nullptr || results->converged;
     answer_.set = question.set;
-    simulation_.seed = results.options.seed;
+    answer_.by = question.by.value_or("");
+    answer_.total = question.total.value_or("");
+    if (results != nullptr) simulation_.seed = results->options.seed;
+    if (results != nullptr && asked_.values.empty() && question.given == nullptr)
+      covariances_ = Covariances::of(*results);
+    if (results != nullptr && !results->calibration.empty())
+      note("The model is calibrated, so there are no intervals.");
+    if (model_.choice.has_amounts()) note("Amounts are means over simulated errors, without intervals.");
     if (!model_.outcomes.empty()) note_reliances(compile(model_, &table));
   }
 
   Prediction predict() {
-    const std::vector<Forecast> scenario = apply(parse_settings(question_.set));
-    if (!question_.set.empty()) add_base(scenario);
+    if (question_.given != nullptr) condition_on(*question_.given);
+    answer_scenario();
+    if (asked_.has_settings()) answer_base();
+    for (const Change& dummy : asked_.dummies) answer_dummy(dummy);
+    if (question_.wants_trips) answer_trips();
     return std::move(answer_);
   }
 
  private:
+  void note(std::string text) {
+    if (std::ranges::count(answer_.notes, text) == 0) answer_.notes.push_back(std::move(text));
+  }
+
   void note_reliances(Formulas formulas) {
     for (const auto& [reader, writer, column] : find_reliances(formulas)) {
-      answer_.notes.push_back(
+      note(
           fmt::format("The prediction for {} takes {} as the data has it, not as {} is predicted. To carry a change "
                       "through both, simulate the changed data.",
                       title_of(formulas.parts[reader]), quote(column), title_of(formulas.parts[writer])));
     }
   }
 
-  [[nodiscard]] std::unique_ptr<Design> design_for(Model& model, const std::vector<Model::Named>& settings,
-                                                   const std::vector<std::string>& elasticities) {
-    Formulas formulas = compile_scenario(model, &table_, settings, elasticities);
-    choose_observed(formulas, table_, question_.set.empty() ? Observing::if_possible : Observing::nothing,
-                    answer_.notes);
-    if (formulas.parts.empty())
-      refuse(
-          "{}: a custom outcome predicts nothing. It only gives a log likelihood, for data with all its columns and no "
-          "scenario.",
-          model.source);
-    auto design = std::make_unique<Design>(model, std::move(formulas), table_, Design::Use::prediction);
-    if (!question_.allows_new_labels) require_known_labels(*design, results_.labels, settings);
-    return design;
+  std::unique_ptr<Applied> apply(Scenario scenario, const Table& table, Observing observing = Observing::nothing) {
+    auto applied = std::make_unique<Applied>(model_, std::move(scenario), table, observing, answer_.notes);
+    if (results_ != nullptr && !question_.allows_new_labels)
+      require_known_labels(applied->design(), results_->labels, applied->scenario().settings);
+    return applied;
   }
 
-  PredictedPart& part_for(const Component& component) {
-    if (component.part().outcome == nullptr) return answer_;
-    const auto known = std::ranges::find(answer_.outcomes, component.part().name(), &PredictedPart::name);
-    return known != answer_.outcomes.end() ? *known
-                                           : answer_.outcomes.emplace_back(PredictedPart{component.part().name()});
+  [[nodiscard]] Setting setting_of(const Applied& applied) const { return {applied.design(), simulation_, interrupt_}; }
+
+  [[nodiscard]] Query query(bool needs_slopes = false) const {
+    const bool has_errors = covariances_.robust.size() > 0;
+    return {.order = needs_slopes || has_errors ? Order::gradient : Order::value,
+            .given = posterior_.get(),
+            .errors = given_draws_.value_or(Query().errors)};
   }
 
-  /// By component. It is empty for one that predicts nothing.
-  [[nodiscard]] std::vector<Forecast> forecasts(const Design& design, bool needs_slopes) const {
-    std::vector<Forecast> all(design.components().size());
-    for (std::size_t index = 0; index < all.size(); ++index) {
-      const Component& component = design.components()[index];
-      const Order order = needs_slopes || has_intervals(component) ? Order::gradient : Order::value;
-      if (is_predicted(component))
-        all[index] = forecast({design, simulation_, interrupt_}, index, start_of(design), order);
+  [[nodiscard]] Forecasts forecasts(const Applied& applied, Query own, const Vector* x = nullptr) const {
+    Forecasts all;
+    for (const std::size_t index : applied.predicted()) {
+      all.emplace(index,
+                  forecast(setting_of(applied), index, applied.names(index), x != nullptr ? *x : applied.x(), own));
+      own.values_in_money = false;  // The model's choice is the first.
     }
     return all;
   }
 
-  std::vector<Forecast> apply(const std::vector<Model::Named>& settings) {
+  Answers answers(const Applied& applied, std::size_t index) {
+    const Component& component = applied.design().components()[index];
+    PredictedPart* part = &answer_;
+    if (component.part().outcome != nullptr) {
+      const auto known = std::ranges::find(answer_.outcomes, component.part().name(), &PredictedPart::name);
+      part = known != answer_.outcomes.end() ? &*known
+                                             : &answer_.outcomes.emplace_back(PredictedPart{component.part().name()});
+    }
+    return {applied.design(), component, applied.names(index), covariances_, *part};
+  }
+
+  void condition_on(const Table& earlier) {
+    if (!compile(model_).is_mixed() || model_.data.panel.empty())
+      refuse("--given needs a model with draws or classes, and data.panel to know the people by.");
     Model model = model_;
-    const std::unique_ptr<Design> design = design_for(model, settings, question_.elasticities);
-    answer_.observations = design->observations().count;
-    std::ranges::copy(design->binding().notes(), std::back_inserter(answer_.notes));
-    if (auto note = note_dropped_rows(*design, settings.size())) answer_.notes.push_back(std::move(*note));
+    model.data.keep.reset();
+    earlier_ = std::make_unique<Applied>(fit_to(model, earlier, answer_.notes), Scenario{}, earlier,
+                                         Observing::if_possible, answer_.notes);
+    if (!earlier_->is_observed())
+      refuse("--given: {} lacks the choices or outcomes to condition on.", earlier.source());
+    earlier_likelihood_ = integrate_at(setting_of(*earlier_), given_draws_, earlier_->x());
+    posterior_ = std::make_unique<Posterior>(*earlier_likelihood_, earlier_->x());
+  }
 
-    std::vector<Forecast> all = forecasts(*design, !question_.elasticities.empty());
-    for (std::size_t index = 0; index < all.size(); ++index) {
-      if (is_predicted(design->components()[index])) describe(*design, index, all[index]);
+  void note_known_people(const Design& design) {
+    const Population population(design, simulation_);
+    const auto known = kernels::sum_of(
+        population.size(), [&](std::size_t person) { return posterior_->find(population, person) ? 1 : 0; });
+    if (known == 0) refuse("--given: none of the people of {} is in {}.", table_.source(), question_.given->source());
+    note(fmt::format("{} of {} people are predicted given their earlier choices, without intervals.",
+                     grouped(static_cast<std::size_t>(known)), grouped(population.size())));
+  }
+
+  void answer_scenario() {
+    const auto applied =
+        apply(asked_.scenario, table_, asked_.has_settings() ? Observing::nothing : Observing::if_possible);
+    const Design& design = applied->design();
+    answer_.observations = design.observations().count;
+    std::ranges::for_each(design.binding().notes(), [&](const std::string& text) { note(text); });
+    if (const auto dropped = asked_.has_settings() ? note_dropped_rows(design) : std::nullopt) note(*dropped);
+    if (posterior_) note_known_people(design);
+    require_names(*applied, question_);
+    if (question_.surplus) check_surplus(*applied);
+    Query own = query(!asked_.scenario.changes.empty());
+    own.keeps_rows = question_.wants_rows;
+    own.values_in_money = has_surplus_;
+    scenario_ = forecasts(*applied, own);
+    for (const auto& [index, found] : scenario_) answers(*applied, index).describe(found);
+    answer_changes(*applied);
+    if (question_.wants_rows) answer_.rows = tabulate_rows(*applied, scenario_, question_.ids);
+    const auto likelihood =
+        applied->is_observed() ? integrate_at(setting_of(*applied), given_draws_, applied->x()) : nullptr;
+    if (likelihood && !posterior_) validate(*likelihood, applied->x());
+    if (question_.wants_people) answer_.people = tabulate_tastes(design, likelihood.get(), applied->x());
+  }
+
+  void check_surplus(const Applied& applied) {
+    const auto objection = objection_to_surplus(applied.design(), applied.x());
+    has_surplus_ = !objection;
+    if (!objection) return;
+    answer_.surplus = Estimate{"surplus"};
+    note(fmt::format("There is no consumer surplus in {}: {}.", quote(question_.surplus.value()), *objection));
+  }
+
+  void answer_changes(const Applied& applied) {
+    const std::vector<Change>& changes = asked_.scenario.changes;
+    for (Index position = applied.x().size() - std::ssize(changes); const Change& change : changes) {
+      Vector x = applied.x();
+      x[position] = step_for(change, table_);
+      const Forecasts shifted =
+          covariances_.robust.size() > 0 || model_.choice.has_amounts() ? forecasts(applied, query(), &x) : Forecasts();
+      for (const auto& [index, centre] : scenario_) {
+        answers(applied, index)
+            .add_slopes(change.request, change.is_relative, centre, shifted.empty() ? centre : shifted.at(index),
+                        position, x[position]);
+      }
+      ++position;
     }
-    const std::vector<Formulas::Part>& parts = design->formulas().parts;
-    const bool is_whole = parts.size() == model.outcomes.size() + (model.choice.exists() ? 1 : 0);
-    const bool is_observed = is_whole && std::ranges::all_of(parts, &Formulas::Part::is_observed);
-    const std::unique_ptr<Likelihood> likelihood =
-        is_observed ? integrate_at({*design, simulation_, interrupt_}, given_draws_, start_of(*design)) : nullptr;
-    if (likelihood) validate(*likelihood);
-    if (question_.wants_rows) answer_.rows = tabulate_rows(*design, all, question_.ids);
-    if (question_.wants_people) answer_.people = tabulate_tastes(*design, likelihood.get(), start_of(*design));
-    return all;
   }
 
-  void describe(const Design& design, std::size_t index, const Forecast& own) {
-    const Component& component = design.components()[index];
-    PredictedPart& part = part_for(component);
-    part.is_mean = component.family().traits().predicts == Family::Predicts::mean;
-    part.observations = component.situations().count;
-    part.total_weight = own.total_weight;
-    part.outcome = outcome(component, own.means, own.gradients);
-    part.observed = observed_in(design, component);
-    for (std::size_t request = 0; request < question_.elasticities.size(); ++request)
-      part.elasticities.push_back(elasticity(design, index, own, request));
-  }
-
-  void add_base(const std::vector<Forecast>& scenario) {
-    Model model = model_;
-    const std::unique_ptr<Design> design = design_for(model, {}, {});
-    const std::vector<Forecast> all = forecasts(*design, false);
-    for (std::size_t index = 0; index < all.size(); ++index) {
-      const Component& component = design->components()[index];
-      if (!is_predicted(component)) continue;
-      const Forecast& base = all[index];
-      PredictedPart& part = part_for(component);
-      part.base = outcome(component, base.means, base.gradients);
-      part.change = outcome(component, scenario[index].means - base.means,
-                            scenario[index].gradients.topRows(base.gradients.rows()) - base.gradients);
-    }
-  }
-
-  [[nodiscard]] Estimate estimate(std::string name, double value, const Vector& gradient) const {
-    return covariances_.estimate(std::move(name), value,
-                                 gradient.head(std::min(gradient.size(), covariances_.robust.rows())));
-  }
-
-  [[nodiscard]] Prediction::Outcome outcome(const Component& component, const Vector& means,
-                                            const Matrix& gradients) const {
-    Prediction::Outcome result;
-    Index column = 0;
-    for (std::string& name : quantities(component)) {
-      result.shares.push_back(estimate(std::move(name), means[column], gradients.col(column)));
-      ++column;
-    }
-    result.logsum = estimate("logsum", means[column], gradients.col(column));
-    return result;
-  }
-
-  /// The elasticity ∂ ln S / ∂t is exact. Its gradient, which only the interval needs, is a difference of exact ones.
-  [[nodiscard]] Prediction::Elasticity elasticity(const Design& design, std::size_t index, const Forecast& centre,
-                                                  std::size_t request) const {
-    constexpr double step = 1e-4;
-    const Component& component = design.components()[index];
-    const auto growth = static_cast<Index>(results_.parameters.size() + request);
-    const auto log_gradients = [&](const Forecast& at) -> Matrix {
-      return at.gradients * at.means.cwiseInverse().asDiagonal();
-    };
-    const auto shifted = [&](double t) {
-      Vector x = start_of(design);
-      x[growth] = t;
-      return log_gradients(forecast({design, simulation_, interrupt_}, index, x, Order::gradient));
-    };
-    const Matrix gradients = has_intervals(component) ? Matrix((shifted(step) - shifted(-step)) / (2 * step))
-                                                      : Matrix(0, centre.means.size());
-    return {question_.elasticities[request], outcome(component, log_gradients(centre).row(growth), gradients).shares};
-  }
-
-  void validate(const Likelihood& likelihood) {
-    const Design& design = likelihood.design();
-    const Vector x = start_of(design);
+  void validate(const Likelihood& likelihood, const Vector& x) {
     answer_.log_likelihood = -likelihood.whole()->evaluate(x, Order::value).loss;
-    if (std::isnan(answer_.log_likelihood)) refuse_undefined(design, x);
-    answer_.null_log_likelihood = null_log_likelihood(design);
+    if (std::isnan(answer_.log_likelihood)) refuse_undefined(likelihood.design(), x);
+    answer_.null_log_likelihood = null_log_likelihood(likelihood.design());
   }
 
-  const Results& results_;
+  /// A family of amounts finds the whole surplus in the scenario.
+  [[nodiscard]] Scenario base_of(const Asked& asked) const {
+    Scenario base = asked.with({});
+    if (!has_surplus_ || model_.choice.has_amounts()) base.money.reset();
+    return base;
+  }
+
+  void answer_base() {
+    const auto applied = apply(base_of(asked_), table_);
+    Query own = query();
+    own.keeps_rows = question_.wants_rows;
+    own.values_in_money = applied->scenario().money.has_value();
+    const Forecasts base = forecasts(*applied, own);
+    for (const auto& [index, found] : base)
+      answers(*applied, index).add_base(scenario_.at(index), found, has_surplus_ && index == 0);
+    if (answer_.rows) add_forecasts(*applied, base, "base_", *answer_.rows);
+  }
+
+  void answer_dummy(const Change& dummy) {
+    const Forecasts without = forecasts(*apply(asked_.with_dummy(model_, dummy, 0), table_), query());
+    const auto applied = apply(asked_.with_dummy(model_, dummy, 1), table_);
+    for (const auto& [index, with] : forecasts(*applied, query()))
+      answers(*applied, index).add_difference(dummy.request, with, without.at(index));
+  }
+
+  void answer_trips() {
+    const Formula origin =
+        question_.origin ? Formula{*question_.origin, "--origin"} : default_origin(model_, compile(model_, &table_));
+    const auto add = [&](const std::vector<Model::Named>& settings, const std::string& prefix) {
+      const auto applied = apply({.settings = settings, .segment = origin}, table_);
+      const Query own{.given = posterior_.get()};
+      tabulate_trips(*applied, forecast(setting_of(*applied), 0, applied->names(0), applied->x(), own), prefix,
+                     answer_);
+    };
+    add(asked_.scenario.settings, "");
+    if (asked_.has_settings()) add({}, "base_");
+  }
+
+  const Results* results_;
   const Question& question_;
   const Table& table_;
   const std::atomic<bool>* interrupt_;
   Prediction answer_;
+  Asked asked_;
   Model model_;
   std::optional<std::size_t> given_draws_;
   Simulation simulation_;
   Covariances covariances_;
+  std::unique_ptr<Applied> earlier_;
+  std::unique_ptr<Likelihood> earlier_likelihood_;
+  std::unique_ptr<Posterior> posterior_;
+  Forecasts scenario_;
+  bool has_surplus_ = false;
 };
 
 }  // namespace
 
-std::vector<ColumnRequest> columns_to_predict(const Results& results, const Question& question) {
-  Model model = model_for(results, question);
-  model.data.cluster.clear();
-  std::vector<ColumnRequest> columns = columns_used(model);
-  const std::vector<Model::Named> settings = parse_settings(question.set);
-  if (!settings.empty()) {
-    const Formulas scenario = compile(model, nullptr, settings);
-    for (std::string& name : columns_below(scenario.graph, scenario.extras)) columns.push_back({std::move(name)});
-  }
-  for (const std::string& id : question.ids) columns.push_back({id, true});
-  return columns;
+Prediction predict(const Results& results, const Table& table, const Question& question, const Options& options) {
+  return with_threads(options.threads,
+                      [&] { return Predictor(model_of(results), &results, table, question, options).predict(); });
 }
 
-Prediction predict(const Results& results, const Table& table, const Question& question, const Options& options) {
-  return with_threads(options.threads, [&] { return Predictor(results, table, question, options).predict(); });
+Prediction predict(const Model& model, const Table& table, const Question& question, const Options& options) {
+  return with_threads(options.threads, [&] { return Predictor(model, nullptr, table, question, options).predict(); });
 }
 
 }  // namespace logsum

@@ -101,6 +101,18 @@ class MarkDrawer {
 
 kernels::Buffer<double> draw_marks(const PartForecast& part) { return MarkDrawer(part).draw(); }
 
+OnZones zone_drawer(PartForecast& part) {
+  part.zones = kernels::Buffer<std::uint32_t>(part.situations().count);
+  return [&part](std::span<const std::uint32_t> situations, std::span<const double> probabilities) {
+    std::vector<double> below(probabilities.size());
+    std::partial_sum(probabilities.begin(), probabilities.end(), below.begin());
+    for (const std::uint32_t own : situations) {
+      const double u = unit_fraction(mix(part.seed, part.situations().first_row(own)));
+      part.zones[own] = std::ranges::lower_bound(below, u * below.back()) - below.begin();
+    }
+  };
+}
+
 kernels::Buffer<double> draw_values(const PartForecast& part) {
   const Situations& all = part.situations();
   return kernels::tabulate(all.count, [&](std::size_t own) {

@@ -1,20 +1,43 @@
-// Rewriting a model's formulas for a scenario or an elasticity.
+// Rewriting a model's formulas for a scenario, and for what is measured in it.
 #pragma once
 
 #include "engine/design/design.hpp"
 
 namespace logsum {
 
+/// A column, or its cells in one alternative, to change a little.
+struct Change {
+  std::string request;  ///< "COLUMN" or "COLUMN@ALTERNATIVE".
+  bool is_relative;     ///< As in an elasticity, and not in an effect.
+
+  [[nodiscard]] const char* option() const { return is_relative ? "--elasticity" : "--effect"; }
+  [[nodiscard]] std::string column() const;
+  [[nodiscard]] std::optional<std::string> alternative() const;
+};
+
+struct Scenario {
+  std::vector<Model::Named> settings;  ///< Columns, and what replaces them.
+  std::vector<Change> changes = {};
+  std::optional<std::string> money = {};  ///< A column.
+  std::optional<Formula> segment = {};
+  std::vector<Formula> measures = {};
+  std::vector<std::string> ids = {};      ///< Columns of other tables to carry along.
+  std::vector<Model::Named> extras = {};  ///< All of the above that are expressions, once it is compiled.
+};
+
 /// Parses "COLUMN = EXPRESSION" into the column's name and the formula.
 std::vector<Model::Named> parse_settings(const std::vector<std::string>& settings);
 
-/// Adds a parameter t at 0 for each elasticity, and t x ∂V/∂x to each index V: the slope in t is then the effect of
-/// scaling x. Then puts the settings in place of their columns in the indices and availabilities.
-/// The formulas point into `settings`. Their extras are the settings' values, and then the model's `keep` under them.
-Formulas compile_scenario(Model& model, const Table* table, const std::vector<Model::Named>& settings,
-                          const std::vector<std::string>& elasticities);
+/// The test of whether a row or a zone is the alternative of that id.
+std::string is_alternative(const Model& model, const std::string& id);
 
-/// A note if `keep` has dropped rows that it would keep in the scenario.
-std::optional<std::string> note_dropped_rows(const Design& design, std::size_t settings);
+/// Adds a parameter t at 0 for each change, and t ∂V/∂x, or t x ∂V/∂x, to each index V: the slope in t is then the
+/// effect of changing x. Then puts the settings in place of their columns in the indices, availabilities and measures.
+/// The formulas point into the scenario. Their extras start with the settings' values, and end with the model's `keep`
+/// under them. They have no `money` if the scenario changes it, or if it differs by alternative.
+Formulas compile_scenario(Model& model, const Table* table, Scenario& scenario);
+
+/// A note if `keep` has dropped rows that it would keep in the scenario. The design must have settings.
+std::optional<std::string> note_dropped_rows(const Design& design);
 
 }  // namespace logsum

@@ -14,7 +14,11 @@ namespace {
 class Writer {
  public:
   Writer(const Design& design, const Table& data)
-      : graph_(design.formulas().graph), data_(data), order_(data_order(design)), table_(0) {
+      : graph_(design.formulas().graph),
+        binding_(design.binding()),
+        data_(data),
+        order_(data_order(design)),
+        table_(0) {
     std::vector<const Table::Column*> columns;
     for (const Table::Column& column : data.columns()) columns.push_back(&column);
     table_ = data.select(order_.rows, columns);
@@ -29,6 +33,10 @@ class Writer {
       return write_numbers(column_for(part.keys.at("observed").nodes[0], fallback), drawn,
                            [&](std::size_t own, std::size_t /*at*/) { return values[own]; });
     }
+    if (const Zones* zones = drawn.situations().zones.get())
+      return write_zones(column_for(part.choice.value().picks[0], fallback), drawn, *zones);
+    if (component.family().traits().predicts == Family::Predicts::amounts)
+      return write_marks(part.choice.value(), "simulated_amount", drawn, drawn.forecasts[0].cells);
     const auto marks = draw_marks(drawn);
     if (!part.choice)
       return write_pick(column_for(part.keys.at("observed").nodes[0], fallback), drawn, marks, 1,
@@ -83,13 +91,22 @@ class Writer {
     });
   }
 
+  void write_zones(const std::string& name, const PartForecast& drawn, const Zones& zones) {
+    std::vector<std::string> ids;
+    for (const double id : zones.ids()) ids.push_back(binding_.text(id));
+    const std::vector<double> cells = table_.cells_for(ids);
+    write_numbers(name, drawn, [&](std::size_t own, std::size_t /*at*/) { return cells[drawn.zones[own]]; });
+  }
+
   void write_marks(const Formulas::Choice& choice, const std::string& fallback, const PartForecast& drawn,
                    std::span<const double> marks) {
     const Situations& all = drawn.situations();
-    const auto shown = [&](std::size_t cell) { return marks[cell] > 0 || choice.has_counts() ? marks[cell] : NAN; };
+    const auto shown = [&](std::size_t cell) { return marks[cell] > 0 || !choice.has_ranks() ? marks[cell] : NAN; };
     for (std::size_t which = 0; which < choice.alternatives.size(); ++which) {
       const Formulas::Alternative& alternative = choice.alternatives[which];
-      if (all.is_long() && (choice.outside != which || graph_[alternative.mark].kind == Kind::constant)) continue;
+      const bool is_outside =
+          which < choice.written->alternatives.size() && choice.written->alternatives[which].is_outside;
+      if (is_outside ? graph_[alternative.mark].kind == Kind::constant : all.is_long()) continue;
       write_numbers(column_for(alternative.mark, fallback + "_" + alternative.name), drawn,
                     [&](std::size_t own, std::size_t /*at*/) { return shown(all.cell(own, which)); });
     }
@@ -100,6 +117,7 @@ class Writer {
   }
 
   const Graph& graph_;
+  const Binding& binding_;
   const Table& data_;
   DataOrder order_;
   Table table_;
@@ -125,8 +143,10 @@ Table draw_parts(const Model& model, const Table& table, const Options& options)
     PartForecast drawn{{}, {}, mix(seed, part.name())};
     for (std::size_t index = 0; index < design.components().size(); ++index) {
       if (&design.components()[index].part() != &part) continue;
-      drawn.components.push_back(&design.components()[index]);
-      drawn.forecasts.push_back(forecast(setting, index, start_of(design), Order::value));
+      const Component& component = *drawn.components.emplace_back(&design.components()[index]);
+      Query query{.keeps_rows = true, .errors = 1};
+      if (component.situations().zones) query.on_zones = zone_drawer(drawn);
+      drawn.forecasts.push_back(forecast(setting, index, ShareNames(design, component), start_of(design), query));
     }
     writer.write(drawn);
   }

@@ -7,26 +7,34 @@
 namespace logsum {
 namespace {
 
-void add_columns(const Component& component, const Forecast& forecast, const DataOrder& order, Table& table) {
+void add_columns(const Component& component, const ShareNames& names, const Forecast& forecast, const DataOrder& order,
+                 const std::string& version, Table& table) {
   const Situations& all = component.situations();
   const std::string prefix = component.part().outcome != nullptr ? component.part().name() + "_" : "";
   const auto add = [&](const std::string& name, const auto& of_situation) {
-    table.add(name, kernels::tabulate(table.rows(), [&](std::size_t at) {
+    table.add(version + name, kernels::tabulate(table.rows(), [&](std::size_t at) {
                 const std::uint32_t own = all.situation_of(order.observations[at]);
                 return own == Situations::none ? NAN : of_situation(own);
               }));
   };
   const bool is_mean = component.family().traits().predicts == Family::Predicts::mean;
+  const bool is_amount = component.family().traits().predicts == Family::Predicts::amounts;
   if (all.is_long())
-    table.add("probability",
+    table.add(version + (is_amount ? "amount" : "probability"),
               kernels::tabulate(table.rows(), [&](std::size_t at) { return forecast.cells[order.entries[at]]; }));
-  for (std::size_t which = 0; const std::string& name : quantities(component)) {
-    if (!all.is_long() || all.outside == which)
-      add(fmt::format("{}{}{}", is_mean ? "" : "p_", prefix, name),
+  const std::vector<std::string> outside{all.outside ? component.part().choice.value().alternatives[*all.outside].name
+                                                     : ""};
+  for (std::size_t which = 0; const std::string& name : all.is_unlabelled() ? outside : names.all()) {
+    if ((!all.is_long() && !all.zones) || all.outside == which)
+      add(fmt::format("{}{}{}",
+                      is_mean     ? ""
+                      : is_amount ? "amount_"
+                                  : "p_",
+                      prefix, name),
           [&](std::size_t own) { return forecast.cells[all.cell(own, which)]; });
     ++which;
   }
-  if (component.part().choice) add(prefix + "logsum", [&](std::size_t own) { return forecast.logsum[own]; });
+  if (!forecast.logsum.empty()) add(prefix + "logsum", [&](std::size_t own) { return forecast.logsum[own]; });
 }
 
 }  // namespace
@@ -67,17 +75,22 @@ DataOrder data_order(const Design& design) {
   return order;
 }
 
-Table tabulate_rows(const Design& design, std::span<const Forecast> forecasts,
+void add_forecasts(const Applied& applied, const std::map<std::size_t, Forecast>& forecasts, const std::string& prefix,
+                   Table& table) {
+  const DataOrder order = data_order(applied.design());
+  for (const auto& [index, forecast] : forecasts)
+    add_columns(applied.design().components()[index], applied.names(index), forecast, order, prefix, table);
+}
+
+Table tabulate_rows(const Applied& applied, const std::map<std::size_t, Forecast>& forecasts,
                     const std::vector<std::string>& more_ids) {
+  const Design& design = applied.design();
   const Formulas& formulas = design.formulas();
   std::vector<NodeId> ids = formulas.panel;
   ids.insert(ids.end(), formulas.situation.begin(), formulas.situation.end());
   if (formulas.alternative) ids.push_back(*formulas.alternative);
-  const DataOrder order = data_order(design);
-  Table table = identify(design, order.rows, more_ids, ids, !formulas.alternative);
-  for (std::size_t index = 0; index < forecasts.size(); ++index) {
-    if (forecasts[index].means.size() > 0) add_columns(design.components()[index], forecasts[index], order, table);
-  }
+  Table table = identify(design, data_order(design).rows, more_ids, ids, !formulas.alternative);
+  add_forecasts(applied, forecasts, "", table);
   return table;
 }
 

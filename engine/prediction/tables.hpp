@@ -1,7 +1,7 @@
 // Predictions row by row, as a table in the data's order.
 #pragma once
 
-#include "engine/prediction/forecast.hpp"
+#include "engine/prediction/applied.hpp"
 
 namespace logsum {
 
@@ -19,7 +19,11 @@ Table identify(const Design& design, std::span<const std::uint32_t> rows, std::v
                std::span<const NodeId> ids, bool with_number);
 
 /// `forecasts` are by component.
-Table tabulate_rows(const Design& design, std::span<const Forecast> forecasts,
+Table tabulate_rows(const Applied& applied, const std::map<std::size_t, Forecast>& forecasts,
                     const std::vector<std::string>& more_ids);
+
+/// Adds the columns of others on the same rows, with `prefix` before their names.
+void add_forecasts(const Applied& applied, const std::map<std::size_t, Forecast>& forecasts, const std::string& prefix,
+                   Table& table);
 
 }  // namespace logsum

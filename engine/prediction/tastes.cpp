@@ -3,6 +3,7 @@
 #include <tbb/parallel_sort.h>
 
 #include "engine/inference/statistics.hpp"
+#include "engine/prediction/posterior.hpp"
 #include "engine/prediction/tables.hpp"
 
 namespace logsum {
@@ -18,6 +19,15 @@ auto people_by_row(const Design& design, const Population& population) {
   });
   tbb::parallel_sort(people.begin(), people.end());
   return people;
+}
+
+/// Of a program without draws.
+std::vector<double> values_at(const Program& program, const ChainRule& point) {
+  kernels::Arena arena;
+  const auto load = [&](const Program::Input& input) { return uniform(point.value_of(input.node), arena); };
+  std::vector<double> values;
+  for (const Operand& output : program.run(kernels::line_lanes, arena, load)) values.push_back(output.values[0]);
+  return values;
 }
 
 }  // namespace
@@ -41,31 +51,17 @@ Table tabulate_tastes(const Design& design, const Likelihood* likelihood, const 
   const Program program(graph, expressions);
 
   const auto people = people_by_row(design, population);
-  const Matrix posterior = design.membership() != nullptr ? posterior_probabilities(mixture.class_probabilities(x),
-                                                                                    mixture.class_log_likelihoods(x))
-                                                          : Matrix::Ones(std::ssize(people), 1);
-  if (!posterior.allFinite()) refuse_undefined(design, x);
+  const Posterior posterior(mixture, x);
   std::vector<std::vector<double>> means(named.size(), std::vector<double>(people.size()));
-  tbb::enumerable_thread_specific<Person> workspaces([&] { return Person(design, population); });
-  for (Index number = 0; number < posterior.cols(); ++number) {
-    const ChainRule point(design.coordinates(), x, Order::value, number);
-    std::vector<double> in_class;
-    for (const NodeId taste : design.has_draws() ? std::vector<NodeId>() : expressions) {
-      Graph copy = graph;
-      in_class.push_back(
-          Jet(copy, {&taste, 1}).at(point.coordinates(), Order::value, static_cast<double>(number + 1))[0]);
-    }
+  for (std::size_t number = 0; number < design.classes(); ++number) {
+    const ChainRule& point = posterior.point(number);
+    const std::vector<double> in_class = design.has_draws() ? std::vector<double>() : values_at(program, point);
     tbb::parallel_for(std::size_t{0}, people.size(), [&](std::size_t index) {
       check_interrupt(mixture.interrupt());
-      const std::size_t person = people[index].second;
-      const auto given_draws = [&] {
-        Person& workspace = workspaces.local();
-        workspace.take_up_in(number, person, population.simulation().draws);
-        if (!std::isfinite(workspace.condition({point, point}))) refuse_undefined(design, x);
-        return workspace.means(program, point);
-      };
-      for (std::size_t taste = 0; const double mean : design.has_draws() ? given_draws() : in_class)
-        means[taste++][index] += posterior(static_cast<Index>(person), number) * mean;
+      const std::uint32_t person = people[index].second;
+      const auto own = design.has_draws() ? posterior.condition(person, number).means(program, point) : in_class;
+      for (std::size_t taste = 0; taste < named.size(); ++taste)
+        means[taste][index] += posterior.probability(person, number) * own[taste];
     });
   }
 
@@ -73,9 +69,9 @@ Table tabulate_tastes(const Design& design, const Likelihood* likelihood, const 
   const std::vector<NodeId>& id = formulas.panel.empty() ? formulas.situation : formulas.panel;
   const auto rows = kernels::tabulate(people.size(), [&](std::size_t index) { return people[index].first; });
   Table table = identify(design, rows, {}, id, id.empty());
-  for (Index number = 0; design.membership() != nullptr && number < posterior.cols(); ++number) {
+  for (std::size_t number = 0; design.membership() != nullptr && number < design.classes(); ++number) {
     table.add(fmt::format("p_class_{}", number + 1), kernels::tabulate(people.size(), [&](std::size_t index) {
-                return posterior(static_cast<Index>(people[index].second), number);
+                return posterior.probability(people[index].second, number);
               }));
   }
   for (std::size_t taste = 0; taste < named.size(); ++taste) table.add(named[taste].first, std::move(means[taste]));

@@ -11,7 +11,8 @@ namespace logsum::report {
 struct Grid {
   std::vector<std::string> header;  ///< May be empty.
   std::vector<std::vector<std::string>> rows;
-  bool ends_in_words = false;  ///< The last column is aligned like the first, not like numbers.
+  bool ends_in_words = false;   ///< The last column is aligned like the first, not like numbers.
+  std::size_t footer_rows = 0;  ///< The last so many are set off by a rule, where the format has any.
 };
 
 struct Heading {
@@ -23,6 +24,11 @@ struct Paragraph {
   bool is_alarm = false;
 };
 
+/// Text that keeps its lines.
+struct Listing {
+  std::string text;
+};
+
 /// Only a page shows these.
 struct Figures {
   std::vector<std::string> svg;
@@ -30,7 +36,7 @@ struct Figures {
 
 struct Document {
   std::string title;
-  std::vector<std::variant<Heading, Paragraph, Grid, Figures>> parts;
+  std::vector<std::variant<Heading, Paragraph, Grid, Listing, Figures>> parts;
 
   template <class Part>
   void add(Part part) {

@@ -1,6 +1,7 @@
 // The table of estimates, which the report and the exported tables share.
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "engine/report/document.hpp"
@@ -18,6 +19,6 @@ inline bool has_value(const Estimate& estimate) {
 /// The status unless it is `estimated`, or else what t is measured from unless that is 0.
 std::string remark(const Estimate& estimate);
 
-Grid estimates_grid(std::string what, std::span<const Estimate> estimates);
+Grid estimates_grid(std::string what, std::span<const Estimate> estimates, std::optional<int> digits = {});
 
 }  // namespace logsum::report

@@ -4,6 +4,7 @@
 #include "engine/report/estimates.hpp"
 #include "engine/report/mixture.hpp"
 #include "engine/report/plot.hpp"
+#include "engine/report/record.hpp"
 #include "engine/report/report.hpp"
 #include "engine/support/text.hpp"
 
@@ -15,15 +16,16 @@ std::string remark(const Estimate& estimate) {
   return estimate.tested_against == 0 ? "" : fmt::format("t against {:g}", estimate.tested_against);
 }
 
-Grid estimates_grid(std::string what, std::span<const Estimate> estimates) {
+Grid estimates_grid(std::string what, std::span<const Estimate> estimates, std::optional<int> digits) {
   Grid grid{{std::move(what), "Estimate", "Std err", "Robust err", "t", "p", ""}, {}, true};
   for (const Estimate& e : estimates) {
     // Where the optimiser happened to leave such a parameter means nothing.
     const std::string value = e.status == Estimate::Status::not_identified ? ""
                               : e.status == Estimate::Status::infinite     ? (e.value < 0 ? "-inf" : "inf")
-                                                                           : significant(e.value, 5);
-    grid.rows.push_back({e.name, value, significant(e.std_err, 4), significant(e.robust_std_err, 4), fixed(e.t(), 2),
-                         p_value(e.p()), remark(e)});
+                                                                           : significant(e.value, digits.value_or(5));
+    grid.rows.push_back({e.name, value, significant(e.std_err, digits.value_or(4)),
+                         significant(e.robust_std_err, digits.value_or(4)), fixed(e.t(), 2), p_value(e.p()),
+                         remark(e)});
   }
   return grid;
 }
@@ -120,11 +122,17 @@ void add_effort(const Results& results, Document& document) {
 }
 
 void add_coefficient_plot(const Results& results, Document& document) {
-  Plot plot{"Estimates with 95 % intervals", {"estimate"}, {}, {{.style = Series::Style::dots}}};
+  constexpr std::size_t most_rows = 200;
+  Plot plot{"Estimates with 95 % intervals, each on its own scale",
+            {"from the value that t is against, as a share of the interval's far end"},
+            {},
+            {{.style = Series::Style::dots}}};
   for (const Estimate& e : results.parameters) {
-    if (std::isnan(e.robust_std_err)) continue;
-    plot.series[0].points.push_back({e.value, static_cast<double>(plot.y.categories.size()), e.low(), e.high()});
-    plot.y.categories.push_back(e.name);
+    if (std::isnan(e.robust_std_err) || plot.y.categories.size() == most_rows) continue;
+    const double reach = std::abs(e.t()) + Estimate::z95;
+    plot.series[0].points.push_back({e.t() / reach, static_cast<double>(plot.y.categories.size()),
+                                     (e.t() - Estimate::z95) / reach, (e.t() + Estimate::z95) / reach});
+    plot.y.categories.push_back(fmt::format("{} = {}", e.name, significant(e.value, 3)));
   }
   if (plot.y.categories.empty()) return;
   plot.series.push_back({.points = {{0, -0.5}, {0, static_cast<double>(plot.y.categories.size()) - 0.5}},
@@ -173,6 +181,7 @@ void add_trace(const Results& results, Document& document) {
 }  // namespace report
 
 std::string to_text(const Results& results) {
+  if (!results.calibration.empty()) return as_text(report::describe_calibration(results));
   report::Document document{results.model.name, {}};
   report::add_verdict(results, document);
   report::add_fit(results, document);
@@ -182,6 +191,7 @@ std::string to_text(const Results& results) {
 }
 
 std::string to_html(const Results& results) {
+  if (!results.calibration.empty()) return as_html(report::describe_calibration(results));
   report::Document document{results.model.name, {}};
   report::add_verdict(results, document);
   document.add(report::Heading{"Fit"});
@@ -193,6 +203,7 @@ std::string to_html(const Results& results) {
   document.add(report::Heading{"Convergence"});
   report::add_effort(results, document);
   report::add_trace(results, document);
+  report::add_record(results, document);
   return as_html(document);
 }
 

@@ -13,6 +13,9 @@ h1 { font-size: 1.6em } h2 { font-size: 1.15em; margin-top: 2em; border-bottom: 
 .scroll { overflow-x: auto } table { border-collapse: collapse; margin: .6em 0; font-variant-numeric: tabular-nums }
 th, td { padding: .15em .7em; text-align: right; white-space: nowrap } thead th { border-bottom: 1px solid #7b8794 }
 .words { text-align: left } tbody tr:nth-child(even) { background: #f4f6f8 }
+tfoot tr:first-child td { border-top: 1px solid #7b8794 }
+pre { background: #f4f6f8; padding: .6em .8em; white-space: pre-wrap; overflow-wrap: anywhere; font-size: .9em }
+p { overflow-wrap: anywhere }
 .figures { display: flex; flex-wrap: wrap; gap: 1em } svg { max-width: 100%; height: auto }
 )";
 
@@ -34,9 +37,13 @@ std::string lay_out(const Grid& grid) {
   std::string table = "<div class=\"scroll\"><table>\n";
   if (!grid.header.empty()) table += "<thead>" + row_of(grid.header, "th") + "</thead>";
   table += "<tbody>\n";
-  for (const auto& row : grid.rows) table += row_of(row, "td");
-  return table + "</tbody></table></div>\n";
+  for (const auto& row : std::span(grid.rows).first(grid.rows.size() - grid.footer_rows)) table += row_of(row, "td");
+  table += "</tbody><tfoot>";
+  for (const auto& row : std::span(grid.rows).last(grid.footer_rows)) table += row_of(row, "td");
+  return table + "</tfoot></table></div>\n";
 }
+
+std::string lay_out(const Listing& listing) { return fmt::format("<pre>{}</pre>\n", escape_html(listing.text)); }
 
 std::string lay_out(const Figures& figures) {
   return fmt::format("<div class=\"figures\">\n{}</div>\n", fmt::join(figures.svg, ""));

@@ -21,11 +21,19 @@ std::string to_html(const Results& results);
 /// The results file.
 std::string to_json(const Results& results);
 
-/// The estimates as a table in the format of the file's extension: .csv, .md or .tex.
-std::string to_table(const Results& results, const std::filesystem::path& file);
+/// The estimates as a table in the format of the file's extension: .csv, .md, .html or .tex. `digits` are significant
+/// ones. CSV has them all by default.
+std::string to_table(const Results& results, const std::filesystem::path& file, std::optional<std::size_t> digits = {});
+/// The same for several models side by side, as a paper has them.
+std::string to_table(const Comparison& comparison, const std::filesystem::path& file,
+                     std::optional<std::size_t> digits = {});
+
+/// Refuses what `to_table` would, before there are results.
+void check_table(const std::filesystem::path& file, std::optional<std::size_t> digits);
 
 std::string to_text(const Prediction& prediction);
 std::string to_json(const Prediction& prediction);
+std::string to_html(const Prediction& prediction);
 std::string to_text(const Comparison& comparison);
 std::string to_json(const Comparison& comparison);
 std::string to_text(const Study& study);

@@ -6,14 +6,20 @@
 #include "engine/model/model.hpp"
 #include "engine/report/estimates.hpp"
 #include "engine/report/json.hpp"
+#include "engine/report/packed_covariance.hpp"
 #include "engine/report/report.hpp"
 #include "engine/support/text.hpp"
 
 namespace logsum::report {
 namespace {
 
-constexpr int results_format = 1;
-constexpr std::array status_names{"estimated", "fixed", "at bound", "not identified", "infinite", "not converged"};
+constexpr int plain_format = 1;
+constexpr int packed_format = 2;  // The same, but for its covariances.
+constexpr std::size_t most_plain_parameters = 500;
+constexpr std::array covariances{std::pair("covariance", &Results::covariance),
+                                 std::pair("robust_covariance", &Results::robust_covariance)};
+constexpr std::array status_names{"estimated", "fixed",         "at bound",  "not identified",
+                                  "infinite",  "not converged", "calibrated"};
 
 /// The first files of format 1 have neither the number of starts nor the shares.
 void complete_first_files(Results& results) {
@@ -41,6 +47,7 @@ struct Fields<Results::Source> {
     visit("name", s.name);
     visit("file", s.file);
     visit("data_file", s.data_file);
+    visit("table_files", s.table_files, may_be_absent);
     visit("keep", s.keep);
     visit("text", s.text);
   }
@@ -145,6 +152,15 @@ struct Fields<Results::Taste> {
 };
 
 template <>
+struct Fields<Results::Target> {
+  static void list(auto& visit, auto& t) {
+    visit("alternative", t.alternative);
+    visit("share", t.share);
+    visit("before", t.before);
+  }
+};
+
+template <>
 struct Fields<Results::Optimum> {
   static void list(auto& visit, auto& o) {
     visit("log_likelihood", o.log_likelihood);
@@ -168,7 +184,7 @@ struct Fields<Results::Seconds> {
 template <>
 struct Fields<Results> {
   static void list(auto& visit, auto& r) {
-    visit("format", int{results_format});
+    visit("format", int{plain_format});
     visit("logsum", std::string(version()));
     visit("converged", r.converged);
     visit("stop", r.stop);
@@ -201,6 +217,8 @@ struct Fields<Results> {
     visit("classes", r.classes, may_be_absent);
     visit("class_counts", r.class_counts, may_be_absent);
     visit("tastes", r.tastes, may_be_absent);
+    visit("calibrated", !r.calibration.empty());
+    visit("calibration", r.calibration, may_be_absent);
     visit("starts", r.starts, may_be_absent);
     visit("optima", r.optima);
     visit("iterations", r.iterations);
@@ -211,8 +229,6 @@ struct Fields<Results> {
     visit("options", r.options);
     visit("model", r.model);
     visit("trace", r.trace);
-    visit("covariance", r.covariance);
-    visit("robust_covariance", r.robust_covariance);
   }
 };
 
@@ -225,6 +241,10 @@ const char* version() { return LOGSUM_VERSION; }
 /// A path need not be UTF-8, as JSON must be. It is then given as bytes too.
 std::string to_json(const Results& results) {
   report::Json json = report::encode(results);
+  const bool is_packed = results.covariance.size() > report::most_plain_parameters;
+  if (is_packed) json["format"] = report::packed_format;
+  for (const auto& [key, member] : report::covariances)
+    json[key] = is_packed ? report::Json(report::pack(results.*member)) : report::encode(results.*member);
   const std::string& path = results.model.data_file;
   if (!decode_utf8(path)) json["model"]["data_file_bytes"] = std::vector<unsigned char>(path.begin(), path.end());
   return report::dump(json);
@@ -234,11 +254,16 @@ Results parse_results(std::string_view text, const std::string& source) {
   Results results;
   try {
     const auto json = report::Json::parse(text);
-    if (const int format = json.at("format"); format != report::results_format) {
-      refuse("{} is in format {}, and this logsum reads format {}. Upgrade logsum.", source, format,
-             report::results_format);
+    const int format = json.at("format");
+    if (format != report::plain_format && format != report::packed_format) {
+      refuse("{} is in format {}, and this logsum reads up to format {}. Upgrade logsum.", source, format,
+             report::packed_format);
     }
     report::decode(json, results);
+    for (const auto& [key, member] : report::covariances) {
+      if (format == report::packed_format) results.*member = report::unpack(json.at(key), results.parameters.size());
+      if (format == report::plain_format) report::decode(json.at(key), results.*member);
+    }
     if (!json.contains("starts")) report::complete_first_files(results);
     if (const auto bytes = json["model"].value("data_file_bytes", std::vector<unsigned char>()); !bytes.empty())
       results.model.data_file.assign(bytes.begin(), bytes.end());

@@ -1,83 +1,149 @@
-// The table of estimates for a spreadsheet or a paper. Names stay text in each format.
-#include <utility>
-
+// What the tables for a paper say: of one model in full, or of several side by side.
 #include "engine/report/estimates.hpp"
+#include "engine/report/formats.hpp"
 #include "engine/report/report.hpp"
 #include "engine/support/text.hpp"
-#include "engine/table/write.hpp"
 
 namespace logsum {
 namespace {
 
-using report::Grid;
-using Escape = std::string (*)(char);
+using namespace report;  // NOLINT(google-build-using-namespace)
+using Labels = std::map<std::string, std::string>;
 
-std::string escape_markdown(char c) {
-  if (c == '\n' || c == '\r') return " ";
-  return std::string_view("\\`*_[]<>|~&$!").find(c) == std::string_view::npos ? std::string{c} : std::string{'\\', c};
+int checked(std::optional<std::size_t> digits, int otherwise) {
+  if (digits && (*digits < 1 || *digits > 17)) refuse("--digits must be from 1 to 17.");
+  return digits ? static_cast<int>(*digits) : otherwise;
 }
 
-std::string escape_latex(char c) {
-  switch (c) {
-    case '\\': return "\\textbackslash{}";
-    case '~': return "\\textasciitilde{}";
-    case '^': return "\\textasciicircum{}";
-    case '<': return "\\textless{}";
-    case '>': return "\\textgreater{}";
-    case '|': return "\\textbar{}";
-    case '[':
-    case '*': return {'{', c, '}'};  // After \\ they would be taken for its options.
-    case '\r':
-    case '\n': return " ";
-    default:
-      return std::string_view("&%$#_{}").find(c) == std::string_view::npos ? std::string{c} : std::string{'\\', c};
-  }
+Labels labels_of(const Results& results) { return parse_model(results.model.text, results.model.file).labels; }
+
+/// A member without a label of its own takes its family's, with its levels after it.
+std::string label_of(const Labels& labels, const std::string& name) {
+  if (const auto own = labels.find(name); own != labels.end()) return own->second;
+  const std::size_t bracket = name.find('[');
+  const auto family = labels.find(name.substr(0, bracket));
+  return family == labels.end()
+             ? name
+             : fmt::format("{} ({})", family->second, name.substr(bracket + 1, name.size() - bracket - 2));
 }
 
-std::string join_escaped(std::vector<std::string> cells, Escape escape, std::string_view between) {
-  for (std::string& cell : cells) {
-    for (const char c : std::exchange(cell, "")) cell += escape(c);
-  }
-  return fmt::format("{}", fmt::join(cells, between));
+std::string interval_of(const Estimate& e, int digits) {
+  return std::isnan(e.robust_std_err)
+             ? ""
+             : fmt::format("[{}, {}]", significant(e.low(), digits), significant(e.high(), digits));
 }
 
-std::string as_csv(std::span<const Estimate> estimates) {
-  std::string text = "name,value,std_err,robust_std_err,t,p,low,high,remark\n";
-  for (const Estimate& e : estimates) {
-    text += csv_text(e.name);
-    for (const double number :
-         {report::has_value(e) ? e.value : NAN, e.std_err, e.robust_std_err, e.t(), e.p(), e.low(), e.high()}) {
-      text += std::isnan(number) ? "," : fmt::format(",{}", number);
+/// The sample and the fit, with a column for each model.
+void add_footer(std::span<const Results> models, Format format, Grid& grid) {
+  const auto count = [&](std::size_t number) {
+    return number == 0 ? "" : format == Format::csv ? std::to_string(number) : grouped(number);
+  };
+  const auto add = [&](const char* name, const auto& cell) {
+    std::vector<std::string> row(grid.header.size());
+    std::ranges::transform(models, row.begin() + 1, cell);
+    if (std::ranges::all_of(row, &std::string::empty)) return;
+    row[0] = name;
+    grid.rows.push_back(std::move(row));
+    ++grid.footer_rows;
+  };
+  add("Observations", [&](const Results& r) { return count(r.observations); });
+  add("People", [&](const Results& r) { return count(r.people); });
+  add("Clusters", [&](const Results& r) { return count(r.clusters == r.people ? 0 : r.clusters); });
+  add("Parameters", [&](const Results& r) { return count(r.degrees_of_freedom); });
+  add("Null log likelihood", [](const Results& r) { return fixed(r.null_log_likelihood, 2); });
+  add("Log likelihood", [](const Results& r) { return fixed(r.log_likelihood, 2); });
+  add("Adjusted rho-squared", [](const Results& r) { return fixed(r.adjusted_rho_squared(), 4); });
+  add("AIC", [](const Results& r) { return fixed(r.aic(), 1); });
+  add("BIC", [](const Results& r) { return fixed(r.bic(), 1); });
+  add("Warning", [](const Results& r) { return !r.converged ? "FAILED" : r.calibration.empty() ? "" : "calibrated"; });
+}
+
+/// For a program to read, so it has names and no labels.
+Grid full_numbers(const Results& results, std::optional<std::size_t> digits) {
+  Grid grid{{"name", "value", "std_err", "robust_std_err", "t", "p", "low", "high", "remark"}, {}};
+  for (const auto* estimates : {&results.parameters, &results.derived}) {
+    for (const Estimate& e : *estimates) {
+      auto& row = grid.rows.emplace_back(1, e.name);
+      for (const double number :
+           {has_value(e) ? e.value : NAN, e.std_err, e.robust_std_err, e.t(), e.p(), e.low(), e.high()})
+        row.push_back(digits || std::isnan(number) ? significant(number, checked(digits, 0))
+                                                   : fmt::format("{}", number));
+      row.push_back(remark(e));
     }
-    text += fmt::format(",{}\n", report::remark(e));
   }
-  return text;
+  return grid;
 }
 
-std::string as_markdown(const Grid& grid) {
-  std::string text =
-      fmt::format("| {} |\n|:--|--:|--:|--:|--:|--:|:--|\n", join_escaped(grid.header, escape_markdown, " | "));
-  for (const auto& row : grid.rows) text += fmt::format("| {} |\n", join_escaped(row, escape_markdown, " | "));
-  return text;
+Grid one_model(const Results& results, Format format, std::optional<std::size_t> digits) {
+  const Labels labels = labels_of(results);
+  Grid grid =
+      estimates_grid("Parameter", results.parameters, digits ? std::optional(checked(digits, 0)) : std::nullopt);
+  const Grid derived = estimates_grid("", results.derived, digits ? std::optional(checked(digits, 0)) : std::nullopt);
+  for (std::size_t row = 0; const Estimate& e : results.derived) {
+    std::string& last = grid.rows.emplace_back(derived.rows[row++]).back();
+    if (last.empty()) last = interval_of(e, checked(digits, 3));
+  }
+  for (auto& row : grid.rows) row[0] = label_of(labels, row[0]);
+  add_footer({&results, 1}, format, grid);
+  return grid;
 }
 
-std::string as_latex(const Grid& grid) {
-  std::string text = fmt::format("\\begin{{tabular}}{{lrrrrrl}}\n\\hline\n{} \\\\\n\\hline\n",
-                                 join_escaped(grid.header, escape_latex, " & "));
-  for (const auto& row : grid.rows) text += fmt::format("{} \\\\\n", join_escaped(row, escape_latex, " & "));
-  return text + "\\hline\n\\end{tabular}\n";
+/// Two rows for each name: the values, and below them the errors or the intervals.
+void add_side_by_side(std::span<const Results> models, std::vector<Estimate> Results::*kind, const Labels& labels,
+                      Format format, int digits, Grid& grid) {
+  const bool is_derived = kind == &Results::derived;
+  std::map<std::string, std::size_t> positions;
+  for (std::size_t column = 1; const Results& model : models) {
+    for (const Estimate& e : model.*kind) {
+      const std::string label = label_of(labels, e.name);
+      const auto [entry, is_new] = positions.emplace(e.name, grid.rows.size());
+      if (is_new) grid.rows.emplace_back(grid.header.size())[0] = label;
+      if (is_new)
+        grid.rows.emplace_back(grid.header.size())[0] =
+            format != Format::csv ? "" : label + (is_derived ? ": 95 % interval" : ": robust error");
+      const std::string error = significant(e.robust_std_err, digits);
+      // A spreadsheet would take a number in parentheses for a negative one.
+      const std::string below =
+          format == Format::csv && !error.empty() ? error : "(" + (error.empty() ? remark(e) : error) + ")";
+      grid.rows[entry->second][column] = has_value(e) ? significant(e.value, digits) : "";
+      grid.rows[entry->second + 1][column] = is_derived ? interval_of(e, digits) : below == "()" ? "" : below;
+    }
+    ++column;
+  }
 }
 
 }  // namespace
 
-std::string to_table(const Results& results, const std::filesystem::path& file) {
-  std::vector<Estimate> estimates = results.parameters;
-  estimates.insert(estimates.end(), results.derived.begin(), results.derived.end());
-  const std::wstring format = fold(file.extension().string());
-  if (format == L".csv") return as_csv(estimates);
-  if (format == L".md") return as_markdown(report::estimates_grid("Parameter", estimates));
-  if (format == L".tex") return as_latex(report::estimates_grid("Parameter", estimates));
-  refuse("The table {} must end in .csv, .md or .tex.", quote(file.string()));
+std::string to_table(const Results& results, const std::filesystem::path& file, std::optional<std::size_t> digits) {
+  const Format format = format_of(file);
+  return as_table(format == Format::csv ? full_numbers(results, digits) : one_model(results, format, digits),
+                  results.model.name, "", format);
+}
+
+std::string to_table(const Comparison& comparison, const std::filesystem::path& file,
+                     std::optional<std::size_t> digits) {
+  const Format format = format_of(file);
+  Grid grid{{""}, {}};
+  Labels labels;
+  for (std::size_t index = 0; const Results& model : comparison.models) {
+    const auto has_name = [&](const Results& other) { return other.model.name == model.model.name; };
+    grid.header.push_back(std::ranges::count_if(comparison.models, has_name) == 1 ? model.model.name
+                                                                                  : comparison.names[index]);
+    labels.merge(labels_of(model));
+    ++index;
+  }
+  for (const auto kind : {&Results::parameters, &Results::derived})
+    add_side_by_side(comparison.models, kind, labels, format, checked(digits, 3), grid);
+  add_footer(comparison.models, format, grid);
+  std::string caption = "Robust standard errors are in parentheses, and 95 % intervals in brackets.";
+  if (!comparison.same_observations)
+    caption += " The models use different observations, so their fit cannot be compared.";
+  return as_table(grid, "Estimates", caption, format);
+}
+
+void check_table(const std::filesystem::path& file, std::optional<std::size_t> digits) {
+  format_of(file);
+  checked(digits, 0);
 }
 
 }  // namespace logsum

@@ -60,6 +60,8 @@ std::string lay_out(const Grid& grid) {
   return text;
 }
 
+std::string lay_out(const Listing& listing) { return listing.text + '\n'; }
+
 std::string lay_out(const Figures& /*figures*/) { return ""; }
 
 }  // namespace
@@ -81,6 +83,8 @@ std::string fixed(double value, int decimals) {
 std::string significant(double value, int digits) {
   if (std::isnan(value)) return "";
   if (value == 0) return "0";
+  // Whole numbers keep all their digits, and need no point.
+  if (std::abs(value) >= std::pow(10.0, digits - 1) - 0.5 && std::abs(value) < 1e9) return fixed(value, 0);
   return fmt::format("{:#.{}g}", value, digits);
 }
 

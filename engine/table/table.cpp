@@ -14,6 +14,42 @@ Table::Table(std::size_t rows, std::string source) : rows_(rows), source_(std::m
   if (rows > max_rows) refuse("{} has more than the limit of {} rows.", source_, grouped(max_rows));
 }
 
+Table::Table(Axes axes, std::string source) : Table(axes.origins.size() * axes.destinations.size(), std::move(source)) {
+  axes_ = std::make_shared<Axes>(std::move(axes));
+}
+
+void Table::attach(const std::string& name, Table table) {
+  seconds_ += table.seconds();
+  std::erase_if(attached_, [&](const auto& entry) { return entry.first == name; });
+  attached_.emplace_back(name, std::make_shared<Table>(std::move(table)));
+}
+
+const Table* Table::attached(std::string_view name) const {
+  const auto found = std::ranges::find_if(attached_, [&](const auto& entry) { return entry.first == name; });
+  return found == attached_.end() ? nullptr : found->second.get();
+}
+
+void Table::gather(const std::string& name, Location from, std::span<const std::uint32_t> rows) {
+  std::vector<double> labels;
+  for (const Label& label : from.column->has_labels ? std::span(from.table->labels_) : std::span<const Label>()) {
+    const bool would_pass_for_text = !is_from_file() && from.table->marks_missing(label.text, true);
+    labels.push_back(would_pass_for_text ? NAN : label_cell(labels_.size()));
+    labels_.push_back(label);
+  }
+  add(name, kernels::tabulate(rows.size(), [&](std::size_t at) -> double {
+        const double cell = rows[at] == no_row ? NAN : from.column->cells[rows[at]];
+        const auto label = index_below(labels.size(), cell);
+        return label ? labels[*label] : cell;
+      }));
+  columns_.back().has_labels = from.column->has_labels;
+}
+
+void Table::alias(std::string name, Column column) {
+  column.name = name;
+  names_.push_back(std::move(name));
+  columns_.push_back(std::move(column));
+}
+
 void Table::borrow(std::string name, std::span<const double> numbers) {
   if (numbers.size() != rows_) {
     refuse("Column {} has {} rows, but {} has {}.", quote(name), grouped(numbers.size()), source_, grouped(rows_));
@@ -72,8 +108,15 @@ const Table::Column& Table::require(std::string_view name) const {
   return *column;
 }
 
+Table::Location Table::locate(std::string_view name) const {
+  const auto joined = attached_.empty() ? std::nullopt : JoinedName::of(name);
+  const Table* other = joined ? attached(joined->table) : nullptr;
+  return joined && other != nullptr ? Location{other, other->find(joined->column)} : Location{this, find(name)};
+}
+
 Table Table::select(std::span<const std::uint32_t> rows, std::span<const Column* const> columns) const {
   Table selection(rows.size(), source_);
+  selection.attached_ = attached_;
   for (const Column* column : columns) {
     selection.add(column->name,
                   kernels::tabulate(rows.size(), [&](std::size_t index) { return column->cells[rows[index]]; }));
@@ -100,6 +143,21 @@ std::size_t Table::line(std::size_t row) const {
 
 std::string Table::place(std::size_t row) const {
   return fmt::format("{}, {} {}", source_, is_from_file() ? "line" : "row", line(row));
+}
+
+std::optional<JoinedName> JoinedName::of(std::string_view name) {
+  const std::size_t end = name.find_first_of(".[");
+  if (end == std::string_view::npos) return std::nullopt;
+  const std::size_t closing = name[end] == '.' ? end - 1 : name.find("].", end);
+  if (closing == std::string_view::npos) return std::nullopt;
+  return JoinedName{name.substr(0, end), name.substr(0, closing + 1), name.substr(closing + 2)};
+}
+
+bool is_same_column(std::string_view a, std::string_view b) {
+  const auto first = JoinedName::of(a);
+  const auto second = JoinedName::of(b);
+  if (!first || !second) return fold(a) == fold(b);
+  return fold(first->table) == fold(second->table) && fold(first->column) == fold(second->column);
 }
 
 std::optional<std::size_t> match_column(std::string_view name, std::span<const std::string> names,

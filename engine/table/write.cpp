@@ -30,7 +30,9 @@ static void write_rows(const Table& table, OutputFile& file, bool with_header, c
   const char decimal = dialect.decimal.value_or('.');
   const char separator = dialect.separator.value_or(decimal == ',' ? ';' : ',');
   constexpr std::size_t chunk_rows = 4096;
-  std::vector<std::string> header;
+  const Table::Axes* axes = table.axes();
+  std::vector<std::string> header =
+      axes != nullptr ? std::vector<std::string>{"origin", "destination"} : std::vector<std::string>();
   for (const Table::Column& column : table.columns()) header.push_back(csv_text(column.name, separator));
   if (with_header) file.write(fmt::format("{}\n", fmt::join(header, std::string(1, separator))));
   std::vector<std::string> labels(table.labels().size());
@@ -42,6 +44,11 @@ static void write_rows(const Table& table, OutputFile& file, bool with_header, c
   const auto format_rows = [&](std::size_t first) {
     std::string text;
     for (std::size_t row = first; row < std::min(first + chunk_rows, table.rows()); ++row) {
+      if (axes != nullptr) {
+        const std::size_t width = axes->destinations.size();
+        fmt::format_to(std::back_inserter(text), FMT_COMPILE("{}{}{}{}"), axes->origins[row / width], separator,
+                       axes->destinations[row % width], separator);
+      }
       for (const Table::Column& column : table.columns()) {
         const double cell = column.cells[row];
         std::array<char, 32> digits;

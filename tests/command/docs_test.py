@@ -53,6 +53,15 @@ class Docs(CommandTest):
     def test_hybrid_choice(self):
         self.follow("hybrid.md")
 
+    def test_destinations(self):
+        self.follow("zones.md")
+
+    def test_forecasts(self):
+        self.follow("forecasts.md")
+
+    def test_amounts(self):
+        self.follow("amounts.md")
+
     def test_mixed_models(self):
         self.follow("mixed.md")
 

@@ -45,6 +45,20 @@ class SharedCases(CommandTest):
             fit = json.loads((self.folder / "r.json").read_text())["log_likelihood"]
             self.assertAlmostEqual(self.json("predict", "r.json")["log_likelihood"], fit, 6, name)
 
+    def test_zones_and_amounts_get_their_answers_and_predict_their_own_fit(self):
+        names = names_in("zones") + names_in("mdcev")
+        self.check(names)
+        for name in names:
+            self.logsum("estimate", CASES / f"{name}.toml", "--json", "r.json")
+            self.assertAlmostEqual(self.json("predict", "r.json")["log_likelihood"], expected(name)["log_likelihood"], 3)
+
+    def test_skims_give_the_same_from_omx(self):
+        name = "zones/exampville_destination"
+        model = (CASES / f"{name}.toml").read_text().replace("../..", str(SHARED))
+        (self.folder / "m.toml").write_text(model.replace("otaz =", "origin =").replace("dtaz =", "destination ="))
+        results = self.json("estimate", "m.toml", "--table-file", f"skims={SHARED}/data/exampville_skims.omx")
+        self.assertAlmostEqual(results["log_likelihood"], expected(name)["log_likelihood"], 3)
+
     def test_the_hard_cases_pass_on_every_seed(self):
         for seed in range(1, int(SEEDS) + 1):
             self.check(names_in("hard"), "--seed", str(seed))

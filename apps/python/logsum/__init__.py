@@ -8,8 +8,9 @@
 from ._comparison import Comparison, compare
 from ._engine import InputError, Iteration
 from ._engine import version as _version
-from ._estimation import estimate, load
+from ._estimation import estimate, load, predict
 from ._prediction import Prediction
+from ._question import Question
 from ._result import EstimationError, Result
 from ._simulation import example, simulate
 
@@ -20,10 +21,12 @@ __all__ = [
     "InputError",
     "Iteration",
     "Prediction",
+    "Question",
     "Result",
     "compare",
     "estimate",
     "example",
     "load",
+    "predict",
     "simulate",
 ]

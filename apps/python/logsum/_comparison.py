@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import pandas as pd
 
@@ -10,7 +11,7 @@ from . import _engine
 from ._data import File
 from ._estimation import as_result
 from ._frames import records
-from ._report import Figure, Report
+from ._report import Figure, Report, write_apart
 from ._result import Result, warn_if_failed
 
 
@@ -37,6 +38,11 @@ class Comparison(Report[_engine.Comparison]):
         """Ben-Akiva and Swait's: `p` bounds the chance of that `difference` in adjusted rho-squared under `other`."""
         pair = ("preferred", "other")
         return self._named(records(self._held.non_nested_tests, (*pair, "difference", "p")), pair)
+
+    def save_table(self, file: File, digits: int | None = None) -> None:
+        """Write the models side by side, in the format of the file's extension: .csv, .md, .html or .tex."""
+        inputs = [used for model in self._held.models for used in model.input_files]
+        write_apart(Path(file), self._held.to_table(Path(file), digits), inputs)
 
     def _named(self, frame: pd.DataFrame, sides: Sequence[str]) -> pd.DataFrame:
         for side in sides:

@@ -1,4 +1,4 @@
-"""The two ways to a result: estimate it, or load it."""
+"""The ways to coefficients: estimate them, load them, or give them."""
 
 from __future__ import annotations
 
@@ -7,7 +7,9 @@ from typing import Unpack
 
 from . import _engine
 from ._arguments import ModelLike, Options, make_model, make_options
-from ._data import Data, File, load_table
+from ._data import Data, File, Tables, load_table
+from ._prediction import Prediction
+from ._question import Question, answer
 from ._result import EstimationError, Result
 
 
@@ -15,6 +17,7 @@ def estimate(
     model: ModelLike,
     data: Data = None,
     *,
+    tables: Tables = None,
     keep: str | None = None,
     start: Result | File | None = None,
     **options: Unpack[Options],
@@ -24,6 +27,7 @@ def estimate(
     Args:
         model: The path of a model file, or a dict with the same keys.
         data: A pandas or Polars frame, a dict of arrays, or the path of a data file. None is the model's own file.
+        tables: By name, any of the model's `[tables]` in place of its file: as `data`, or as a dict of matrices.
         keep: The rows to use, in place of the model's `data.keep`.
         start: An earlier result, or its file. Parameters that it has start at its values.
         **options: Those of the command, such as `method`, `max_epochs`, `starts`, `draws`, `seed` and `threads`,
@@ -39,8 +43,13 @@ def estimate(
     parsed = make_model(model)
     if keep is not None:
         parsed.replace_keep(keep)
-    table = load_table(parsed, data, _engine.columns_used(parsed), settings)
+    table = load_table(parsed, data, _engine.columns_used(parsed), settings, tables)
     return _usable(Result(_engine.estimate(parsed, table, settings)))
+
+
+def predict(model: Result | ModelLike, data: Data = None, **question: Unpack[Question]) -> Prediction:
+    """Apply a result as its own `predict` does, or a model with its starting values as the coefficients."""
+    return model.predict(data, **question) if isinstance(model, Result) else answer(make_model(model), None, data, question)
 
 
 def load(file: File) -> Result:

@@ -46,6 +46,12 @@ class Origin:
         name, ids = table.held_names[0], self._column(table, 0)
         return self._frame(table, pd.Index(ids, name=name) if name in self._names else self._index_at(ids - 1), {0})
 
+    def keyed(self, table: _engine.Table, keys: list[str]) -> pd.DataFrame:
+        """The table by some of its columns or, if it is one of matrices, by their zones."""
+        if table.axes is None:
+            return self._frame(table, None, ()).set_index(keys)
+        return self._frame(table, pd.MultiIndex.from_product([pd.to_numeric(axis, downcast="integer") for axis in table.axes], names=keys), ())
+
     def _index_at(self, positions: Any) -> Any:
         return self._index if len(positions) == len(self._index) else self._index.take(positions.astype(np.intp))
 

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from pathlib import Path
 from typing import Any, Generic, Protocol, Self, TypeVar, overload
+
+from . import _engine
 
 Value = TypeVar("Value")
 
@@ -37,3 +41,10 @@ class Figure(Generic[Value]):
 
     def __set__(self, report: Report[Any], value: Value) -> None:
         raise AttributeError(f"{self._name} is read-only.")
+
+
+def write_apart(file: Path, text: str, inputs: Iterable[str]) -> None:
+    """Write a file, unless it is one of the inputs."""
+    if file.is_file() and any(Path(used).is_file() and file.samefile(used) for used in inputs):
+        raise _engine.InputError(f"{file} is an input, and will not be overwritten. Choose another name.")
+    _engine.write_file(file, text)

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import html
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any, Unpack
 
 import pandas as pd
 
 from . import _engine
-from ._arguments import Scenario, as_list, as_settings, make_options
-from ._data import Data, File, load_table
-from ._frames import POSITION, Origin, estimates, records
+from ._arguments import as_list, make_options
+from ._data import Data, File, Tables, load_table
+from ._frames import estimates, records
 from ._prediction import Prediction
-from ._report import Figure, Report
+from ._question import Question, answer
+from ._report import Figure, Report, write_apart
 
 ESTIMATE = ("value", "std_err", "robust_std_err", "t", "p", "low", "high", "status")
 
@@ -25,6 +27,7 @@ class Result(Report[_engine.Results]):
     name = Figure[str]()
     family = Figure[str]()
     converged = Figure[bool]()
+    calibrated = Figure[bool]()
     problems = Figure[list[str]]()
     notes = Figure[list[str]]()
 
@@ -98,47 +101,36 @@ class Result(Report[_engine.Results]):
         """The sandwich estimate, clustered if the model has clusters or a panel."""
         return self._by_parameter(self._held.robust_covariance)
 
-    def predict(
-        self,
-        data: Data = None,
-        *,
-        set: Scenario = (),
-        elasticities: str | Sequence[str] = (),
-        keep: str | None = None,
-        ids: str | Sequence[str] = (),
-        individual: bool = False,
-        new_labels: bool = False,
-        draws: int | None = None,
-        threads: int | None = None,
-    ) -> Prediction:
+    def predict(self, data: Data = None, **question: Unpack[Question]) -> Prediction:
         """Apply the model to data, which needs no choices.
 
         Args:
             data: As for `estimate`. None is the file that the model was estimated from.
-            set: A scenario, as `{"fare": "1.1 * fare"}` or `"fare = 1.1 * fare"`, in terms of the base data.
-            elasticities: Columns, each as "COLUMN", or "COLUMN@ALTERNATIVE" to change it for one alternative.
-            keep: The rows to use, in place of the model's `data.keep`.
-            ids: Further columns to carry into `probabilities`.
-            individual: Whether to find each person's mean tastes and classes, given their choices, in a mixed model.
-            new_labels: Whether a label that the estimation never saw may count as none of the model's texts.
-            draws: For each person of a mixed model, if not as many as in the estimation.
-            threads: To use, if not all.
+            **question: What to work out, such as `set`, `by`, `surplus` and `elasticities`. See `logsum.Question`.
         """
         warn_if_failed(self)
-        question = _engine.Question(
-            keep=keep,
-            set=as_settings(set),
-            elasticities=as_list(elasticities),
-            ids=[POSITION, *as_list(ids)],
-            wants_rows=True,
-            wants_people=individual,
-            allows_new_labels=new_labels,
-        )
+        return answer(_engine.model_of(self._held), self._held, data, question)
+
+    def calibrate(
+        self,
+        data: Data = None,
+        *,
+        targets: Mapping[Any, float] | pd.Series[float],
+        adjust: str | Sequence[str],
+        tables: Tables = None,
+        keep: str | None = None,
+        where: str | None = None,
+        draws: int | None = None,
+        threads: int | None = None,
+    ) -> Result:
+        """Move the parameters in `adjust` until the shares meet the `targets`. The result has no fit and no errors."""
+        model = _engine.model_of(self._held)
+        question = _engine.Question()
+        question.keep, question.where = keep, where
         options = make_options({"draws": draws, "threads": threads})
-        wanted = _engine.columns_to_predict(self._held, question)
-        table = load_table(_engine.model_of(self._held), data, wanted, options)
-        origin = Origin(data, table)
-        return Prediction(_engine.predict(self._held, table, question, options), origin, wanted)
+        table = load_table(model, data, _engine.columns_to_predict(model, question), options, tables)
+        shares = [(str(alternative), float(share)) for alternative, share in targets.items()]
+        return Result(_engine.calibrate(self._held, table, _engine.Targets(shares, as_list(adjust), keep, where), options))
 
     def save(self, file: File) -> None:
         """Write the results file, which `load` and the command read."""
@@ -148,9 +140,9 @@ class Result(Report[_engine.Results]):
         """Write the report as one self-contained page."""
         self._write(Path(file), self._held.to_html())
 
-    def save_table(self, file: File) -> None:
-        """Write the estimates in the format of the file's extension: .csv, .md or .tex."""
-        self._write(Path(file), self._held.to_table(Path(file)))
+    def save_table(self, file: File, digits: int | None = None) -> None:
+        """Write the estimates in the format of the file's extension: .csv, .md, .html or .tex."""
+        self._write(Path(file), self._held.to_table(Path(file), digits))
 
     def _repr_html_(self) -> str:
         # In a frame of its own, the page's style does not reach the notebook.
@@ -166,9 +158,7 @@ class Result(Report[_engine.Results]):
         return pd.DataFrame(matrix or None, names, names, dtype=float)
 
     def _write(self, file: Path, text: str) -> None:
-        if file.is_file() and any(Path(used).is_file() and file.samefile(used) for used in self._held.input_files):
-            raise _engine.InputError(f"{file} is an input, and will not be overwritten. Choose another name.")
-        _engine.write_file(file, text)
+        write_apart(file, text, self._held.input_files)
 
 
 class EstimationError(RuntimeError):

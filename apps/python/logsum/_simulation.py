@@ -9,7 +9,7 @@ import pandas as pd
 
 from . import _engine
 from ._arguments import ModelLike, as_list, make_model, make_options
-from ._data import Data, File, load_table, require_columns
+from ._data import Data, File, Tables, load_table, require_columns
 from ._frames import Origin
 from ._result import Result, warn_if_failed
 
@@ -18,6 +18,7 @@ def simulate(
     model: Result | ModelLike,
     data: Data = None,
     *,
+    tables: Tables = None,
     keep: str | None = None,
     ids: str | Sequence[str] = (),
     seed: int | None = None,
@@ -37,7 +38,7 @@ def simulate(
         parsed.replace_keep(keep)
     options = make_options({"seed": seed, "threads": threads})
     wanted = _engine.columns_used(parsed) + [_engine.ColumnRequest(name, is_id=True) for name in as_list(ids)]
-    table = load_table(parsed, data, wanted, options)
+    table = load_table(parsed, data, wanted, options, tables)
     require_columns(table, as_list(ids))
     origin = Origin(data, table)
     return origin.rows(_engine.simulate(parsed, table, options))

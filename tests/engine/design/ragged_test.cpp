@@ -68,7 +68,9 @@ TEST_CASE("ragged blocks give the derivatives of named alternatives, on every in
     const optimize::Evaluation expected = named.likelihood->whole()->evaluate(named.start, Order::hessian);
     const Matrix products = named.likelihood->score_products({{}, named.start}, true);
     const auto probabilities = [](const Problem& problem) -> Vector {
-      const Forecast found = forecast({problem.design, problem.simulation}, 0, problem.start, Order::gradient);
+      const ShareNames names(problem.design, problem.design.components()[0]);
+      const Forecast found =
+          forecast({problem.design, problem.simulation}, 0, names, problem.start, {.keeps_rows = true});
       return Eigen::Map<const Vector>(found.cells.data(), std::ssize(found.cells));
     };
     const Vector chances = probabilities(named);

@@ -165,8 +165,8 @@ TEST_CASE("names stay text in every format, and the results file gives back what
   check_says(to_html(results), {"=&lt;b&gt;&amp;_|%"});
   CHECK(to_html(results).find("<b>") == std::string::npos);
   CHECK(to_json(parse_results(to_json(results))) == to_json(results));
-  check_says(refusal([&] { parse_results(replaced(to_json(results), "\"format\": 1", "\"format\": 2")); }),
-             {"format 2"});
+  check_says(refusal([&] { parse_results(replaced(to_json(results), "\"format\": 1", "\"format\": 3")); }),
+             {"format 3"});
   check_says(refusal([] { parse_results("{}"); }), {"not a results file"});
 }
 
