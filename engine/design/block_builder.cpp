@@ -60,7 +60,7 @@ PackedBlock Packer::Builder::build(std::span<const double> weights) {
 }
 
 void Packer::Builder::run(const Arrangement::Part& part) {
-  cells_ = part.slots * rows_;
+  if (std::exchange(cells_, part.slots * rows_) != part.slots * rows_) ones_ = {};
   results_ = packer_.zone_program_ ? packer_.zone_program_->run(arrangement_.zones, scratch_)
                                    : packer_.binding_.run(packer_.programs_[part.index], part.rows, scratch_);
   outputs_ = scratch_.filled(results_.size(), Output{});

@@ -118,7 +118,7 @@ class MemberFinder {
     for (NodeId& index : subscript.indices) index = graph_.in_class(index, latent_class);
     std::vector<NodeId> varying = subscript.indices;
     std::erase_if(varying, [&](NodeId index) { return graph_[index].is_literal(); });
-    if (varying.empty()) return add(id, subscript, {});
+    if (varying.empty() && condition == Graph::one) return add(id, subscript, {});
     const auto [known, is_new] = found_.try_emplace({varying, condition, place});
     if (is_new) {
       known->second = zones_ != nullptr ? distinct_among_zones(reading_.binding, *zones_, varying, condition, rows)

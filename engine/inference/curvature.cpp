@@ -17,9 +17,11 @@ constexpr Index largest_spectrum = 400;  // A larger one takes seconds that noth
 
 Curvature::Curvature(const Matrix& hessian, Indices free, Vector unit, const std::atomic<bool>* interrupt,
                      const Matrix& known_flat)
-    : free_(std::move(free)), unit_(std::move(unit)), inverse_(optimize::make_square(hessian.rows())) {
-  inverse_.setZero();
-  if (free_.empty()) return;
+    : free_(std::move(free)), unit_(std::move(unit)) {
+  if (free_.empty()) {
+    inverse_.setZero(hessian.rows(), hessian.rows());
+    return;
+  }
   Matrix scaled = optimize::scaled_part(hessian, free_, unit_);
   if (known_flat.cols() > 0) {
     const Matrix directions = known_flat(free_, Eigen::all);
@@ -27,6 +29,10 @@ Curvature::Curvature(const Matrix& hessian, Indices free, Vector unit, const std
     scaled -= (scaled * directions) * directions.transpose();
   }
   const auto factor = optimize::Cholesky::of(scaled);
+  if (factor && factor->arrow() != nullptr && factor->arrow()->trace() < 1 / flat) {
+    inverse_ = arrow_.emplace(factor->arrow()->embedded(free_, unit_)).dense();
+    return;
+  }
   Matrix inverse = factor ? factor->inverse() : Matrix();
   // The inverse's trace bounds its largest eigenvalue, which spares a healthy model the search.
   if (!factor || !(inverse.trace() < 1 / flat)) {
@@ -34,9 +40,15 @@ Curvature::Curvature(const Matrix& hessian, Indices free, Vector unit, const std
     inverse = is_small ? split_by_spectrum(scaled) : split_by_iteration(scaled, interrupt);
   }
   const Vector scale = unit_(free_).cwiseInverse();
+  inverse_ = optimize::make_square(hessian.rows());
+  inverse_.setZero();
   for (Index j = 0; j < scale.size(); ++j) {
     for (Index i = 0; i < scale.size(); ++i) inverse_(free_[i], free_[j]) = inverse(i, j) * (scale[i] * scale[j]);
   }
+}
+
+Matrix Curvature::sandwich(const Matrix& filling) const {
+  return arrow_ ? arrow_->sandwich(filling) : optimize::sandwich(inverse_, filling);
 }
 
 Matrix Curvature::split_by_spectrum(const Matrix& scaled) {

@@ -3,7 +3,7 @@
 
 #include <atomic>
 
-#include "engine/optimize/algebra.hpp"
+#include "engine/optimize/arrow.hpp"
 
 namespace logsum {
 
@@ -21,6 +21,8 @@ class Curvature {
 
   /// The inverse over the directions that are determined, by parameter, with zeros for those that are not free.
   [[nodiscard]] const Matrix& inverse() const { return inverse_; }
+  /// The same on both sides of the filling.
+  [[nodiscard]] Matrix sandwich(const Matrix& filling) const;
   [[nodiscard]] const Indices& free() const { return free_; }
   [[nodiscard]] Index flat_count() const { return flat_.cols(); }
   /// Orthonormal columns, by parameter and in their units.
@@ -41,7 +43,8 @@ class Curvature {
   Indices free_;
   Vector unit_;
   Matrix inverse_;
-  Matrix flat_;  ///< Orthonormal columns, over the free parameters.
+  std::optional<optimize::ArrowInverse> arrow_;  ///< The same, if it has that form.
+  Matrix flat_;                                  ///< Orthonormal columns, over the free parameters.
   bool curves_down_ = false;
 };
 

@@ -5,7 +5,7 @@ namespace logsum {
 Covariances Covariances::at(const Diagnosis& diagnosis) {
   const Matrix& bread = diagnosis.curvature.inverse();
   if (bread.size() == 0) return {};
-  return {bread, optimize::sandwich(bread, diagnosis.score_products)};
+  return {bread, diagnosis.curvature.sandwich(diagnosis.score_products)};
 }
 
 Covariances Covariances::of(const Results& results) {

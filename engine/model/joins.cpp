@@ -1,6 +1,9 @@
 #include "engine/model/joins.hpp"
 
+#include <algorithm>
+#include <map>
 #include <set>
+#include <utility>
 
 #include "engine/model/columns.hpp"
 #include "engine/support/text.hpp"

@@ -1,5 +1,7 @@
 #include "engine/model/read_tables.hpp"
 
+#include <algorithm>
+
 #include "engine/expression/parse.hpp"
 #include "engine/support/text.hpp"
 

@@ -2,6 +2,7 @@
 
 #include <Eigen/Eigenvalues>
 
+#include "engine/optimize/arrow.hpp"
 #include "engine/support/hash.hpp"
 #include "kernels/dense.hpp"
 #include "kernels/parallel.hpp"
@@ -112,6 +113,13 @@ Matrix make_square(Index size) {
 
 std::optional<Cholesky> Cholesky::of(const Matrix& matrix, double shift) {
   Cholesky factor;
+  factor.size_ = matrix.rows();
+  if (const auto shape = ArrowShape::of(matrix)) {
+    std::optional<ArrowInverse> inverse = shape->invert(matrix, shift);
+    if (!inverse) return std::nullopt;
+    factor.arrow_ = std::make_shared<ArrowInverse>(std::move(*inverse));
+    return factor;
+  }
   factor.lower_ = std::make_shared<Bands>(matrix, Shape::symmetric);
   for (Index k = 0; k < padded(matrix.rows()); ++k) factor.lower_->diagonal(k) += k < matrix.rows() ? shift : 1;
   return kernels::factor_cholesky(factor.lower_->banded()) ? std::optional(factor) : std::nullopt;
@@ -125,8 +133,7 @@ std::optional<Cholesky> Cholesky::shifted_enough(const Matrix& matrix, double& s
 }
 
 Vector Cholesky::weakest_direction(const Matrix& known, int iterations) const {
-  Vector direction =
-      Vector::NullaryExpr(lower_->rows(), [&](Index k) { return unit_fraction(mix(known.cols(), k)) - 0.5; });
+  Vector direction = Vector::NullaryExpr(size_, [&](Index k) { return unit_fraction(mix(known.cols(), k)) - 0.5; });
   for (int iteration = 0; iteration < iterations; ++iteration) {
     direction = solve(direction);
     if (known.cols() > 0) direction -= known * (known.transpose() * direction);
@@ -136,6 +143,7 @@ Vector Cholesky::weakest_direction(const Matrix& known, int iterations) const {
 }
 
 Vector Cholesky::solve(const Vector& b) const {
+  if (arrow_) return arrow_->times(b);
   Vector x = Vector::Zero(padded(b.size()));
   x.head(b.size()) = b;
   for (Index first = 0; first < x.size(); first += band) {
@@ -162,6 +170,7 @@ Vector Cholesky::solve(const Vector& b) const {
 }
 
 Matrix Cholesky::inverse() const {
+  if (arrow_) return arrow_->dense();
   const Bands half(lower_->rows(), Shape::general);
   for (Index k = 0; k < half.rows(); ++k) half.diagonal(k) = 1;
   kernels::invert_transposed(lower_->banded(), half.banded());
@@ -196,6 +205,16 @@ Matrix product_with_transpose(const Matrix& a, const Matrix& b) {
     result.middleRows(first, count) = -negated.at(first, b.rows()).topRows(count);
   });
   return result;
+}
+
+Matrix symmetrised_product(const Matrix& a, const Matrix& b) {
+  const auto side_by_side = [](const Matrix& left, const Matrix& right) {
+    Matrix both(left.rows(), 2 * left.cols());
+    both.leftCols(left.cols()) = left;
+    both.rightCols(left.cols()) = right;
+    return Bands(both, Shape::general);
+  };
+  return symmetric_product(side_by_side(a, b), side_by_side(b, a), Shape::symmetric);
 }
 
 Matrix sandwich(const Matrix& bread, const Matrix& filling) {

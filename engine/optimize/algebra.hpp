@@ -14,8 +14,9 @@ using Indices = std::vector<Index>;
 Matrix make_square(Index size);
 
 class Bands;
+struct ArrowInverse;
 
-/// A = LLᵀ.
+/// A = LLᵀ or, if A is mostly diagonal, its inverse in a compact form.
 class Cholesky {
  public:
   /// Of `matrix` + `shift` I, or nothing unless that is positive definite.
@@ -29,8 +30,13 @@ class Cholesky {
   [[nodiscard]] Vector weakest_direction(const Matrix& known, int iterations) const;
   [[nodiscard]] Matrix inverse() const;
 
+  /// Null unless it has the compact form.
+  [[nodiscard]] const ArrowInverse* arrow() const { return arrow_.get(); }
+
  private:
+  Index size_ = 0;
   std::shared_ptr<const Bands> lower_;
+  std::shared_ptr<const ArrowInverse> arrow_;
 };
 
 /// Eigenvalues ascending, with their vectors as columns.
@@ -49,6 +55,9 @@ Vector least_squares(const Matrix& a, const Vector& b);
 
 /// ABᵀ.
 Matrix product_with_transpose(const Matrix& a, const Matrix& b);
+
+/// ABᵀ + BAᵀ.
+Matrix symmetrised_product(const Matrix& a, const Matrix& b);
 
 /// BFB, for symmetric B and F.
 Matrix sandwich(const Matrix& bread, const Matrix& filling);

@@ -88,9 +88,7 @@ Model fit_to(Model model, const Table& table, std::vector<std::string>& notes) {
   return model;
 }
 
-Model with_values(Model model, const Table& table, std::span<const Model::Named> values) {
-  const auto is_member = [](const Model::Named& value) { return value.name.ends_with(']'); };
-  if (std::ranges::any_of(values, is_member)) list_members(model, table);
+Model with_values(Model model, std::span<const Model::Named> values) {
   for (const auto& [name, formula] : values) {
     const std::optional<double> value = parse_number(formula.text, Decimal::likely_point);
     if (!value) refuse("--set: the parameter {} needs a number, not {}.", quote(name), quote(formula.text));
@@ -121,11 +119,13 @@ bool is_member_called(const std::string& member, std::string name) {
   return fold(member) == fold(name);
 }
 
-void list_members(Model& model, const Table& table) {
+Model with_members(Model model, const Table& table) {
   std::vector<std::string> notes;
-  Formulas formulas = compile(model, &table);
+  const Model fitted = fit_to(model, table, notes);
+  Formulas formulas = compile(fitted, &table);
+  if (std::ranges::count(formulas.index_counts, 0) == std::ssize(model.parameters)) return model;
   choose_observed(formulas, table, Observing::levels, notes);
-  const Design design(model, std::move(formulas), table, Design::Use::prediction);
+  const Design design(fitted, std::move(formulas), table, Design::Use::prediction);
   std::map<std::string, double> starts;
   for (const Model::Parameter& member : design.parameters()) starts[member.name] = member.start;
   for (std::size_t family = 0; family < model.parameters.size(); ++family) {
@@ -134,6 +134,7 @@ void list_members(Model& model, const Table& table) {
     for (auto& levels : design.members().levels(family))
       declared.members.push_back({levels, starts.at(member_name(declared.name, levels))});
   }
+  return model;
 }
 
 void choose_observed(Formulas& formulas, const Table& table, Observing observing, std::vector<std::string>& notes) {

@@ -9,8 +9,8 @@ namespace logsum {
 /// the table lacks. Adds a note for weights. Refuses a filter that needs an absent column.
 Model fit_to(Model model, const Table& table, std::vector<std::string>& notes);
 
-/// Gives each family that has no members yet those that it has in the table.
-void list_members(Model& model, const Table& table);
+/// The model with the members that its families have in the table, so that no scenario or segment changes them.
+Model with_members(Model model, const Table& table);
 
 /// Whether a user's name, such as "asc['pt']", is that of a member.
 bool is_member_called(const std::string& member, std::string name);
@@ -19,7 +19,7 @@ bool is_member_called(const std::string& member, std::string name);
 std::vector<double*> starts_called(Model& model, const std::string& name, std::string_view option);
 
 /// The model with some parameters, members or whole families at other numbers.
-Model with_values(Model model, const Table& table, std::span<const Model::Named> values);
+Model with_values(Model model, std::span<const Model::Named> values);
 
 enum class Observing : std::uint8_t {
   if_possible,  ///< Each part whose columns the table has, and does not leave blank.

@@ -30,7 +30,7 @@ class Predictor {
         table_(table),
         interrupt_(options.interrupt),
         asked_(interpret(model, question, &table)),
-        model_(with_values(fit_to(narrowed(std::move(model), question), table, answer_.notes), table, asked_.values)),
+        model_(with_values(fit_to(narrowed(std::move(model), question), table, answer_.notes), asked_.values)),
         given_draws_(given_draws(model_, options)),
         simulation_(simulation_for(model_, options, results)) {
     answer_.model = model_.name;
@@ -245,7 +245,10 @@ Prediction predict(const Results& results, const Table& table, const Question& q
 }
 
 Prediction predict(const Model& model, const Table& table, const Question& question, const Options& options) {
-  return with_threads(options.threads, [&] { return Predictor(model, nullptr, table, question, options).predict(); });
+  return with_threads(options.threads, [&] {
+    Model own = with_members(narrowed(model, {question.keep}), table);
+    return Predictor(std::move(own), nullptr, table, question, options).predict();
+  });
 }
 
 }  // namespace logsum

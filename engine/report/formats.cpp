@@ -2,6 +2,9 @@
 
 #include <fmt/ranges.h>
 
+#include <map>
+#include <utility>
+
 #include "engine/support/text.hpp"
 #include "engine/table/cells.hpp"
 #include "engine/table/write.hpp"

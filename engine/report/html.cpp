@@ -1,6 +1,8 @@
 // Documents as a page that needs no network and no scripts.
 #include <fmt/format.h>
 
+#include <span>
+
 #include "engine/report/document.hpp"
 
 namespace logsum::report {

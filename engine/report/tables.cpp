@@ -1,5 +1,8 @@
 // What the tables for a paper say: of one model in full, or of several side by side.
 #include "engine/report/estimates.hpp"
+
+#include <algorithm>
+#include <map>
 #include "engine/report/formats.hpp"
 #include "engine/report/report.hpp"
 #include "engine/support/text.hpp"

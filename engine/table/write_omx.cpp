@@ -1,5 +1,7 @@
 // The file is made in memory, so that it is written like any other: whole or not at all.
 #include "engine/support/output_file.hpp"
+
+#include <algorithm>
 #include "engine/support/text.hpp"
 #include "engine/table/hdf5.hpp"
 #include "engine/table/omx.hpp"

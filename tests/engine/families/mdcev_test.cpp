@@ -1,6 +1,8 @@
 // What is particular to amounts. The specimens test the rest.
 #include <fmt/ranges.h>
 
+#include <numeric>
+
 #include "kernels/demand.hpp"
 #include "tests/specimens.hpp"
 

@@ -119,19 +119,19 @@ TEST_CASE("the errors of surplus, totals and effects are the delta method's") {
     REQUIRE(results.converged);
     const std::vector<Estimate> centre = figures_of(predict(results, table, everything));
     const auto size = std::ssize(results.parameters);
-    Eigen::MatrixXd slopes(size, centre.size());
+    Eigen::MatrixXd gradients(size, centre.size());
     for (int k = 0; k < size; ++k) {
       Results shifted = results;
       shifted.parameters[k].value += 1e-6;
       for (int figure = 0; const Estimate& own : figures_of(predict(shifted, table, everything))) {
-        slopes(k, figure) = 1e6 * (own.value - centre[figure].value);
+        gradients(k, figure) = 1e6 * (own.value - centre[figure].value);
         ++figure;
       }
     }
     const Eigen::MatrixXd covariance =
         Eigen::MatrixXd::NullaryExpr(size, size, [&](auto i, auto j) { return results.robust_covariance[i][j]; });
-    for (int figure = 0; figure < slopes.cols(); ++figure)
-      CHECK(centre[figure].robust_std_err / std::sqrt(slopes.col(figure).dot(covariance * slopes.col(figure))) ==
+    for (int figure = 0; figure < gradients.cols(); ++figure)
+      CHECK(centre[figure].robust_std_err / std::sqrt(gradients.col(figure).dot(covariance * gradients.col(figure))) ==
             Approx(1).epsilon(1e-3));
   }
 }
