@@ -61,6 +61,13 @@ RATINGS = tuple(
 
 MANY_CLASSES = Case("many-classes", Simulated("many-classes"), CLASSES)
 
+ZONES_AND_GOODS = (
+    Case("destination/10", Simulated("destination", 2_000), ("larch",), tenth_of="destination"),
+    Case("destination", Simulated("destination"), ("larch",)),
+    Case("many-goods/10", Simulated("many-goods", 10_000), GENERAL, tenth_of="many-goods"),
+    Case("many-goods", Simulated("many-goods"), GENERAL),
+)
+
 REAL_DATA = (
     Case("swissmetro_mnl", Real("swissmetro_mnl"), LOGIT),
     Case("london_100", Real("london_100"), LOGIT),
@@ -75,6 +82,7 @@ REAL_DATA = (
     Case("drugs_hybrid", Real("mixtures/drugs_hybrid"), GENERAL),
     Case("optima_hybrid", Real("mixtures/optima_hybrid"), GENERAL),
     Case("optima_answered", Real("mixtures/optima_hybrid", answered=True), COMPLETE_ANSWERS),
+    Case("american_time_use", Real("mdcev/american_time_use"), GENERAL),
 )
 
 STAND_INS = (
@@ -90,7 +98,7 @@ def catalogue(real_data: bool) -> list[Case]:
     for name, rows, peers in SHAPES:
         cases.append(Case(f"{name}/10", Simulated(name, round(rows / 10)), peers, tenth_of=name))
         cases.append(Case(name, Simulated(name, rows), peers))
-    return [*cases, *RATINGS, MANY_CLASSES, *(REAL_DATA if real_data else STAND_INS)]
+    return [*cases, *RATINGS, MANY_CLASSES, *ZONES_AND_GOODS, *(REAL_DATA if real_data else STAND_INS)]
 
 
 def write_model(case: Case, logsum: Path, real_models: Path | None, folder: Path) -> Path:

@@ -8,7 +8,7 @@ from pathlib import Path
 from commands import output_of
 
 REQUIREMENTS = {
-    "numpy": ("numpy", "scipy", "threadpoolctl", "polars"),  # this environment also reads the models, with Polars
+    "numpy": ("numpy", "scipy", "threadpoolctl", "polars", "h5py"),  # this environment also reads the models
     "numpy_tuned": ("numpy", "scipy", "threadpoolctl"),
     "biogeme": ("biogeme==3.3.2", "jax"),
     "larch": ("larch==6.0.46", "numba", "jax==0.6.2", "ipython"),

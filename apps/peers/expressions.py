@@ -39,8 +39,9 @@ class Expander:
         definitions: Mapping[str, str],
         unknowns: Collection[str],
         bases: Mapping[str, object],
+        members: dict[str, list[str]],
     ) -> None:
-        self.members: dict[str, list[str]] = {}  # of each family met so far, without its base
+        self.members = members  # of each family met so far, without its base
         self._column, self._definitions, self._bases = column, definitions, bases
         self._names: dict[str, Sum] = {name: {Product(frozenset([name])): 1.0} for name in unknowns}
 
@@ -70,6 +71,8 @@ class Expander:
         match node:
             case ast.Name(name):
                 return self._name(name)
+            case ast.Attribute():
+                return self._name(ast.unparse(node))
             case ast.Subscript(ast.Name(family), index):
                 return self._family(family, self._data(index))
             case ast.BinOp(left, ast.Add(), right):

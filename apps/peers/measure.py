@@ -12,10 +12,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from commands import output_of
-from results import Reference, Run, Status, Timing, compiles
+from results import Forecasts, Reference, Run, Status, Timing, compiles
 
 HERE = Path(__file__).absolute().parent
 SETUP_SECONDS = 300  # for a peer to be imported and to lay out its data, which is not timed
+FORECAST_DRAWS = 256
 BLAS_OVERRIDES = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")  # these would keep a peer's BLAS from its best kernels
 
 
@@ -56,6 +57,19 @@ def time_logsum(logsum: Path, model: Path, folder: Path, *settings: str) -> Refe
         observations=found["observations"],
         parameters=len(found["parameters"]),
     )
+
+
+def time_forecasts(logsum: Path, python: Path, problem: Path, limits: Limits) -> Forecasts:
+    """Of the results that `time_logsum` left beside the problem."""
+    results = problem.with_name("results.json")
+
+    def process_seconds() -> float:
+        start = time.perf_counter()
+        output_of(logsum, "predict", results, "--draws", str(FORECAST_DRAWS))
+        return time.perf_counter() - start
+
+    peer = output_of(python, HERE / "biogeme_goods.py", problem, results, str(FORECAST_DRAWS), str(limits.seconds / 4))
+    return Forecasts(_median(process_seconds), float(peer))
 
 
 def _median(measure: Callable[[], float]) -> float:

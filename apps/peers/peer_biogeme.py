@@ -15,6 +15,7 @@ from biogeme.parameters import Parameters
 from jax.core import Tracer
 from scipy import optimize, stats
 
+import biogeme_goods
 from problem import GRADIENT_TOLERANCE, Array, Estimator, Fit, Hybrid, Ordered, Problem
 
 SETTINGS = {
@@ -38,6 +39,8 @@ def estimators(problem: Problem) -> dict[str, Estimator]:
     _stack_long_lists_in_numpy()
     is_mixture = problem.classes is not None or problem.hybrid is not None
     frame = pd.DataFrame(_by_person(problem) if is_mixture else problem.wide_columns() | {"person": problem.person})
+    if problem.goods:
+        frame = frame.assign(**biogeme_goods.columns(problem.goods))
     generators = _generators(problem)
 
     def build(setting: dict[str, Any], integral: Integral = ("draws", problem.draws)) -> Any:
@@ -85,13 +88,13 @@ def estimators(problem: Problem) -> dict[str, Estimator]:
 
     order = ("Newton", "L-BFGS") if len(problem.parameters) >= 50 else ("L-BFGS", "Newton")
     full: dict[str, Estimator] = {setting: partial(fit, setting) for setting in order}
-    if not problem.ordered and not is_mixture:
+    if not problem.ordered and not problem.goods and not is_mixture:
         return full
     _loosen_scipy(GRADIENT_TOLERANCE * len(problem.chosen))
     if problem.hybrid:
         return {f"quick L-BFGS, {count} {kind}": partial(mixture_fit, (kind, count)) for kind, count in INTEGRALS}
     quick: dict[str, Estimator] = {setting: partial(quick_fit, setting) for setting in QUICK_SETTINGS}
-    if is_mixture:
+    if is_mixture or problem.goods:
         quick = {"quick L-BFGS, Hessian by differences of the gradient": mixture_fit, **quick}
     return quick | full
 
@@ -153,6 +156,8 @@ def _log_likelihood(problem: Problem, integral: Integral) -> Any:
         return _hybrid_log_likelihood(problem, problem.hybrid, beta, integral)
     utilities, available = _utilities(problem, beta), _availability(problem)
     chosen = expressions.Variable("chosen")
+    if problem.goods:
+        return biogeme_goods.formulas(problem.goods, utilities, beta)
     if problem.ordered:
         return _ordered_log_likelihood(problem.ordered, utilities[1], chosen)
     if problem.deviations:

@@ -32,6 +32,10 @@ def _dataset(problem: Problem) -> Any:
     axes = ("situation", "alternative")
     columns = {f"term{k}": (axes, problem.long[:, :, k].copy()) for k in range(len(problem.coefficients))}
     columns["picked"] = (axes, (codes == problem.chosen[:, None] + 1).astype(float))
+    if problem.size:
+        columns["available"] = (axes, problem.available.astype(np.int8))
+        columns["first"] = (axes, np.repeat(1.0 * problem.size.first, situations, axis=0))
+        columns["second"] = (axes, np.repeat(1.0 * problem.size.second, situations, axis=0))
     data = larch.Dataset(columns, coords={"situation": np.arange(situations), "alternative": codes})
     data.dc.CASEID, data.dc.ALTID = axes
     return data
@@ -53,6 +57,11 @@ def _model(problem: Problem, data: Any, suffix: str = "") -> Any:
         )
         model.choice_ca_var = "picked"
         model.availability_any = True
+    if problem.size:
+        model.quantity_ca = larch.P("zero") * larch.X("first") + larch.P(problem.size.weight) * larch.X("second")
+        model.quantity_scale = problem.size.scale
+        model.availability_ca_var = "available"
+        model.lock_value("zero", 0)
     for nest in problem.nests:
         model.graph.new_node(parameter=nest.scale, children=[j + 1 for j in nest.members])
     return model

@@ -2,6 +2,7 @@
 
 import sys
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,12 @@ import numpy as np
 import polars as pl
 
 from expressions import PLAIN, Expander, Sum
+from goods import read_goods
 from hybrid import latent_name, read_hybrid
 from ordered import standardised, start_from_shares
-from problem import Array, Nest, Parameter, Problem, Share, Term
+from problem import Array, Nest, Parameter, Problem, Share, Size, Term
 from scaling import rescaled
+from zones import Zones
 
 Model = dict[str, Any]
 
@@ -21,19 +24,27 @@ def read_problem(path: Path) -> Problem:
     model = tomllib.loads(path.read_text())
     classes = _take_class_starts(model)
     data = model["data"]
-    if data.keys() & {"weight", "frequency"} or set(model.get("draws", {}).values()) - {"normal"}:
-        raise NotImplementedError("the benchmark takes no weights, and only normal draws")
+    if data.keys() & {"weight", "frequency"} and "mdcev" not in model:
+        raise NotImplementedError("the benchmark takes weights only in an MDCEV model")
+    if set(model.get("draws", {}).values()) - {"normal"}:
+        raise NotImplementedError("the benchmark takes only normal draws")
     rows = _read_rows(model, path.parent / data["file"])
-    expander = _expander(model, rows)
-    is_long = "situation" in data
+    expander = _expander(model, _columns(rows), {})
+    is_long = bool(data.keys() & {"situation", "alternatives"}) and "mdcev" not in model
     outcome = _ordered_outcome(model)
-    layout = _ordered_layout if outcome else _long_layout if is_long else _wide_layout
-    chosen, available, utilities = layout(model, rows, expander)
-    hybrid = None
+    hybrid = goods = size = None
+    if "mdcev" in model:
+        goods, utilities = read_goods(model, rows, lambda part: _expander(model, _columns(part), expander.members))
+        chosen, available = goods.spending.argmax(axis=1), np.ones(goods.spending.shape, bool)
+    elif "alternatives" in data:
+        chosen, available, utilities, size = _zone_layout(model, Zones(model, path.parent, rows))
+    else:
+        layout = _ordered_layout if outcome else _long_layout if is_long else _wide_layout
+        chosen, available, utilities = layout(model, rows, expander)
     if latent := latent_name(model):
         hybrid, utilities = read_hybrid(model, latent, utilities, expander, len(rows))
 
-    terms, deviations = _terms(model, utilities, len(rows))
+    terms, deviations = _terms(model, utilities, available.size if is_long else len(chosen))
     if outcome:
         terms = [standardised(term) for term in terms]
     parameters = _parameters(model, expander)
@@ -60,6 +71,8 @@ def read_problem(path: Path) -> Problem:
         ordered=start_from_shares(outcome["family"], chosen) if outcome else None,
         classes=np.array([classes[name] for name in coefficients]).T if classes else None,
         hybrid=hybrid,
+        goods=goods,
+        size=size,
     )
     return rescaled(problem) if classes or hybrid else problem
 
@@ -84,17 +97,21 @@ def _read_rows(model: Model, file: Path) -> pl.DataFrame:
     data = model["data"]
     rows = pl.read_csv(file, separator="\t" if file.suffix == ".dat" else ",", infer_schema_length=10_000)
     if "keep" in data:
-        rows = rows.filter(_expander(model, rows).value(data["keep"]) != 0)
+        rows = rows.filter(_expander(model, _columns(rows), {}).value(data["keep"]) != 0)
     order = [data[key] for key in ("panel", "situation") if key in data]
     return rows if all(rows[column].is_sorted() for column in order) else rows.sort(order, maintain_order=True)
 
 
-def _expander(model: Model, rows: pl.DataFrame) -> Expander:
+def _columns(rows: pl.DataFrame) -> Callable[[str], Array]:
+    return lambda name: rows[name].to_numpy()
+
+
+def _expander(model: Model, column: Callable[[str], Array], members: dict[str, list[str]]) -> Expander:
     unknowns = [*model["parameters"], *model.get("draws", {})]
     if latent := latent_name(model):
         unknowns.append(latent)
     bases = {name: keys["base"] for name, keys in _declarations(model).items() if "base" in keys}
-    return Expander(lambda name: rows[name].to_numpy(), model.get("definitions", {}), unknowns, bases)
+    return Expander(column, model.get("definitions", {}), unknowns, bases, members)
 
 
 def _wide_layout(model: Model, rows: pl.DataFrame, expander: Expander) -> tuple[Array, Array, list[Sum]]:
@@ -117,6 +134,19 @@ def _long_layout(model: Model, rows: pl.DataFrame, expander: Expander) -> tuple[
         raise NotImplementedError("in long data the benchmark takes only unlabelled sets of one size")
     picked = expander.value(model["data"]["choice"]).reshape(len(sizes), -1)
     return picked.argmax(axis=1), np.ones(picked.shape, bool), [expander.expand(model["every_alternative"]["utility"])]
+
+
+def _zone_layout(model: Model, zones: Zones) -> tuple[Array, Array, list[Sum], Size]:
+    """The choices, the availabilities, the linear part of the one utility of all trips and zones, and its size term."""
+    linear, size = zones.split(model["every_alternative"]["utility"])
+    available = np.broadcast_to(size.first + size.second > 0, (len(zones.chosen), zones.count))
+    terms = _expander(model, zones.column, {}).expand(linear)
+    return (
+        zones.chosen,
+        available,
+        [{key: np.broadcast_to(x, available.shape).ravel() for key, x in terms.items()}],
+        size,
+    )
 
 
 def _ordered_outcome(model: Model) -> Model:

@@ -80,6 +80,25 @@ class Hybrid(NamedTuple):
         return causes | {f"answer{i}": indicator.answers for i, indicator in enumerate(self.indicators)}
 
 
+class Goods(NamedTuple):
+    """What N people spent on J goods. A good beyond the last γ is the outside good."""
+
+    spending: Array  # N x J
+    prices: Array  # N x J
+    gammas: list[str]
+    scale: str
+    weight: Array  # N, with a mean of 1
+
+
+class Size(NamedTuple):
+    """The term scale * log(first + exp(weight) * second), with a value of each column for each zone."""
+
+    scale: str
+    weight: str
+    first: Array
+    second: Array
+
+
 @dataclass(frozen=True)
 class Problem:
     """N situations of J alternatives, numbered from 0, with utilities in K coefficients."""
@@ -97,6 +116,8 @@ class Problem:
     ordered: Ordered | None
     classes: Array | None  # C x K: where the coefficients of each latent class start, with equal shares
     hybrid: Hybrid | None
+    goods: Goods | None
+    size: Size | None
 
     def terms(self) -> list[Term]:
         """The utilities as columns, whatever the form of the data."""

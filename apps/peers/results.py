@@ -67,8 +67,17 @@ class Timing:
 
 
 @dataclass(frozen=True)
+class Forecasts:
+    """The seconds for an MDCEV forecast: logsum's whole process, and Biogeme's as judged from some of the people."""
+
+    logsum: float
+    biogeme: float
+
+
+@dataclass(frozen=True)
 class Row:
     case: str
     logsum: Reference
     peers: dict[str, Timing] = field(default_factory=dict)
     all_starts: Reference | None = None  # logsum's default run, where the row compares one start
+    forecasts: Forecasts | None = None

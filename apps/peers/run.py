@@ -4,6 +4,7 @@ import argparse
 import json
 import sys
 import tempfile
+import tomllib
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -11,7 +12,7 @@ from pathlib import Path
 import table
 from cases import Case, catalogue, write_model, write_one_start
 from environments import REQUIREMENTS, Environments
-from measure import Limits, prepare, time_logsum, time_peer
+from measure import Limits, prepare, time_forecasts, time_logsum, time_peer
 from results import Row, Status, Timing
 
 
@@ -58,12 +59,17 @@ def benchmark(cases: list[Case], arguments: argparse.Namespace, environments: En
             one_start = write_one_start(arguments.logsum, model, Path(folder))
             peers = [peer for peer in arguments.peers if peer in case.peers]
             problem = Path(folder) / "problem.pickle"
-            if any((case.name, peer) not in hopeless for peer in peers):
+            forecasts = "biogeme" in peers and "mdcev" in tomllib.loads(model.read_text())
+            if forecasts or any((case.name, peer) not in hopeless for peer in peers):
                 prepare(environments.python("numpy"), one_start or model, problem)
             row = Row(case.name, time_logsum(arguments.logsum, model, Path(folder)))
             if one_start:
                 alone = time_logsum(arguments.logsum, one_start, Path(folder), "--starts", "1")
                 row = Row(case.name, alone, all_starts=row.logsum)
+            if forecasts:
+                row = replace(
+                    row, forecasts=time_forecasts(arguments.logsum, environments.python("biogeme"), problem, limits)
+                )
             for peer in peers:
                 timing = hopeless.get((case.name, peer))
                 if timing is None:

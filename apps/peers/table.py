@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from results import TOLERANCE, Reference, Row, Status, Timing
+from results import TOLERANCE, Forecasts, Reference, Row, Status, Timing
 
 
 def header(peers: list[str]) -> str:
@@ -36,8 +36,14 @@ def footer(rows: list[Row], versions: dict[str, dict[str, str]]) -> str:
         for peer, timing in row.peers.items()
         if timing.note
     ]
+    notes += [f"- {row.case}, forecast: {_forecasts(row.forecasts)}" for row in rows if row.forecasts]
     installed = [", ".join(f"{name} {version}" for name, version in found.items()) for found in versions.values()]
     return "\n".join(["", *notes, f"- Versions: {'; '.join(installed)}"])
+
+
+def _forecasts(seconds: Forecasts) -> str:
+    ratio = _figure(seconds.biogeme / seconds.logsum)
+    return f"logsum {_duration(seconds.logsum)}, biogeme {_duration(seconds.biogeme)}, ratio {ratio}"
 
 
 def _estimation(ours: Reference) -> str:

@@ -28,6 +28,7 @@ constexpr std::size_t most_for_classes = 400;
 constexpr std::size_t most_with_draws = 8;
 constexpr std::size_t widest_wave = 16;
 constexpr std::size_t most_direct_steps = 40;
+constexpr double most_direct_passes = 8;  // Sweeps take many steps in a few passes.
 
 /// `work(index)` for each index. A thread that waits within one takes on no other, which would hold the first up.
 template <class Work>
@@ -108,7 +109,9 @@ class Starts {
     }
     record(fit(start, settings, true));
     // A few plain draws make any run slow, and a kink makes it fail.
-    const bool is_direct = best_.outcome.stop == Stop::converged && best_.outcome.iterations <= most_direct_steps;
+    const Outcome& first = best_.outcome;
+    const bool is_short = first.iterations <= most_direct_steps || first.passes <= most_direct_passes;
+    const bool is_direct = first.stop == Stop::converged && is_short;
     has_strayed_ = !is_direct && !problem_.design.has_draws();
     problem_.require_defined(best_.outcome);
   }

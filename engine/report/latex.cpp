@@ -63,7 +63,8 @@ std::string line_of(const std::vector<std::string>& cells, bool has_numbers) {
 
 /// A long grid comes in pieces that each fit on a page. A row without a name stays with the one before it.
 std::string as_latex(const Grid& grid, const std::string& caption) {
-  std::string columns = "l" + std::string(grid.header.size() - 1, 'r');
+  std::string columns(grid.header.size(), 'r');
+  columns.front() = 'l';
   if (grid.ends_in_words) columns.back() = 'l';
   const std::string opening =
       fmt::format("\\noindent\\begin{{tabular}}{{{}}}\n\\hline\n{}\\hline\n", columns, line_of(grid.header, false));

@@ -50,7 +50,9 @@ class SharedCases(CommandTest):
         self.check(names)
         for name in names:
             self.logsum("estimate", CASES / f"{name}.toml", "--json", "r.json")
-            self.assertAlmostEqual(self.json("predict", "r.json")["log_likelihood"], expected(name)["log_likelihood"], 3)
+            self.assertAlmostEqual(
+                self.json("predict", "r.json")["log_likelihood"], expected(name)["log_likelihood"], 3
+            )
 
     def test_skims_give_the_same_from_omx(self):
         name = "zones/exampville_destination"

@@ -49,7 +49,11 @@ def estimate(
 
 def predict(model: Result | ModelLike, data: Data = None, **question: Unpack[Question]) -> Prediction:
     """Apply a result as its own `predict` does, or a model with its starting values as the coefficients."""
-    return model.predict(data, **question) if isinstance(model, Result) else answer(make_model(model), None, data, question)
+    return (
+        model.predict(data, **question)
+        if isinstance(model, Result)
+        else answer(make_model(model), None, data, question)
+    )
 
 
 def load(file: File) -> Result:

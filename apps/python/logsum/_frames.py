@@ -50,7 +50,11 @@ class Origin:
         """The table by some of its columns or, if it is one of matrices, by their zones."""
         if table.axes is None:
             return self._frame(table, None, ()).set_index(keys)
-        return self._frame(table, pd.MultiIndex.from_product([pd.to_numeric(axis, downcast="integer") for axis in table.axes], names=keys), ())
+        return self._frame(
+            table,
+            pd.MultiIndex.from_product([pd.to_numeric(axis, downcast="integer") for axis in table.axes], names=keys),
+            (),
+        )
 
     def _index_at(self, positions: Any) -> Any:
         return self._index if len(positions) == len(self._index) else self._index.take(positions.astype(np.intp))

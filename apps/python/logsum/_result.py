@@ -130,7 +130,9 @@ class Result(Report[_engine.Results]):
         options = make_options({"draws": draws, "threads": threads})
         table = load_table(model, data, _engine.columns_to_predict(model, question), options, tables)
         shares = [(str(alternative), float(share)) for alternative, share in targets.items()]
-        return Result(_engine.calibrate(self._held, table, _engine.Targets(shares, as_list(adjust), keep, where), options))
+        return Result(
+            _engine.calibrate(self._held, table, _engine.Targets(shares, as_list(adjust), keep, where), options)
+        )
 
     def save(self, file: File) -> None:
         """Write the results file, which `load` and the command read."""

@@ -149,7 +149,8 @@ TEST_CASE("a trip table adds up to each origin's trips, and to each zone's share
 
 TEST_CASE("neither the order of a table's rows nor rows that nothing uses matter") {
   Region region(23, 150);
-  const std::string model = Region::with_tables(models[5]);
+  const std::string model =
+      Region::with_tables({"b = 0\nl = 1", "b * skims.time + log(zones.shops)", has_shops, "", "", "l"});
   const Results expected = estimate(parse_model(model), region.tables());
   for (std::size_t row = 0; row < region.skims["time"].size(); ++row) {
     if (region.zones["shops"][row % 23] == 0) region.skims["origin"][row] += 1000 + static_cast<double>(row);
