@@ -7,5 +7,8 @@
 #include "predict.hpp"
 #include "profile.hpp"
 #include "report/report.hpp"
+#include "search.hpp"
 #include "study.hpp"
 #include "table/write.hpp"
+#include "validate.hpp"
+#include "wald.hpp"

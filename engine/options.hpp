@@ -34,12 +34,15 @@ struct Options {
   std::optional<std::size_t> draws;  ///< For each person. Left out, there are as many as accuracy needs.
   /// Replaces the model's number of classes. Of several, the best by BIC is kept.
   std::vector<std::size_t> classes;
+  std::size_t bootstrap = 0;  ///< Replicates.
   std::uint64_t seed = 1;
 
   std::size_t threads = 0;  ///< 0 is all that the process may use. The results do not depend on it.
   /// Set it from any thread, or a signal handler, to stop the run.
   const std::atomic<bool>* interrupt = nullptr;
   std::function<void(const optimize::Iteration&)> on_progress;
+  /// Told in a line of text how far a search, a validation or a bootstrap has come. The calls never overlap.
+  std::function<void(const std::string&)> on_status;
 };
 
 }  // namespace logsum

@@ -21,6 +21,9 @@ struct Estimate {
   Status status = Status::estimated;
   double tested_against = 0;      ///< 1 for a nest's λ.
   double simulation_error = NAN;  ///< Its standard deviation over sets of draws.
+  double bootstrap_std_err = NAN;
+  double bootstrap_low = NAN;  ///< The 95 % percentile interval.
+  double bootstrap_high = NAN;
 
   // These use the robust error.
   [[nodiscard]] double t() const { return (value - tested_against) / robust_std_err; }
@@ -124,6 +127,13 @@ struct Results {
     bool converged = false;
   };
 
+  struct Bootstrap {
+    std::size_t replicates = 0;  ///< That were run.
+    std::size_t failed = 0;      ///< Those of them that reached no optimum.
+    std::string unit;            ///< What was resampled: "clusters", "people" or "observations".
+    double seconds = 0;
+  };
+
   /// `estimate` is the sum of those after it.
   struct Seconds {
     double read = 0, estimate = 0, prepare = 0, minibatch = 0, full_batch = 0, errors = 0;
@@ -158,6 +168,7 @@ struct Results {
   Covariance covariance;
   Covariance robust_covariance;
   Simulation simulation;
+  Bootstrap bootstrap;
   std::vector<Class> classes;
   std::vector<ClassCount> class_counts;
   std::vector<Taste> tastes;

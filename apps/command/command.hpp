@@ -108,6 +108,9 @@ ExitCode run_example(Invocation& invocation);
 ExitCode run_predict(Invocation& invocation);
 ExitCode run_simulate(Invocation& invocation);
 ExitCode run_compare(Invocation& invocation);
+ExitCode run_search(Invocation& invocation);
+ExitCode run_validate(Invocation& invocation);
+ExitCode run_test(Invocation& invocation);
 ExitCode run_study(Invocation& invocation);
 ExitCode run_profile(Invocation& invocation);
 

@@ -17,6 +17,7 @@ ExitCode run_estimate(Invocation& invocation) {
   invocation.option("starts", "N", options.starts,
                     "run this many starts in full (default: as many as the model needs, screened)");
   invocation.option("classes", "K,...", classes, "the number of latent classes; of several, the best by BIC is kept");
+  invocation.option("bootstrap", "N", options.bootstrap, "add errors and intervals from this many resamples");
   invocation.optimiser_options();
   const Model model = invocation.read_model(invocation.parse(1, 1)[0]);
   std::vector<std::string> counts;
@@ -29,6 +30,7 @@ ExitCode run_estimate(Invocation& invocation) {
     invocation.show_progress(fmt::format("iteration {}  epochs {:.2f}  batch {:.3g} %  log likelihood {:.2f}  {:.0f} s",
                                          now.number, now.epochs, 100 * now.share, -now.loss, now.seconds));
   };
+  options.on_status = [&](const std::string& status) { invocation.show_progress(status); };
 
   const Results results = estimate(model, options);
   invocation.clear_progress();
@@ -37,7 +39,7 @@ ExitCode run_estimate(Invocation& invocation) {
   if (table) write_file(*table, to_table(results, *table));
   invocation.print(to_text(results));
   for (const std::string& problem : results.problems) fmt::print(stderr, "logsum: {}\n", problem);
-  return results.converged ? usable : not_at_optimum;
+  return results.converged && results.bootstrap.replicates == options.bootstrap ? usable : not_at_optimum;
 }
 
 }  // namespace logsum::command

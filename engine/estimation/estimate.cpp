@@ -3,6 +3,7 @@
 #include "engine/inference/conclude.hpp"
 #include "engine/inference/sample.hpp"
 
+#include "engine/estimation/bootstrap.hpp"
 #include "engine/estimation/saved.hpp"
 #include "engine/estimation/starts.hpp"
 #include "engine/model/columns.hpp"
@@ -11,9 +12,9 @@
 #include "engine/support/threads.hpp"
 
 namespace logsum {
-namespace {
 
-Results run(const Model& model, const Table& table, const Options& options) {
+Results estimate_and_refit(const Model& model, const Table& table, const Options& options,
+                           const std::function<void(const Refitter&, Results&)>& go_on) {
   Results results{
       .threads = granted_threads(options.threads), .options = resolve(options, model), .model = source_of(model)};
   Stopwatch stopwatch;
@@ -37,22 +38,35 @@ Results run(const Model& model, const Table& table, const Options& options) {
   for (Results::Optimum& optimum : results.optima) optimum.log_likelihood += gain;
   results.seconds.full_batch = stopwatch.lap() - results.seconds.minibatch;
 
+  std::optional<Refitter> refitter;
+  if (go_on && solution.outcome.stop == optimize::Stop::converged) refitter.emplace(problem, solution);
   conclude(problem, std::move(solution), results);
   Results::Seconds& seconds = results.seconds;
   seconds.errors = stopwatch.lap();
   seconds.read = table.seconds();
   seconds.estimate = seconds.prepare + seconds.minibatch + seconds.full_batch + seconds.errors;
+  if (refitter && results.converged) go_on(*refitter, results);
   return results;
 }
 
+namespace {
+
+Results run(const Model& model, const Table& table, const Options& options) {
+  if (options.bootstrap == 0) return estimate_and_refit(model, table, options, {});
+  return estimate_and_refit(model, table, options,
+                            [&](const Refitter& refitter, Results& results) { bootstrap(refitter, options, results); });
+}
+
 Results run_each_class_count(const Model& model, const Table& table, const Options& options) {
+  check_replicates(options.bootstrap);
   if (options.classes.empty()) return run(model, table, options);
+  if (options.classes.size() == 1) return run(with_classes(model, options.classes[0]), table, options);
   std::vector<Model> models;
   for (const std::size_t count : options.classes) models.push_back(with_classes(model, count));
   std::optional<Results> best;
   std::vector<Results::ClassCount> counts;
   for (const Model& own : models) {
-    Results results = run(own, table, options);
+    Results results = estimate_and_refit(own, table, options, {});
     counts.push_back(
         {own.classes.count, results.log_likelihood, results.degrees_of_freedom, results.bic(), results.converged});
     const bool is_interrupted = results.stop == "interrupted";
@@ -61,6 +75,8 @@ Results run_each_class_count(const Model& model, const Table& table, const Optio
       best = std::move(results);
     if (is_interrupted) break;
   }
+  if (options.bootstrap > 0 && best.value().converged)
+    best = run(with_classes(model, best.value().classes.size()), table, options);
   if (counts.size() > 1) best.value().class_counts = std::move(counts);
   return std::move(best.value());
 }

@@ -9,6 +9,7 @@
 #include "engine/model/formulas.hpp"
 #include "engine/model/original.hpp"
 #include "engine/model/read_parts.hpp"
+#include "engine/model/read_search.hpp"
 #include "engine/support/input_file.hpp"
 #include "engine/support/text.hpp"
 
@@ -208,7 +209,7 @@ Model parse_model(std::string text, std::string source, const std::filesystem::p
   const Documents documents(model, text, folder);
   const Entry root = documents.root();
   root.allow_only({"name", "extends", "data", "definitions", "parameters", "every_alternative", "alternatives", "nests",
-                   "outcomes", "draws", "simulation", "classes", "derived"});
+                   "outcomes", "draws", "simulation", "classes", "derived", "search"});
   const auto name = root.find("name");
   model.name = name ? name->text() : std::filesystem::path(model.source).stem().string();
 
@@ -228,6 +229,7 @@ Model parse_model(std::string text, std::string source, const std::filesystem::p
     model.parameters.push_back(read_parameter(entry.alone(), model));
   for (const Model::Outcome& outcome : model.outcomes) declare_default_families(outcome, model.parameters);
   if (const auto classes = root.find("classes")) read_classes(*classes, model);
+  if (const auto search = root.find("search")) model.search = read_search(*search);
 
   check_shape(root, model);
   if (!model.bases.empty()) drop_unused_inheritance(model);

@@ -130,6 +130,24 @@ struct Model {
     bool operator==(const Classes&) const = default;
   };
 
+  /// What a search may try. An estimation ignores it.
+  struct Search {
+    struct Thresholds {
+      Formula variable;
+      std::vector<double> values;
+
+      bool operator==(const Thresholds&) const = default;
+    };
+
+    std::vector<Formula> optional;              ///< Parameters that are left out until they earn their place.
+    std::optional<std::vector<Formula>> split;  ///< Those that may differ by segment. Left out, all may.
+    std::vector<Formula> segments;
+    std::vector<Thresholds> thresholds;
+    std::size_t depth = 1;  ///< The most conditions in one segment.
+
+    bool operator==(const Search&) const = default;
+  };
+
   std::string source;              ///< Names the model in messages.
   std::vector<std::string> bases;  ///< The files that it extends, the nearest first.
   std::string name;
@@ -142,6 +160,7 @@ struct Model {
   std::optional<std::size_t> draws_per_person;  ///< Left out, there are as many as accuracy needs.
   Classes classes;
   std::vector<Named> derived;
+  std::optional<Search> search;
 
   /// The file as it was read, and the model that it gave.
   struct Original;

@@ -2,6 +2,7 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/split.hpp>
 #include <sstream>
 
 #include "engine/model/original.hpp"
@@ -12,9 +13,20 @@ namespace {
 
 std::string in_quotes(const std::string& text) {
   std::ostringstream out;
-  const auto flags = toml::format_flags::allow_multi_line_strings | toml::format_flags::allow_unicode_strings;
-  out << toml::toml_formatter(toml::value<std::string>(text), flags);
+  out << toml::toml_formatter(toml::value<std::string>(text), toml::format_flags::allow_unicode_strings);
   return std::move(out).str();
+}
+
+/// A text of several lines keeps them.
+std::string in_lines(const std::string& text) {
+  if (text.find('\n') == std::string::npos) return in_quotes(text);
+  std::vector<std::string> lines;
+  boost::split(lines, text, [](char c) { return c == '\n'; });
+  for (std::string& line : lines) {
+    line = in_quotes(line);
+    line = line.substr(1, line.size() - 2);
+  }
+  return fmt::format("\"\"\"\n{}\"\"\"", fmt::join(lines, "\n"));
 }
 
 std::string key(const std::string& name) {
@@ -23,7 +35,7 @@ std::string key(const std::string& name) {
 }
 
 std::string written(const std::string& text) { return in_quotes(text); }
-std::string written(const Formula& formula) { return in_quotes(formula.text); }
+std::string written(const Formula& formula) { return in_lines(formula.text); }
 std::string written(double number) {
   return std::abs(number) < 1e15 ? fmt::format("{}", number) : fmt::format("{:.16e}", number);
 }
@@ -67,6 +79,7 @@ class Writer {
     for (const Model::Outcome& outcome : model_.outcomes) write_outcome(outcome);
     write_mixture();
     write_named("derived", model_.derived);
+    if (model_.search) write_search(*model_.search);
     return std::move(text_);
   }
 
@@ -105,6 +118,16 @@ class Writer {
     open("classes");
     put_written("count", std::to_string(model_.classes.count));
     put_written("membership", written(model_.classes.membership));
+  }
+
+  void write_search(const Model::Search& search) {
+    open("search");
+    put_written("optional", written(search.optional));
+    if (search.split) put_written("split", written(*search.split));
+    put_written("segments", written(search.segments));
+    put_written("depth", std::to_string(search.depth));
+    if (!search.thresholds.empty()) open("search.thresholds");
+    for (const auto& [variable, values] : search.thresholds) put_written(variable.text, written(values));
   }
 
   void write_data() {

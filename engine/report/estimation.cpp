@@ -5,6 +5,7 @@
 #include "engine/report/mixture.hpp"
 #include "engine/report/plot.hpp"
 #include "engine/report/report.hpp"
+#include "engine/report/validation.hpp"
 #include "engine/support/text.hpp"
 
 namespace logsum {
@@ -94,6 +95,7 @@ void add_estimates(const Results& results, Document& document) {
   }
   if (!scales.empty()) document.add(estimates_grid("Nest", scales));
   add_mixture(results, document);
+  add_bootstrap(results, document);
   for (const std::string& note : results.notes) document.add(Paragraph{"Note: " + note});
 }
 

@@ -86,6 +86,9 @@ struct Fields<Estimate> {
     visit("std_err", e.std_err);
     visit("robust_std_err", e.robust_std_err);
     visit("simulation_error", e.simulation_error, may_be_absent);
+    visit("bootstrap_std_err", e.bootstrap_std_err, may_be_absent);
+    visit("bootstrap_low", e.bootstrap_low, may_be_absent);
+    visit("bootstrap_high", e.bootstrap_high, may_be_absent);
     visit("t", e.t());
     visit("p", e.p());
     visit("low", e.low());

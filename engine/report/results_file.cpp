@@ -105,6 +105,16 @@ struct Fields<Results::Simulation> {
 };
 
 template <>
+struct Fields<Results::Bootstrap> {
+  static void list(auto& visit, auto& b) {
+    visit("replicates", b.replicates);
+    visit("failed", b.failed);
+    visit("unit", b.unit);
+    visit("seconds", b.seconds);
+  }
+};
+
+template <>
 struct Fields<Results::Class::Mean> {
   static void list(auto& visit, auto& m) {
     visit("column", m.column);
@@ -198,6 +208,7 @@ struct Fields<Results> {
     visit("derived", r.derived);
     visit("nests", r.nests);
     visit("simulation", r.simulation);
+    visit("bootstrap", r.bootstrap, may_be_absent);
     visit("classes", r.classes, may_be_absent);
     visit("class_counts", r.class_counts, may_be_absent);
     visit("tastes", r.tastes, may_be_absent);

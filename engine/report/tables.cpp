@@ -1,4 +1,5 @@
 // The table of estimates for a spreadsheet or a paper. Names stay text in each format.
+#include <algorithm>
 #include <utility>
 
 #include "engine/report/estimates.hpp"
@@ -42,13 +43,15 @@ std::string join_escaped(std::vector<std::string> cells, Escape escape, std::str
 }
 
 std::string as_csv(std::span<const Estimate> estimates) {
-  std::string text = "name,value,std_err,robust_std_err,t,p,low,high,remark\n";
+  const bool has_bootstrap =
+      std::ranges::any_of(estimates, [](const Estimate& e) { return !std::isnan(e.bootstrap_std_err); });
+  std::string text = "name,value,std_err,robust_std_err,t,p,low,high,";
+  text += has_bootstrap ? "bootstrap_std_err,bootstrap_low,bootstrap_high,remark\n" : "remark\n";
   for (const Estimate& e : estimates) {
     text += csv_text(e.name);
-    for (const double number :
-         {report::has_value(e) ? e.value : NAN, e.std_err, e.robust_std_err, e.t(), e.p(), e.low(), e.high()}) {
-      text += std::isnan(number) ? "," : fmt::format(",{}", number);
-    }
+    std::vector numbers{report::has_value(e) ? e.value : NAN, e.std_err, e.robust_std_err, e.t(), e.p(), e.low(), e.high()};
+    if (has_bootstrap) numbers.insert(numbers.end(), {e.bootstrap_std_err, e.bootstrap_low, e.bootstrap_high});
+    for (const double number : numbers) text += std::isnan(number) ? "," : fmt::format(",{}", number);
     text += fmt::format(",{}\n", report::remark(e));
   }
   return text;
