@@ -1,6 +1,5 @@
 #include "engine/estimation/clusters.hpp"
 
-#include <Eigen/Core>
 #include <boost/random/poisson_distribution.hpp>
 #include <random>
 
@@ -22,11 +21,17 @@ Clusters::Clusters(const Design& design) {
     copies_[of(observation)] = all.frequency[observation];
 }
 
-double Clusters::variance_of_total(std::span<const double> by_cluster) const {
-  const Eigen::Map<const Eigen::ArrayXd> values(by_cluster.data(), static_cast<Eigen::Index>(size_));
-  if (copies_.empty()) return values.square().sum();
-  const Eigen::Map<const Eigen::ArrayXd> copies(copies_.data(), values.size());
-  return (copies > 0).select(values.square() / copies, 0).sum();
+std::array<double, 4> Clusters::power_sums(std::span<const double> by_cluster) const {
+  std::array<double, 4> sums{};
+  for (std::size_t cluster = 0; cluster < size_; ++cluster) {
+    const double whole = by_cluster[cluster];
+    const double each = copies_.empty() || whole == 0 ? whole : whole / copies_[cluster];
+    sums[0] += whole;
+    sums[1] += whole * each;
+    sums[2] += whole * each * each;
+    sums[3] += whole * each * each * each;
+  }
+  return sums;
 }
 
 std::vector<std::size_t> Clusters::deal(std::size_t folds, std::uint64_t seed) const {

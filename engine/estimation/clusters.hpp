@@ -1,6 +1,7 @@
 // The sets of observations that are independent of each other, as the robust errors take them.
 #pragma once
 
+#include <array>
 #include <string_view>
 
 #include "engine/design/design.hpp"
@@ -18,8 +19,8 @@ class Clusters {
   [[nodiscard]] std::string_view name() const { return name_; }
   /// The independent copies that one stands for, because of `data.frequency`.
   [[nodiscard]] double copies(std::size_t cluster) const { return copies_.empty() ? 1 : copies_[cluster]; }
-  /// Of the sum of a number in each cluster, if those have a mean of 0.
-  [[nodiscard]] double variance_of_total(std::span<const double> by_cluster) const;
+  /// The sums of the first four powers of a number in each cluster. Copies share it evenly.
+  [[nodiscard]] std::array<double, 4> power_sums(std::span<const double> by_cluster) const;
 
   /// Deals them at random into folds of even size, and gives the fold of each.
   [[nodiscard]] std::vector<std::size_t> deal(std::size_t folds, std::uint64_t seed) const;

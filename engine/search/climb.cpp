@@ -6,14 +6,11 @@
 namespace logsum::searching {
 namespace {
 
-double knob(const char* name, double value) { const char* text = std::getenv(name); return text ? std::atof(text) : value; }
-const std::size_t shortlist_size = knob("SHORT", 150);
+constexpr std::size_t shortlist_size = 250;
 /// The quadratic model holds only so far.
-const std::size_t moves_per_round = knob("MOVES", 30);
-/// The screen learns from each shortlist, so one without a move is followed by another.
-const int looks = knob("LOOKS", 2);
-/// A round whose profit is less than this share of all the rounds' is the last.
-const double negligible_share = knob("NEG", 0.002);
+constexpr std::size_t moves_per_round = 30;
+/// Of the profit of all rounds so far.
+constexpr double negligible_share = 0.002;
 
 std::vector<Term> only_in(const Selection& some, const Selection& others) {
   std::vector<Term> terms = some.terms;
@@ -35,29 +32,31 @@ bool Climb::start(Selection selection, std::span<const double> weights) {
   return true;
 }
 
-void Climb::run() {
+void Climb::run(int patience) {
+  for (int idle = 0; idle < patience;) {
+    const double profit = take_round();
+    total_profit_ += profit;
+    idle = profit > negligible_share * total_profit_ ? 0 : idle + 1;
+  }
+}
+
+/// A proposal that fails is made again without the terms that were rejected, or else with fewer moves.
+double Climb::take_round() {
   for (std::size_t most_moves = moves_per_round;;) {
     Selection proposal;
-    std::size_t moves = 0;
-    for (int look = 0; look < looks && moves == 0; ++look) moves = propose(most_moves, proposal);
-    if (moves == 0) return;
-
+    const std::size_t moves = propose(most_moves, proposal);
+    if (moves == 0) return 0;
     const std::vector<Term> entering = only_in(proposal, best().selection);
     std::optional<Trial> trial = try_out(candidates_, hurdle_, std::move(proposal), best().fit->weights());
-    if (trial) std::ranges::for_each(trial->rejected, [&](const Term& term) { screen_.bar(term); });
-    const double profit = trial ? profit_of(*trial) : 0;
-    if (knob("TRACE", 0)) fmt::print(stderr, "moves {} entering {} rejected {} profit {:.1f} size {} loss {:.1f}\n", moves, entering.size(), trial ? trial->rejected.size() : 999, profit, trial ? trial->selection.size() : 0, trial ? trial->loss() : 0);
-    if (trial && profit > 0) {
-      for (const Term& term : only_in(best().selection, trial->selection)) screen_.bar(term);
+    const bool has_learnt = trial && screen_.bar(trial->rejected);
+    if (const double profit = trial ? profit_of(*trial) : 0; trial && profit > 0) {
+      screen_.bar(only_in(best().selection, trial->selection));
       accept(std::move(*trial));
-      most_moves = moves_per_round;
-      total_profit_ += profit;
-      if (profit < negligible_share * total_profit_) return;
-    } else if (moves > 1) {
-      most_moves = (moves + 1) / 3;
-    } else {
-      std::ranges::for_each(entering, [&](const Term& term) { screen_.bar(term); });
+      return profit;
     }
+    if (has_learnt) continue;
+    if (moves == 1 && !screen_.bar(entering)) return 0;
+    most_moves = moves > 1 ? (moves + 1) / 3 : moves_per_round;
   }
 }
 
@@ -82,12 +81,12 @@ std::size_t Climb::propose(std::size_t most_moves, Selection& proposal) {
 }
 
 double Climb::profit_of(const Trial& trial) {
-  const double height = hurdle_.height(std::max(hurdle_.added_in(trial.selection), hurdle_.added_in(best().selection)));
+  const Hurdle::Heights height = hurdle_.heights(std::max(hurdle_.added_in(trial.selection), hurdle_.added_in(best().selection)));
   const auto price_of_own_terms = [&](const Trial& one, const Trial& other) {
     double sum = 0;
     for (std::size_t index = 0; index < one.selection.size(); ++index) {
       const Term& term = one.selection.terms[index];
-      if (!other.selection.has(term)) sum += one.evidence[index].design_effect * (height + hurdle_.surcharge(term));
+      if (!other.selection.has(term)) sum += one.evidence[index].design_effect * height(term);
     }
     return sum;
   };

@@ -15,8 +15,8 @@ class Climb {
 
   /// Fits the selection under these weights, which must outlive it. Returns false if that finds no optimum.
   [[nodiscard]] bool start(Selection selection, std::span<const double> weights);
-  /// Goes on until the model no longer gets better.
-  void run();
+  /// Goes on until so many rounds in a row have gained next to nothing. Each has taught the screen something.
+  void run(int patience);
 
   /// The best so far. It needs a start.
   [[nodiscard]] Trial& best() { return best_.value(); }
@@ -26,6 +26,8 @@ class Climb {
   [[nodiscard]] std::size_t round_of_entry(const Term& term) const { return entries_.at(term); }
 
  private:
+  /// Returns its profit, which is 0 if it has changed nothing.
+  double take_round();
   [[nodiscard]] std::vector<Term> shortlist();
   /// Returns the number of moves, which may be 0.
   std::size_t propose(std::size_t most_moves, Selection& proposal);

@@ -1,5 +1,6 @@
 // Among thousands of useless candidates, several pass BIC's ln N by chance. So the k-th term must also pass Benjamini
 // and Hochberg's test, with a p below k times the share of false terms that is allowed, over the number of candidates.
+// Each depth of segment has an equal part of that share, so the few plain terms need less than the many narrow ones.
 #include "engine/search/hurdle.hpp"
 
 #include <boost/math/special_functions/erf.hpp>
@@ -7,9 +8,12 @@
 namespace logsum::searching {
 namespace {
 
-constexpr double false_share = 0.05;
-/// The best of all places for a threshold beats the right one by this much about one time in twenty.
-constexpr double price_of_moving = 7;
+/// The share of false terms that is allowed grows with the model. A few terms are read one by one, and each must be true.
+/// Many are there to predict, and BIC's own penalty then takes over.
+double false_share(std::size_t added) { return std::clamp(static_cast<double>(added) / 150, 0.05, 0.5); }
+
+/// The best of all places for a threshold seldom beats the right one by this much.
+constexpr double price_of_moving = 5;
 
 }  // namespace
 
@@ -24,18 +28,25 @@ bool is_supported(std::span<const double> by_cluster, const Clusters& clusters) 
   return false;
 }
 
-Hurdle::Hurdle(const Candidates& candidates, const std::string& criterion, double sample_size, std::size_t tried)
+Hurdle::Hurdle(const Candidates& candidates, const std::string& criterion, double sample_size, std::vector<std::size_t> counts)
     : candidates_(candidates),
       penalty_(criterion == "bic" ? std::log(sample_size) : 2),
-      tried_(criterion == "bic" ? static_cast<double>(tried) : 0) {}
+      limits_false_terms_(criterion == "bic"),
+      counts_(std::move(counts)) {}
 
-double Hurdle::height(std::size_t added) const {
-  if (tried_ == 0) return penalty_;
-  const double p = false_share * std::clamp(static_cast<double>(added), 1.0, tried_) / tried_;
-  return std::max(penalty_, 2 * std::pow(boost::math::erfc_inv(p), 2));
+Hurdle::Heights::Heights(const Hurdle& hurdle, std::size_t added) : candidates_(hurdle.candidates_) {
+  const std::vector<std::size_t>& counts = hurdle.counts_;
+  const auto depths = static_cast<double>(std::ssize(counts) - std::ranges::count(counts, 0U));
+  for (const std::size_t count : counts) {
+    const double p = false_share(added) / depths * std::min(1.0, std::max<double>(1, added) / std::max<double>(1, count));
+    const double against_chance = hurdle.limits_false_terms_ ? 2 * std::pow(boost::math::erfc_inv(p), 2) : 0;
+    by_depth_.push_back(std::max(hurdle.penalty_, against_chance));
+  }
 }
 
-double Hurdle::surcharge(const Term& term) const { return candidates_.has_moved_threshold(term) ? price_of_moving : 0; }
+double Hurdle::Heights::operator()(const Term& term) const {
+  return by_depth_[term.segment.size()] + (candidates_.has_moved_threshold(term) ? price_of_moving : 0);
+}
 
 std::size_t Hurdle::added_in(const Selection& selection) const {
   return std::ranges::count_if(selection.terms, [&](const Term& term) { return !candidates_.is_required(term); });

@@ -10,8 +10,8 @@ namespace logsum::searching {
 namespace {
 
 constexpr std::size_t most_candidates = 20'000'000;
-// One effect lifts all the candidates that are like it. So the shortlist takes only so many.
-constexpr std::size_t per_source_and_crossing = 2;
+/// One effect lifts all the candidates that are like it. So a shortlist has only so many with one segment, and only the
+/// best of each source in each crossing.
 constexpr std::size_t per_segment = 4;
 /// An optional parameter often says much the same as the others do, which hides its worth. So it gets a look anyway.
 constexpr std::size_t optional_places = 30;
@@ -36,7 +36,8 @@ std::size_t stretch_of(const Variable& variable, Bin bin) {
 }  // namespace
 
 Screen::Screen(const Candidates& candidates)
-    : candidates_(candidates), sources_(Scores::source(candidates, 0, candidates.inner_conditions.size() + 1)) {
+    : candidates_(candidates), sources_(Scores::source(candidates, 0, candidates.inner_conditions.size() + 1)),
+ counts_by_depth_(candidates.model.search.value().depth + 1) {
   for (std::size_t number = 0; const Variable& variable : candidates.variables) {
     std::vector<Bin> by_bin(variable.bin_count());
     for (Bin bin = 0; bin < variable.bin_count(); ++bin) by_bin[bin] = static_cast<Bin>(stretch_of(variable, bin));
@@ -45,9 +46,11 @@ Screen::Screen(const Candidates& candidates)
   }
   add_crossings({}, {Group{{}, {0}}}, 1);
   for (const Group& group : groups_) {
-    for (std::size_t source = 0; source < sources_; ++source) corrections_.push_back(is_candidate(group, source) ? 1 : 0);
+    for (std::size_t source = 0; source < sources_; ++source) {
+      corrections_.push_back(is_candidate(group, source) ? 1 : 0);
+      if (corrections_.back() > 0) ++counts_by_depth_[depth_of(group, source)];
+    }
   }
-  size_ = static_cast<std::size_t>(std::ranges::count(corrections_, 1.0F));
 }
 
 /// Adds the crossing, and all that extend it with later variables.
@@ -95,7 +98,7 @@ Term Screen::term_of(const Promise& promise) const {
 bool Screen::is_candidate(const Group& group, std::size_t source) const {
   const Parent& parent = candidates_.parents[source % candidates_.parents.size()];
   const std::size_t inner = source / candidates_.parents.size();
-  const std::size_t depth = group.segment.size() + (inner > 0 ? 1 : 0);
+  const std::size_t depth = depth_of(group, source);
   if (depth == 0) return parent.is_optional;
   if (!parent.may_split || depth > candidates_.model.search.value().depth || (inner > 0 && parent.is_per_person)) return false;
   if (depth > 1 || parent.is_optional) return true;
@@ -138,14 +141,14 @@ kernels::Buffer<double> Screen::sum_by_cell(const Scores& scores) const {
   return kernels::reduce(kernels::chunk_count(units, units_at_a_time), leaves, [&] { return Table(cells_ * width()); }, add_units).sums;
 }
 
-/// The best few of each source in each crossing.
+/// The best of each source in each crossing.
 std::vector<Screen::Promise> Screen::promises(const Scores& scores, const Selection& selection) {
   const kernels::Buffer<double> table = sum_by_cell(scores);
   std::vector<bool> is_selected(sources_);
   for (const Term& term : selection.terms) is_selected[term.parent] = is_selected[term.parent] || term.segment.empty();
   const auto in_cell = [&](std::size_t cell) { return Eigen::Map<const Vector>(&table[cell * width()], static_cast<Index>(width())); };
 
-  std::vector<Promise> best(crossings_.size() * sources_ * per_source_and_crossing, Promise{0, 0, 0});
+  std::vector<Promise> best(crossings_.size() * sources_, Promise{0, 0, 0});
   const auto rate_crossing = [&](std::size_t number) {
     const Crossing& crossing = crossings_[number];
     for (std::size_t group = crossing.first_group; group < crossing.end_group; ++group) {
@@ -157,10 +160,9 @@ std::vector<Screen::Promise> Screen::promises(const Scores& scores, const Select
         const double variance = sums[squares] * (is_selected[source] ? 1 - sums[squares] / in_cell(0)[squares] : 1);
         if (!(variance > 0)) continue;
         const double statistic = std::pow(sums[static_cast<Index>(source)], 2) / variance;
-        const std::span kept(&best[(number * sources_ + source) * per_source_and_crossing], per_source_and_crossing);
-        Promise& least = *std::ranges::min_element(kept, {}, &Promise::statistic);
         const Promise own{statistic * corrections_[group * sources_ + source], group, source};
-        if (own.statistic > least.statistic && !is_barred(term_of(own))) least = own;
+        Promise& leader = best[number * sources_ + source];
+        if (own.statistic > leader.statistic && !is_barred(term_of(own))) leader = own;
       }
     }
   };
@@ -184,6 +186,12 @@ std::vector<Term> Screen::shortlist(const Scores& scores, const Selection& selec
     terms.push_back(std::move(term));
   }
   return terms;
+}
+
+bool Screen::bar(std::span<const Term> terms) {
+  const std::size_t before = barred_.size();
+  barred_.insert(terms.begin(), terms.end());
+  return barred_.size() > before;
 }
 
 void Screen::correct(const Term& term, double statistic) {

@@ -1,6 +1,7 @@
 // Scoring all the candidates in one pass, to find the few that are worth comparing with each other.
 #pragma once
 
+#include <numeric>
 #include <set>
 
 #include "engine/search/scores.hpp"
@@ -12,15 +13,16 @@ class Screen {
   explicit Screen(const Candidates& candidates);
 
   /// The number of candidates.
-  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] std::size_t size() const { return std::reduce(counts_by_depth_.begin(), counts_by_depth_.end()); }
+  [[nodiscard]] const std::vector<std::size_t>& counts_by_depth() const { return counts_by_depth_; }
 
   /// The most promising that are neither selected nor barred, without many that are alike.
   [[nodiscard]] std::vector<Term> shortlist(const Scores& scores, const Selection& selection, std::size_t count);
   /// Tells it the statistic that one from the last shortlist had beside the model's other terms, and with clusters.
   void correct(const Term& term, double statistic);
 
-  /// Keeps a term out of the shortlists.
-  void bar(const Term& term) { barred_.insert(term); }
+  /// Keeps some terms out of the shortlists. Returns whether any was not barred yet.
+  bool bar(std::span<const Term> terms);
   [[nodiscard]] bool is_barred(const Term& term) const { return barred_.contains(term); }
   void lift_bars() { barred_.clear(); }
 
@@ -46,6 +48,9 @@ class Screen {
   };
 
   void add_crossings(const Crossing& crossing, const std::vector<Group>& groups, std::size_t cells);
+  [[nodiscard]] std::size_t depth_of(const Group& group, std::size_t source) const {
+    return group.segment.size() + (source >= candidates_.parents.size() ? 1 : 0);
+  }
   [[nodiscard]] bool is_candidate(const Group& group, std::size_t source) const;
   [[nodiscard]] Term term_of(const Promise& promise) const;
   [[nodiscard]] std::size_t width() const { return kernels::round_up(2 * sources_); }
@@ -54,7 +59,7 @@ class Screen {
 
   const Candidates& candidates_;
   std::size_t sources_;
-  std::size_t size_ = 0;
+  std::vector<std::size_t> counts_by_depth_;
   std::size_t cells_ = 0;
   std::vector<Crossing> crossings_;  ///< The first has no variables.
   std::vector<Group> groups_;

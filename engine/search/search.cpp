@@ -63,7 +63,8 @@ class Holdout {
   [[nodiscard]] Search::Holdout compare(const Vector& base, const Trial& found) const {
     const Vector own = log_likelihoods(found);
     const Vector gains = own - base;
-    const double variance = clusters_.variance_of_total({gains.data(), clusters_.size()}) - std::pow(gains.sum(), 2) / copies();
+    const auto powers = clusters_.power_sums({gains.data(), clusters_.size()});
+    const double variance = powers[1] - powers[0] * powers[0] / copies();
     return {.unit = std::string(clusters_.name()),
             .clusters = count_,
             .observations = static_cast<std::size_t>(std::ranges::count(weights_, 0.0)),
@@ -103,7 +104,7 @@ class Searcher {
       refuse("The base model has {} parameters, which is more than the limit of {}.", base.size(), most_parameters);
     if (!estimate_base(base)) return std::move(found_);
 
-    const Hurdle hurdle(candidates_, plan_.criterion, found_.results.sample_size, screen_.size());
+    const Hurdle hurdle(candidates_, plan_.criterion, found_.results.sample_size, screen_.counts_by_depth());
     Climb climb(candidates_, hurdle, screen_, most_parameters);
     try {
       climb_twice(climb, base);
@@ -140,13 +141,13 @@ class Searcher {
   void climb_twice(Climb& climb, const Selection& base) {
     if (!holdout_.empty() && climb.start(base, holdout_.weights())) {
       const Vector before = holdout_.log_likelihoods(climb.best());
-      climb.run();
+      climb.run(1);
       found_.holdout = holdout_.compare(before, climb.best());
     }
     const bool goes_on = climb.has_started() && climb.start(climb.best().selection, {});
     if (!goes_on && !climb.start(base, {}))
       refuse("{}: the search cannot find the base model's optimum again. Give it more --draws.", candidates_.model.source);
-    climb.run();
+    climb.run(2);
   }
 
   void describe(Climb& climb, const Hurdle& hurdle) {
@@ -161,12 +162,12 @@ class Searcher {
                                          list_of(finished.lost_derived)));
     }
     found_.terms.clear();
-    const double height = hurdle.height(hurdle.added_in(best.selection));
+    const Hurdle::Heights height = hurdle.heights(hurdle.added_in(best.selection));
     for (std::size_t index = 0; index < best.selection.size(); ++index) {
       const Term& term = best.selection.terms[index];
       if (candidates_.is_required(term)) continue;
       found_.terms.push_back({names_[index], candidates_.parents[term.parent].parameter.name, candidates_.expression(term.segment),
-                              climb.round_of_entry(term), best.evidence[index].statistic, height + hurdle.surcharge(term),
+                              climb.round_of_entry(term), best.evidence[index].statistic, height(term),
                               best.evidence[index].design_effect});
     }
   }

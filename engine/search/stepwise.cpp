@@ -11,6 +11,7 @@ namespace {
 
 /// The least share of a term's information that must be its own, and not the other terms'.
 constexpr double least_tolerance = 1e-3;
+constexpr double least_shortfall = 0.7;
 constexpr double rounding = 1e-10;
 /// An exchange must gain this much, so that near twins do not trade places on the model's errors.
 constexpr double exchange_margin = 1;
@@ -32,10 +33,13 @@ Stepwise::Stepwise(const Candidates& candidates, const Hurdle& hurdle, const Tri
     std::vector<double> sums(clusters.size());
     for (auto k = static_cast<Index>(first_listed_ + first); k < static_cast<Index>(first_listed_ + end); ++k) {
       trial.scores->sum_by_cluster(entries_[k].term, sums);
-      swept_(k, size) = Eigen::Map<const Vector>(sums.data(), std::ssize(sums)).sum();
-      entries_[k].design_effect = std::max(1.0, clusters.variance_of_total(sums) / own_information_[k]);
+      const auto [score, squares, cubes, fourths] = clusters.power_sums(sums);
+      swept_(k, size) = score;
+      // Where a rare outcome is rarer than the model expects, the squares fall short of the information. The skew says how far.
+      const double shortfall = std::max(least_shortfall, 1 - score * cubes / (squares * squares));
+      entries_[k].design_effect = shortfall * std::max(1.0, squares / own_information_[k]);
       entries_[k].origin = candidates.rest(entries_[k].term);
-      entries_[k].is_locked = !is_supported(sums, clusters);
+      entries_[k].is_locked = !is_supported(sums, clusters) || !(squares * squares / fourths >= least_carriers);
     }
   };
   kernels::for_each_chunk(shortlist.size(), 8, measure);
@@ -87,9 +91,9 @@ Stepwise::Move Stepwise::best_move(bool may_grow) const {
     if (!entries_[k].is_locked) (entries_[k].is_in ? in : out).push_back(k);
   }
   const auto prices_with = [&](std::size_t added) -> Vector {
-    const double height = hurdle_.height(added);
+    const Hurdle::Heights height = hurdle_.heights(added);
     return Vector::NullaryExpr(swept_.rows(), [&](Index k) {
-      return entries_[k].design_effect * (height + hurdle_.surcharge(entries_[k].term));
+      return entries_[k].design_effect * height(entries_[k].term);
     });
   };
   const Vector prices = prices_with(in.size());

@@ -9,9 +9,6 @@
 namespace logsum::searching {
 namespace {
 
-/// The fewest clusters of equal influence that an estimate may rest on.
-constexpr double least_carriers = 4;
-
 /// The terms' scores in each cluster, from which the robust errors come.
 class ClusterScores {
  public:
@@ -141,9 +138,10 @@ class Pruning {
         const double variance = std::max(classical, robust[term]);
         evidence_[term] = classical > 0 ? Evidence{std::pow(shift(term), 2) / variance, variance / classical} : Evidence{};
       }
-      const auto strength = [&](Index term) { return evidence_[term].statistic - hurdle_.surcharge(terms_[term]); };
+      const Hurdle::Heights height = hurdle_.heights(added_.size());
+      const auto strength = [&](Index term) { return evidence_[term].statistic - height(terms_[term]); };
       const Index weakest = std::ranges::min(added_, {}, strength);
-      if (strength(weakest) >= hurdle_.height(added_.size())) return;
+      if (strength(weakest) >= 0) return;
       remove(weakest);
     }
   }
