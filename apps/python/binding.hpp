@@ -15,5 +15,6 @@ namespace py = pybind11;
 void bind_inputs(py::module_& module);
 void bind_table(py::module_& module);
 void bind_outputs(py::module_& module);
+void bind_checking(py::module_& module);
 
 }  // namespace logsum::python

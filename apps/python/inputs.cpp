@@ -18,10 +18,11 @@ void bind_model(py::module_& module) {
 }
 
 /// The engine copies the callback without the lock, so the copies share one reference.
-void report_progress_to(Options& options, const py::function& callback) {
-  options.on_progress = [shared = std::make_shared<py::function>(callback)](const optimize::Iteration& iteration) {
+template <auto Member>
+void report_to(Options& options, const py::function& callback) {
+  options.*Member = [shared = std::make_shared<py::function>(callback)](const auto& news) {
     const WithGil may_run_python;
-    const py::object argument = py::cast(iteration);
+    const py::object argument = py::cast(news);
     PyObject* answer = unless_exiting([&] { return PyObject_CallOneArg(shared->ptr(), argument.ptr()); });
     if (answer == nullptr) throw py::error_already_set();
     Py_DECREF(answer);
@@ -38,9 +39,11 @@ void bind_options(py::module_& module) {
       .def_readwrite("starts", &Options::starts)
       .def_readwrite("draws", &Options::draws)
       .def_readwrite("classes", &Options::classes)
+      .def_readwrite("bootstrap", &Options::bootstrap)
       .def_readwrite("seed", &Options::seed)
       .def_readwrite("threads", &Options::threads)
-      .def_property("on_progress", nullptr, &report_progress_to)
+      .def_property("on_progress", nullptr, &report_to<&Options::on_progress>)
+      .def_property("on_status", nullptr, &report_to<&Options::on_status>)
       .def("start_from", [](Options& self, const Results& start) { self.start = std::make_shared<Results>(start); });
 
   const auto batch_setting = [&]<class Value>(const char* name, Value Options::Batches::*member) {

@@ -56,4 +56,5 @@ PYBIND11_MODULE(_engine, module) {
   bind_outputs(module);
   bind_inputs(module);
   bind_work(module);
+  bind_checking(module);
 }

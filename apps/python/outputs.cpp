@@ -12,6 +12,9 @@ void bind_estimate(py::module_& module) {
       .def_readonly("std_err", &Estimate::std_err)
       .def_readonly("robust_std_err", &Estimate::robust_std_err)
       .def_readonly("simulation_error", &Estimate::simulation_error)
+      .def_readonly("bootstrap_std_err", &Estimate::bootstrap_std_err)
+      .def_readonly("bootstrap_low", &Estimate::bootstrap_low)
+      .def_readonly("bootstrap_high", &Estimate::bootstrap_high)
       .def_property_readonly("t", &Estimate::t)
       .def_property_readonly("p", &Estimate::p)
       .def_property_readonly("low", &Estimate::low)
@@ -68,6 +71,10 @@ std::map<std::string, double> simulation_of(const Results& results) {
           {"errors_error", own.errors_error}};
 }
 
+std::map<std::string, std::size_t> bootstrap_of(const Results& results) {
+  return {{"replicates", results.bootstrap.replicates}, {"failed", results.bootstrap.failed}};
+}
+
 void bind_results(py::module_& module) {
   bind_mixture(module);
   py::class_<Results::Outcome>(module, "OutcomeSummary")
@@ -98,6 +105,7 @@ void bind_results(py::module_& module) {
       .def_readonly("class_counts", &Results::class_counts)
       .def_readonly("tastes", &Results::tastes)
       .def_property_readonly("simulation", &simulation_of)
+      .def_property_readonly("bootstrap", &bootstrap_of)
       .def_readonly("starts", &Results::starts)
       .def_readonly("optima", &Results::optima)
       .def_readonly("iterations", &Results::iterations)

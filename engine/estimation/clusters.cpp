@@ -1,14 +1,32 @@
 #include "engine/estimation/clusters.hpp"
 
+#include <boost/random/binomial_distribution.hpp>
 #include <boost/random/poisson_distribution.hpp>
 #include <random>
 
 #include "engine/support/hash.hpp"
 
 namespace logsum {
+namespace {
 
-Clusters::Clusters(const Design& design) {
-  const Observations& all = design.observations();
+/// Of those that fall in the last of some parts.
+double share_of_copies(double copies, std::span<const double> ends, std::uint64_t seed) {
+  std::minstd_rand generator(seed);
+  const std::int64_t all = std::max<std::int64_t>(1, std::llround(copies));
+  std::int64_t left = all;
+  std::int64_t dealt = 0;
+  for (double start = 0; const double end : ends) {
+    dealt = end < 1 ? boost::random::binomial_distribution<std::int64_t>(left, (end - start) / (1 - start))(generator) : left;
+    left -= dealt;
+    start = end;
+  }
+  return static_cast<double>(dealt) / static_cast<double>(all);
+}
+
+}  // namespace
+
+Clusters::Clusters(const Design& design) : observations_(design.observations()) {
+  const Observations& all = observations_;
   const Grouping& groups = all.clusters.empty() ? all.people : all.clusters;
   name_ = groups.empty() ? "observations" : all.clusters.empty() ? "people" : "clusters";
   size_ = groups.empty() ? all.count : groups.size();
@@ -34,14 +52,29 @@ std::array<double, 4> Clusters::power_sums(std::span<const double> by_cluster) c
   return sums;
 }
 
-std::vector<std::size_t> Clusters::deal(std::size_t folds, std::uint64_t seed) const {
-  std::vector<std::size_t> fold_of(size_);
+std::vector<double> Clusters::deal(std::span<const double> ends, std::size_t part, std::uint64_t seed) const {
   const std::uint64_t stream = mix(seed, "folds");
+  std::vector<double> shares(size_);
+  for (std::size_t cluster = 0; cluster < copies_.size(); ++cluster)
+    shares[cluster] = share_of_copies(copies_[cluster], ends.first(part + 1), mix(stream, cluster));
+  if (!copies_.empty()) return shares;
+
+  const double start = part == 0 ? 0 : ends[part - 1];
   for (std::size_t cluster = 0; cluster < size_; ++cluster) {
-    fold_of[cluster] = cluster % folds;
-    std::swap(fold_of[cluster], fold_of[mix(stream, cluster) % (cluster + 1)]);
+    const double place = (static_cast<double>(cluster) + 0.5) / static_cast<double>(size_);
+    shares[cluster] = place >= start && place < ends[part] ? 1 : 0;
+    std::swap(shares[cluster], shares[mix(stream, cluster) % (cluster + 1)]);
   }
-  return fold_of;
+  return shares;
+}
+
+std::size_t Clusters::count(std::span<const double> shares) const {
+  return std::llround(kernels::sum_of(size_, [&](std::size_t cluster) { return shares[cluster] * copies(cluster); }));
+}
+
+std::size_t Clusters::count_observations(std::span<const double> shares) const {
+  const auto own = [&](std::size_t observation) { return shares[of(observation)] * observations_.frequency_of(observation); };
+  return std::llround(kernels::sum_of(observations_.count, own));
 }
 
 kernels::Buffer<double> Clusters::resample(std::uint64_t seed) const {

@@ -22,8 +22,13 @@ class Clusters {
   /// The sums of the first four powers of a number in each cluster. Copies share it evenly.
   [[nodiscard]] std::array<double, 4> power_sums(std::span<const double> by_cluster) const;
 
-  /// Deals them at random into folds of even size, and gives the fold of each.
-  [[nodiscard]] std::vector<std::size_t> deal(std::size_t folds, std::uint64_t seed) const;
+  /// Deals them at random into parts that end at these shares of them all. Gives how much of each is in one of the parts:
+  /// all or nothing, unless it has copies, which are dealt one by one.
+  [[nodiscard]] std::vector<double> deal(std::span<const double> ends, std::size_t part, std::uint64_t seed) const;
+  /// The copies in such a part.
+  [[nodiscard]] std::size_t count(std::span<const double> shares) const;
+  /// Its observations, counting frequencies.
+  [[nodiscard]] std::size_t count_observations(std::span<const double> shares) const;
   /// Draws as many as there are, with replacement, and gives each observation the weight that this makes.
   [[nodiscard]] kernels::Buffer<double> resample(std::uint64_t seed) const;
 
@@ -34,6 +39,7 @@ class Clusters {
   }
 
  private:
+  const Observations& observations_;
   std::string_view name_;
   std::size_t size_;
   kernels::Buffer<std::uint32_t> by_observation_;

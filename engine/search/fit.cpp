@@ -1,6 +1,6 @@
 #include "engine/search/fit.hpp"
 
-#include "engine/estimation/problem.hpp"
+#include "engine/estimation/refinement.hpp"
 #include "engine/mixing/integration.hpp"
 #include "engine/search/rewrite.hpp"
 
@@ -38,8 +38,8 @@ void Fit::move_to(const Selection& selection) {
 
   if (!likelihood_ || design_.has_draws()) {
     const Options& options = candidates_.options;
-    const std::size_t draws = given_draws(model_, options).value_or(Integration::least_centred);
-    likelihood_ = integrate_at({design_, {draws, options.seed}, options.interrupt, weights_}, draws, x);
+    const std::optional<std::size_t> given = given_draws(model_, options);
+    likelihood_ = integrate_at({design_, {first_draws(model_, given), options.seed}, options.interrupt, weights_}, given, x);
   }
   space_ = make_space(*likelihood_, x);
   for (Index k = 0; k < x.size(); ++k) {

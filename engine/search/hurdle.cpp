@@ -10,7 +10,11 @@ namespace {
 
 /// The share of false terms that is allowed grows with the model. A few terms are read one by one, and each must be true.
 /// Many are there to predict, and BIC's own penalty then takes over.
-double false_share(std::size_t added) { return std::clamp(static_cast<double>(added) / 150, 0.05, 0.5); }
+double false_share(std::size_t added) {
+  constexpr double few = 15;
+  constexpr double many = 75;
+  return std::lerp(0.03, 0.5, std::clamp((static_cast<double>(added) - few) / (many - few), 0.0, 1.0));
+}
 
 /// The best of all places for a threshold seldom beats the right one by this much.
 constexpr double price_of_moving = 5;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/expression/parse.hpp"
+#include "engine/expression/tokens.hpp"
 #include "engine/search/edit.hpp"
 #include "engine/table/cells.hpp"
 
@@ -30,7 +31,12 @@ std::string as_name(std::string_view words) {
   return is_plain_name(name) ? name : "b_" + name;
 }
 
-std::string in_expression(const std::string& name) { return is_plain_name(name) ? name : "`" + name + "`"; }
+/// That of an index which is a text or a number. Any other has none.
+std::string literal_level(const std::string& index) {
+  const std::vector<Token> tokens = tokenize(index);
+  if (tokens.size() > 2 || tokens[0].type == Token::Type::name) return "";
+  return tokens[0].type == Token::Type::text ? level_of(Graph(), std::string(tokens[0].text)).text : fmt::format("{}", tokens[0].number);
+}
 
 /// Adds parameters in segments to the base model.
 class Extension {
@@ -47,28 +53,32 @@ class Extension {
 
   /// Returns the name of the term's parameter, which the caller declares.
   std::string add(const Term& term) {
-    std::string words = candidates_.parents[term.parent].parameter.name;
+    const Parent& parent = candidates_.parents[term.parent];
+    std::string words = parent.parameter.name;
     for (const Condition each : term.segment) words += " " + candidates_.variables[each.variable].words(each);
     std::string name = new_name(words);
-    summands_[term.parent].push_back(term.segment.empty() ? name : name + " * (" + candidates_.expression(term.segment) + ")");
+    added_[model_.parameters[parent.declared].name].push_back({&parent, name, candidates_.expression(term.segment)});
     return name;
   }
 
   Model finish() {
-    std::vector<Model::Named> added;
-    for (const auto& [number, summands] : summands_) added.push_back(define(number, summands));
-    std::vector<Formula*> formulas = indices_of(model_);
-    for (Model::Named& definition : model_.definitions) formulas.push_back(&definition.formula);
-    for (Formula* formula : formulas)
-      formula->text = replace_uses(formula->text, [&](const Use& use) { return replacement(use); });
-    std::ranges::move(added, std::back_inserter(model_.definitions));
+    for (Model::Alternative& alternative : model_.choice.alternatives) {
+      if (alternative.utility) rewrite(*alternative.utility, alternative.name);
+    }
+    std::vector<Formula*> others = indices_of(model_);
+    for (Model::Named& definition : model_.definitions) others.push_back(&definition.formula);
+    for (Formula* formula : others) {
+      if (!rewritten_.contains(formula)) rewrite(*formula, "");
+    }
+    std::ranges::move(definitions_, std::back_inserter(model_.definitions));
     return std::move(model_);
   }
 
  private:
-  struct Definition {
+  struct Addition {
     const Parent* parent;
     std::string name;
+    std::string segment;
   };
 
   std::string new_name(const std::string& words) {
@@ -78,27 +88,46 @@ class Extension {
     return name;
   }
 
-  Model::Named define(std::size_t number, std::vector<std::string> summands) {
-    const Parent& parent = candidates_.parents[number];
-    if (parent.levels.empty()) summands.insert(summands.begin(), in_expression(parent.parameter.name));
-    const std::string name = new_name(parent.parameter.name + " by segment");
-    definitions_[model_.parameters[parent.declared].name].push_back({&parent, name});
-    return {name, {fmt::format("    {}\n", fmt::join(summands, "\n  + ")), "definitions." + name, 0}};
+  /// `alternative` is the one whose own utility it is, if any.
+  void rewrite(Formula& formula, const std::string& alternative) {
+    formula.text = replace_uses(formula.text, [&](const Use& use) { return replacement(use, alternative); });
+    rewritten_.insert(&formula);
   }
 
-  [[nodiscard]] std::string replacement(const Use& use) const {
-    const auto found = definitions_.find(use.name);
-    if (found == definitions_.end()) return "";
-    if (use.indices.empty()) return found->second[0].name;
-    std::string text = use.text;
-    for (const auto& [member, name] : found->second) text += fmt::format(" + {} * ({})", name, test_of(*member, use));
-    return "(" + text + ")";
+  /// The name of a definition, or nothing if no segment adds to this use.
+  std::string replacement(const Use& use, const std::string& alternative) {
+    const auto found = added_.find(use.name);
+    if (found == added_.end()) return "";
+    std::string sum;
+    std::string words = use.name;
+    for (const auto& [parent, name, segment] : found->second) {
+      std::optional<std::vector<std::string>> tests = tests_for_member(*parent, use, alternative);
+      if (!tests) continue;
+      if (tests->empty()) words = parent->parameter.name;
+      if (!segment.empty()) tests->push_back(segment);
+      sum += tests->empty() ? fmt::format("  + {}\n", name) : fmt::format("  + {} * ({})\n", name, fmt::join(*tests, " and "));
+    }
+    return sum.empty() ? "" : define(words, fmt::format("    {}\n{}", use.text, sum));
   }
 
-  /// Whether the use is of this member.
-  [[nodiscard]] std::string test_of(const Parent& member, const Use& use) const {
+  std::string define(const std::string& words, const std::string& text) {
+    for (const Model::Named& known : definitions_) {
+      if (known.formula.text == text) return known.name;
+    }
+    const std::string name = new_name(words + " by segment");
+    return definitions_.emplace_back(Model::Named{name, {text, "definitions." + name, 0}}).name;
+  }
+
+  /// What must hold for the use to be of this member. Nothing if it never is.
+  [[nodiscard]] std::optional<std::vector<std::string>> tests_for_member(const Parent& member, const Use& use,
+                                                                        const std::string& alternative) const {
     std::vector<std::string> tests;
-    for (std::size_t position = 0; const std::string& index : use.indices) {
+    for (std::size_t position = 0; position < use.indices.size(); ++position) {
+      const std::string& index = use.indices[position];
+      if (const std::string known = index == "alternative" ? alternative : literal_level(index); !known.empty()) {
+        if (fold(known) != fold(member.levels[position])) return std::nullopt;
+        continue;
+      }
       const auto value_of = [&](const Parent& each) {
         return index == "alternative" ? id_of(each.levels[position]) : each.levels[position];
       };
@@ -107,9 +136,8 @@ class Extension {
         if (other.declared == member.declared) values.push_back(value_of(other));
       }
       tests.push_back(test_of_level(index, value_of(member), values));
-      ++position;
     }
-    return fmt::format("{}", fmt::join(tests, " and "));
+    return tests;
   }
 
   /// As an index, `alternative` is a name, and in a test it is an id.
@@ -126,8 +154,9 @@ class Extension {
   const Candidates& candidates_;
   Model model_;
   std::set<std::wstring> taken_;
-  std::map<std::size_t, std::vector<std::string>> summands_;    ///< By parent.
-  std::map<std::string, std::vector<Definition>> definitions_;  ///< By the name of the parameter or the family.
+  std::map<std::string, std::vector<Addition>> added_;  ///< By the name of the parameter or the family.
+  std::set<const Formula*> rewritten_;
+  std::vector<Model::Named> definitions_;
 };
 
 double rounded_start(double value, const Model::Parameter& bounds) {

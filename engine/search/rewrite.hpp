@@ -2,7 +2,7 @@
 //
 // A parameter b that differs by segment gives way, wherever it is used, to a definition
 //   b_by_segment = "b + b_female * (female == 1) + b_age_under_18 * (age < 18)".
-// A member of a family keeps its place, and what its segments add stands beside it.
+// For a member of a family, the conditions also test the indices.
 #pragma once
 
 #include "engine/search/candidates.hpp"

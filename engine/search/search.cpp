@@ -6,6 +6,7 @@
 #include "engine/model/columns.hpp"
 #include "engine/search/climb.hpp"
 #include "engine/search/front.hpp"
+#include "engine/search/holdout.hpp"
 #include "engine/search/rewrite.hpp"
 #include "engine/support/stopwatch.hpp"
 #include "engine/support/threads.hpp"
@@ -15,6 +16,8 @@ namespace searching {
 namespace {
 
 constexpr double most_holdout = 0.5;
+/// The share of the needed t² that a term must still have in the last estimation.
+constexpr double least_confirmed = 0.8;
 
 void check(const SearchPlan& plan) {
   if (plan.criterion != "bic" && plan.criterion != "aic")
@@ -37,56 +40,6 @@ Search::Size size_of(std::size_t parameters, double log_likelihood, double sampl
   return {parameters, log_likelihood, fit.aic(), fit.bic(), ""};
 }
 
-/// The clusters that the first rounds do not see.
-class Holdout {
- public:
-  Holdout(const Candidates& candidates, double share)
-      : candidates_(candidates), clusters_(candidates.units.clusters()), places_(clusters_.deal(clusters_.size(), candidates.options.seed)),
-        count_(static_cast<std::size_t>(share * static_cast<double>(clusters_.size()))),
-        weights_(clusters_.weights([&](std::size_t cluster) { return !has(cluster); })) {}
-
-  [[nodiscard]] bool empty() const { return count_ == 0; }
-  /// By observation: 0 in the holdout, and 1 elsewhere.
-  [[nodiscard]] std::span<const double> weights() const { return weights_; }
-
-  /// By cluster, and 0 outside the holdout.
-  [[nodiscard]] Vector log_likelihoods(const Trial& trial) const {
-    const Units& units = candidates_.units;
-    Vector sums = Vector::Zero(static_cast<Index>(clusters_.size()));
-    for (std::size_t unit = 0; unit < units.size(); ++unit) {
-      const double weight = candidates_.design.observations().weight_of(units.first_observation(unit));
-      if (has(units.cluster(unit))) sums[units.cluster(unit)] += weight * trial.scores->log_likelihoods()[unit];
-    }
-    return sums;
-  }
-
-  [[nodiscard]] Search::Holdout compare(const Vector& base, const Trial& found) const {
-    const Vector own = log_likelihoods(found);
-    const Vector gains = own - base;
-    const auto powers = clusters_.power_sums({gains.data(), clusters_.size()});
-    const double variance = powers[1] - powers[0] * powers[0] / copies();
-    return {.unit = std::string(clusters_.name()),
-            .clusters = count_,
-            .observations = static_cast<std::size_t>(std::ranges::count(weights_, 0.0)),
-            .parameters = found.selection.size(),
-            .base_log_likelihood = base.sum(),
-            .log_likelihood = own.sum(),
-            .gain_std_err = std::sqrt(std::max(variance, 0.0))};
-  }
-
- private:
-  [[nodiscard]] bool has(std::size_t cluster) const { return places_[cluster] < count_; }
-  [[nodiscard]] double copies() const {
-    return kernels::sum_of(clusters_.size(), [&](std::size_t each) { return has(each) ? clusters_.copies(each) : 0; });
-  }
-
-  const Candidates& candidates_;
-  const Clusters& clusters_;
-  std::vector<std::size_t> places_;  ///< Of each cluster in a random order.
-  std::size_t count_;
-  kernels::Buffer<double> weights_;
-};
-
 class Searcher {
  public:
   Searcher(const Model& model, const Table& table, const SearchPlan& plan, const Options& options)
@@ -108,8 +61,8 @@ class Searcher {
     Climb climb(candidates_, hurdle, screen_, most_parameters);
     try {
       climb_twice(climb, base);
-      describe(climb, hurdle);
-      conclude(climb.best());
+      confirm(climb, hurdle);
+      trace_front(climb.best());
     } catch (const Interrupted&) {
       if (climb.has_started()) describe(climb, hurdle);
       found_.is_interrupted = true;
@@ -134,6 +87,7 @@ class Searcher {
       const std::string& name = candidates_.parents[base.terms[index].parent].parameter.name;
       base.values[index] = std::ranges::find(estimates, name, &Estimate::name)->value;
     }
+    base_ = found_.results;
     if (!found_.results.converged) found_.notes.emplace_back("Nothing was searched, because the base model has no identified optimum. Mend that first.");
     return found_.results.converged;
   }
@@ -172,20 +126,48 @@ class Searcher {
     }
   }
 
-  /// The two ends of the front have the fit of a whole estimation.
-  void conclude(Trial& best) {
-    const auto& report = candidates_.options.on_status;
-    const Results base = found_.results;
-    if (report) report("estimating the model that was found");
-    if (!found_.terms.empty()) estimate_found();
-    if (report) report("fitting the smaller models");
+  /// Estimates the model in full. That has a diagnosis and a more accurate integral, so it may still speak against a term.
+  void confirm(Climb& climb, const Hurdle& hurdle) {
+    report("estimating the model that was found");
+    for (;;) {
+      describe(climb, hurdle);
+      estimate_found();
+      const Search::Term* doubtful = find_doubtful();
+      if (doubtful == nullptr) return;
+      Selection rest = climb.best().selection;
+      const auto position = std::ranges::find(names_, doubtful->name) - names_.begin();
+      rest.terms.erase(rest.terms.begin() + position);
+      rest.values.erase(rest.values.begin() + position);
+      if (!climb.start(std::move(rest), {})) return;
+    }
+  }
+
+  /// The latest term that the results give no error or a much smaller t, or else any if they have failed.
+  [[nodiscard]] const Search::Term* find_doubtful() const {
+    const auto is_doubtful = [&](const Search::Term& term) {
+      const Estimate& own = *std::ranges::find(found_.results.parameters, term.name, &Estimate::name);
+      const bool is_shift = !term.segment.empty();
+      return own.status != Estimate::Status::estimated || (is_shift && !(own.t() * own.t() > least_confirmed * term.needed));
+    };
+    const auto latest = std::find_if(found_.terms.rbegin(), found_.terms.rend(), is_doubtful);
+    if (latest != found_.terms.rend()) return &*latest;
+    return found_.results.converged || found_.terms.empty() ? nullptr : &found_.terms.back();
+  }
+
+  void report(const std::string& status) const {
+    if (candidates_.options.on_status) candidates_.options.on_status(status);
+  }
+
+  /// Its two ends have the fit of a whole estimation.
+  void trace_front(Trial& best) {
+    report("fitting the smaller models");
     std::size_t parameters = best.selection.size();
-    std::vector<Search::Size>& front = found_.front = {size_of(parameters, found_.results.log_likelihood, base.sample_size)};
+    std::vector<Search::Size>& front = found_.front = {size_of(parameters, found_.results.log_likelihood, base_.sample_size)};
     for (const auto& [term, loss] : remove_in_turn(candidates_, best)) {
       front.back().term = names_[term];
-      front.push_back(size_of(--parameters, -loss, base.sample_size));
+      front.push_back(size_of(--parameters, -loss, base_.sample_size));
     }
-    front.back() = size_of(parameters, base.log_likelihood, base.sample_size);
+    if (front.size() > 1) front.back() = size_of(parameters, base_.log_likelihood, base_.sample_size);
     std::ranges::reverse(front);
   }
 
@@ -193,6 +175,7 @@ class Searcher {
   Candidates candidates_;
   Screen screen_;
   Holdout holdout_;
+  Results base_;
   Search found_;
   std::vector<std::string> names_;  ///< Of the terms of the model that was found.
 };
@@ -211,6 +194,8 @@ std::vector<ColumnRequest> columns_to_search(const Model& model) {
 Search search(const Model& model, const Table& table, const SearchPlan& plan, const Options& options) {
   searching::check(plan);
   resolve(options, model);
+  if (options.bootstrap > 0 || !options.classes.empty())
+    refuse("A search takes no bootstrap and no number of classes. Estimate the model that it finds with those.");
   const Stopwatch stopwatch;
   Search found = with_threads(options.threads, [&] { return searching::Searcher(model, table, plan, options).run(); });
   found.seconds = stopwatch.seconds();

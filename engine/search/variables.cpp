@@ -28,22 +28,25 @@ std::string as_operand(const std::string& expression) {
 
 /// The number with the fewest digits that is above `below`, and at most `value`.
 double roundest_between(double below, double value) {
-  for (int digits = 1; digits < std::numeric_limits<double>::digits10; ++digits) {
-    const double rounded = exact_number(fmt::format("{:.{}g}", value, digits)).value_or(value);
+  const double largest = std::floor(std::log10(std::max(std::abs(below), std::abs(value))));
+  for (int digits = 0; digits < std::numeric_limits<float>::digits10; ++digits) {
+    const double step = std::pow(10, largest - digits);
+    const double rounded = exact_number(fmt::format("{:.9g}", std::floor(value / step + 1e-9) * step)).value_or(value);
     if (rounded > below && rounded <= value) return rounded;
   }
   return value;
 }
 
-/// Cuts into about `parts` parts of like size, at round numbers. Each has some of the values on either side.
+/// The upper ends of `parts` parts of like size, moved a little to round numbers. Each has values on either side.
 std::vector<double> quantiles(std::span<const double> sorted, std::size_t parts) {
   const std::size_t leeway = sorted.size() / (4 * fine_quantiles);
   std::vector<double> cuts;
   for (std::size_t part = 1; part <= parts; ++part) {
     const std::size_t position = std::min(part * sorted.size() / parts, sorted.size() - 1 - leeway);
-    const double value = sorted[position];
-    const bool is_tied = sorted[position - std::min(position, leeway)] == value;
-    if (value > sorted[0]) cuts.push_back(is_tied ? value : roundest_between(sorted[position - leeway], value));
+    const auto smaller = static_cast<std::size_t>(std::ranges::lower_bound(sorted, sorted[position]) - sorted.begin());
+    if (smaller == 0) continue;
+    const double below = sorted[std::min(smaller - 1, position - std::min(position, leeway))];
+    cuts.push_back(roundest_between(below, sorted[position]));
   }
   return cuts;
 }

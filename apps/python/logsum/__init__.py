@@ -11,7 +11,10 @@ from ._engine import version as _version
 from ._estimation import estimate, load
 from ._prediction import Prediction
 from ._result import EstimationError, Result
+from ._search import Search, SearchInterrupted, search
 from ._simulation import example, simulate
+from ._validation import Validation, validate
+from ._wald import WaldTest
 
 __version__ = _version()
 __all__ = [
@@ -21,9 +24,15 @@ __all__ = [
     "Iteration",
     "Prediction",
     "Result",
+    "Search",
+    "SearchInterrupted",
+    "Validation",
+    "WaldTest",
     "compare",
     "estimate",
     "example",
     "load",
+    "search",
     "simulate",
+    "validate",
 ]

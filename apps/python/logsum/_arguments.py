@@ -29,9 +29,11 @@ class Options(TypedDict, total=False):
     starts: int | None
     draws: int | None
     classes: int | Sequence[int] | None
+    bootstrap: int | None
     seed: int | None
     threads: int | None
     on_progress: Callable[[_engine.Iteration], object] | None
+    on_status: Callable[[str], object] | None
 
 
 def make_options(given: Mapping[str, object]) -> _engine.Options:

@@ -48,9 +48,11 @@ class Options:
     starts: int | None
     draws: int | None
     classes: list[int]
+    bootstrap: int
     seed: int
     threads: int
     on_progress: Callable[[Iteration], object] | None
+    on_status: Callable[[str], object] | None
     def start_from(self, start: Results, /) -> None: ...
 
 class Question:
@@ -80,6 +82,9 @@ class Estimate:
     std_err: float
     robust_std_err: float
     simulation_error: float
+    bootstrap_std_err: float
+    bootstrap_low: float
+    bootstrap_high: float
     t: float
     p: float
     low: float
@@ -147,6 +152,7 @@ class Results:
     class_counts: list[ClassCount]
     tastes: list[Taste]
     simulation: dict[str, float]
+    bootstrap: dict[str, int]
     starts: int
     optima: list[Optimum]
     iterations: int
@@ -211,6 +217,33 @@ class Comparison:
 
 def load_results(file: Path, /) -> Results: ...
 def write_file(file: Path, text: str, /) -> None: ...
+
+# checking.cpp
+
+class Search:
+    results: Results
+    is_interrupted: bool
+    input_files: tuple[str, str]
+    def to_toml(self) -> str: ...
+    def to_text(self) -> str: ...
+    def to_html(self) -> str: ...
+    def to_json(self) -> str: ...
+
+class Validation:
+    results: Results
+    def to_text(self) -> str: ...
+    def to_json(self) -> str: ...
+
+class WaldTest:
+    def to_text(self) -> str: ...
+    def to_json(self) -> str: ...
+
+def columns_to_search(model: Model, /) -> list[ColumnRequest]: ...
+def search(
+    model: Model, table: Table, criterion: str, max_parameters: int | None, holdout: float, options: Options, /
+) -> Search: ...
+def validate(model: Model, table: Table, folds: int, options: Options, /) -> Validation: ...
+def wald_test(results: Results, equations: Sequence[str], /) -> WaldTest: ...
 
 # module.cpp
 

@@ -26,8 +26,8 @@ def estimate(
         data: A pandas or Polars frame, a dict of arrays, or the path of a data file. None is the model's own file.
         keep: The rows to use, in place of the model's `data.keep`.
         start: An earlier result, or its file. Parameters that it has start at its values.
-        **options: Those of the command, such as `method`, `max_epochs`, `starts`, `draws`, `seed` and `threads`,
-            and `on_progress`, which is called with each `Iteration`.
+        **options: Those of the command, such as `method`, `max_epochs`, `starts`, `draws`, `bootstrap`, `seed` and
+            `threads`, and `on_progress`, which is called with each `Iteration`.
 
     Raises:
         InputError: The options, the model or the data is wrong.

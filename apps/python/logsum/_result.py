@@ -15,8 +15,11 @@ from ._data import Data, File, load_table
 from ._frames import POSITION, Origin, estimates, records
 from ._prediction import Prediction
 from ._report import Figure, Report
+from ._snapshot import Snapshot
+from ._wald import WaldTest
 
 ESTIMATE = ("value", "std_err", "robust_std_err", "t", "p", "low", "high", "status")
+BOOTSTRAP = ("bootstrap_std_err", "bootstrap_low", "bootstrap_high")
 
 
 class Result(Report[_engine.Results]):
@@ -40,6 +43,7 @@ class Result(Report[_engine.Results]):
     bic = Figure[float]()
 
     simulation = Figure[dict[str, float]]()
+    bootstrap = Figure[dict[str, int]]()
     starts = Figure[int]()
     iterations = Figure[int]()
     epochs = Figure[float]()
@@ -140,6 +144,10 @@ class Result(Report[_engine.Results]):
         origin = Origin(data, table)
         return Prediction(_engine.predict(self._held, table, question, options), origin, wanted)
 
+    def test(self, *equations: str) -> WaldTest:
+        """Test equations such as "b_bus = b_rail" jointly. They may be nonlinear, and may use derived values."""
+        return WaldTest(Snapshot(_engine.wald_test(self._held, equations)))
+
     def save(self, file: File) -> None:
         """Write the results file, which `load` and the command read."""
         self._write(Path(file), self._held.to_json())
@@ -153,22 +161,30 @@ class Result(Report[_engine.Results]):
         self._write(Path(file), self._held.to_table(Path(file)))
 
     def _repr_html_(self) -> str:
-        # In a frame of its own, the page's style does not reach the notebook.
-        page = html.escape(self._held.to_html())
-        style = "width: 100%; height: 40em; border: 0; resize: vertical"
-        return f'<iframe title="Estimation report" sandbox style="{style}" srcdoc="{page}"></iframe>'
+        return in_frame(self._held.to_html(), "Estimation report")
 
     def _figures(self) -> tuple[str, ...]:
-        return (*ESTIMATE, "simulation_error") if self.simulation["draws"] else ESTIMATE
+        figures = (*ESTIMATE, "simulation_error") if self.simulation["draws"] else ESTIMATE
+        return (*figures, *BOOTSTRAP) if self.bootstrap["replicates"] else figures
 
     def _by_parameter(self, matrix: list[list[float]]) -> pd.DataFrame:
         names = [parameter.name for parameter in self._held.parameters]
         return pd.DataFrame(matrix or None, names, names, dtype=float)
 
     def _write(self, file: Path, text: str) -> None:
-        if file.is_file() and any(Path(used).is_file() and file.samefile(used) for used in self._held.input_files):
-            raise _engine.InputError(f"{file} is an input, and will not be overwritten. Choose another name.")
-        _engine.write_file(file, text)
+        write_unless_input(file, text, self._held.input_files)
+
+
+def in_frame(page: str, title: str) -> str:
+    """In a frame of its own, a page's style does not reach the notebook."""
+    style = "width: 100%; height: 40em; border: 0; resize: vertical"
+    return f'<iframe title="{title}" sandbox style="{style}" srcdoc="{html.escape(page)}"></iframe>'
+
+
+def write_unless_input(file: Path, text: str, inputs: Sequence[str]) -> None:
+    if file.is_file() and any(Path(used).is_file() and file.samefile(used) for used in inputs):
+        raise _engine.InputError(f"{file} is an input, and will not be overwritten. Choose another name.")
+    _engine.write_file(file, text)
 
 
 class EstimationError(RuntimeError):
