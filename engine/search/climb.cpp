@@ -6,11 +6,13 @@
 namespace logsum::searching {
 namespace {
 
-constexpr std::size_t shortlist_size = 250;
-/// The quadratic model holds only so far.
-constexpr std::size_t moves_per_round = 30;
 /// Of the profit of all rounds so far.
 constexpr double negligible_share = 0.002;
+
+// A round of a large model is dear anyway, so it does more.
+std::size_t shortlist_size(const Selection& selection) { return std::max<std::size_t>(200, 2 * selection.size()); }
+/// The quadratic model holds only so far.
+std::size_t moves_per_round(const Selection& selection) { return std::max<std::size_t>(45, selection.size() / 2); }
 
 std::vector<Term> only_in(const Selection& some, const Selection& others) {
   std::vector<Term> terms = some.terms;
@@ -42,27 +44,27 @@ void Climb::run(int patience) {
 
 /// A proposal that fails is made again without the terms that were rejected, or else with fewer moves.
 double Climb::take_round() {
-  for (std::size_t most_moves = moves_per_round;;) {
+  for (std::size_t most_moves = moves_per_round(best().selection);;) {
     Selection proposal;
     const std::size_t moves = propose(most_moves, proposal);
     if (moves == 0) return 0;
     const std::vector<Term> entering = only_in(proposal, best().selection);
     std::optional<Trial> trial = try_out(candidates_, hurdle_, std::move(proposal), best().fit->weights());
+    if (trial) std::erase_if(trial->rejected, [&](const Term& term) { return best().selection.has(term); });
     const bool has_learnt = trial && screen_.bar(trial->rejected);
     if (const double profit = trial ? profit_of(*trial) : 0; trial && profit > 0) {
-      screen_.bar(only_in(best().selection, trial->selection));
       accept(std::move(*trial));
       return profit;
     }
     if (has_learnt) continue;
     if (moves == 1 && !screen_.bar(entering)) return 0;
-    most_moves = moves > 1 ? (moves + 1) / 3 : moves_per_round;
+    most_moves = moves > 1 ? (moves + 1) / 3 : moves_per_round(best().selection);
   }
 }
 
 std::vector<Term> Climb::shortlist() {
   const Trial& trial = best();
-  std::vector<Term> terms = screen_.shortlist(*trial.scores, trial.selection, shortlist_size);
+  std::vector<Term> terms = screen_.shortlist(*trial.scores, trial.selection, shortlist_size(trial.selection));
   for (Term& moved : with_moved_thresholds(candidates_, *trial.scores, trial.selection)) {
     if (!screen_.is_barred(moved) && !trial.selection.has(moved) && std::ranges::count(terms, moved) == 0)
       terms.push_back(std::move(moved));

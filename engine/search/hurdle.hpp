@@ -9,7 +9,7 @@ namespace logsum::searching {
 /// its alternative, and those that did not.
 inline constexpr double least_support = 10;
 /// The fewest clusters of equal influence that an estimate may rest on.
-inline constexpr double least_carriers = 4;
+inline constexpr double least_carriers = 8;
 
 /// Whether a term with these scores in the clusters has that support.
 bool is_supported(std::span<const double> by_cluster, const Clusters& clusters);

@@ -16,6 +16,9 @@ namespace searching {
 namespace {
 
 constexpr double most_holdout = 0.5;
+// The idle rounds that end each climb. The first need not be thorough, for the last goes on from it.
+constexpr int first_patience = 1;
+constexpr int last_patience = 3;
 /// The share of the needed t² that a term must still have in the last estimation.
 constexpr double least_confirmed = 0.8;
 
@@ -95,13 +98,13 @@ class Searcher {
   void climb_twice(Climb& climb, const Selection& base) {
     if (!holdout_.empty() && climb.start(base, holdout_.weights())) {
       const Vector before = holdout_.log_likelihoods(climb.best());
-      climb.run(1);
+      climb.run(first_patience);
       found_.holdout = holdout_.compare(before, climb.best());
     }
     const bool goes_on = climb.has_started() && climb.start(climb.best().selection, {});
     if (!goes_on && !climb.start(base, {}))
       refuse("{}: the search cannot find the base model's optimum again. Give it more --draws.", candidates_.model.source);
-    climb.run(2);
+    climb.run(last_patience);
   }
 
   void describe(Climb& climb, const Hurdle& hurdle) {

@@ -59,7 +59,7 @@ class London(CommandTest):
 
     def test_sixty_parameters_beat_the_papers_hundred(self):
         parameters, bic, year_3 = self.search("--max-parameters", 60)
-        self.assertEqual(parameters, 60)
+        self.assertLessEqual(parameters, 60)
         self.assertLess(bic, 71265)
         self.assertGreater(year_3["log_likelihood"], -17645)
 

@@ -65,7 +65,7 @@ def test_a_fold_that_fails_gives_a_warning(logit):
     model["alternatives"]["car"]["utility"] += " + b_rare * rare"
     trips = logit.frame()
     by_car = trips[model["data"]["choice"]] == model["alternatives"]["car"].get("id", "car")
-    trips["rare"] = (by_car & (by_car.cumsum() == 1)) | ~by_car
+    trips["rare"] = (by_car & (by_car.cumsum() == 1)) | (~by_car & (trips.index % 2 == 0))
     with pytest.warns(RuntimeWarning, match="1 of the folds failed"):
         assert math.isnan(logsum.validate(model, trips).log_likelihood)
 

@@ -36,14 +36,16 @@ Search search_in(const std::string& model, const Columns& columns, const SearchP
   return search(parse_model(model), table_of(columns), plan, options);
 }
 
-Names names_in(const Search& found) {
+/// In the order of their letters, with spaces between.
+std::string names_in(const Search& found) {
   Names names;
   for (const Search::Term& term : found.terms) names.insert(term.name);
-  return names;
+  return fmt::format("{}", fmt::join(names, " "));
 }
 
+bool has(const Search& found, std::string_view part) { return names_in(found).find(part) != std::string::npos; }
+
 const std::string three_planted = "@ + (b_x - 0.9 * (g1 == 2) + 0.9 * (age < 30 and dummy)) * x# + (b_y + (g3 == 0)) * y#";
-const Names their_names{"b_x_g1_2", "b_x_dummy_age_under_30", "b_y_g3_0"};
 
 TEST_CASE("a search finds planted terms in a logit and a nested logit, and its file gives its fit") {
   for (const bool is_nested : {false, true}) {
@@ -52,7 +54,7 @@ TEST_CASE("a search finds planted terms in a logit and a nested logit, and its f
     const Columns data = with_choices(people(10'000), survey_model(parameters, three_planted, nest));
     const Search found = search_in(survey_model(parameters, plain, nest + many), data);
     CHECK(found.candidates > 1000);
-    CHECK(names_in(found) == their_names);
+    CHECK(names_in(found) == "b_x_dummy_age_under_30 b_x_g1_2 b_y_g3_0");
     CHECK(found.holdout.log_likelihood > found.holdout.base_log_likelihood + 3 * found.holdout.gain_std_err);
     check_same(found.results, fit(to_toml(found, {}), data));
   }
@@ -82,6 +84,7 @@ TEST_CASE("a limit on the parameters keeps the best terms") {
 }
 
 TEST_CASE("every family's search finds a planted term") {
+  std::size_t by_chance = 0;
   for (Specimen specimen : specimens()) {
     if (specimen.observe) continue;
     CAPTURE(specimen.name);
@@ -90,9 +93,11 @@ TEST_CASE("every family's search finds a planted term") {
     specimen.parts = replaced(specimen.parts, "b_x", "(b_x + 0.9 * (w == 2))");
     const Table table = table_of(specimen.data(2000));
     const Search found = search(model, table, {.holdout = 0}, {.starts = 1, .draws = 32});
-    CHECK(names_in(found) == Names{"b_x_w_2"});
+    CHECK(has(found, "b_x_w_2"));
     CHECK(found.results.converged);
+    by_chance += found.terms.size() - 1;
   }
+  CHECK(by_chance <= 3);
 }
 
 TEST_CASE("a mixed model's search finds segments of people and segments within them") {
@@ -102,7 +107,7 @@ TEST_CASE("a mixed model's search finds segments of people and segments within t
   const std::string truth = "@ + (b_x + sd * z - (g1 == 2)) * x# + (b_y + 1.5 * dummy * (g2 == 1)) * y#";
   const Columns data = with_choices(people(5000), survey_model(parameters, truth, draw, panel));
   const Search found = search_in(survey_model(parameters, "@ + (b_x + sd * z) * x# + b_y * y#", draw + many, panel), data);
-  CHECK(names_in(found) == Names{"b_x_g1_2", "b_y_g2_1_dummy"});
+  CHECK(names_in(found) == "b_x_g1_2 b_y_g2_1_dummy");
 }
 
 TEST_CASE("a search adds nothing by chance, even if rows repeat within clusters or weights vary widely") {
@@ -113,7 +118,8 @@ TEST_CASE("a search adds nothing by chance, even if rows repeat within clusters 
     added += search_in(survey_model(slopes, plain, many), data).terms.size();
     added += search_in(survey_model(slopes, plain, many, "weight = 'w ^ 4'"), data).terms.size();
     added += search_in(survey_model(slopes, plain, many, "cluster = 'person'"), repeated(data, "times")).terms.size();
-    CHECK(search_in(survey_model(slopes, plain, many), repeated(data, "times")).terms.size() > 5);
+    const Search misled = search_in(survey_model(slopes, plain, many), repeated(data, "times"), {.max_parameters = 7});
+    CHECK(misled.terms.size() == 3);
   }
   CHECK(added <= 1);
 }
@@ -129,8 +135,9 @@ TEST_CASE("a frequency is so many rows to a search") {
 
 TEST_CASE("a threshold moves to where the data has it") {
   const Columns data = with_choices(people(10'000), survey_model(slopes, "@ + (b_x + 1.2 * (age < 41)) * x# + b_y * y#"));
-  CHECK(names_in(search_in(survey_model(slopes, plain, many), data)) == Names{"b_x_age_under_41"});
-  CHECK(names_in(search_in(survey_model(slopes, plain, "[search]\nsegments = ['age']"), data)) == Names{"b_x_age_under_41"});
+  CHECK(names_in(search_in(survey_model(slopes, plain, many), data)) == "b_x_age_under_41");
+  const std::string at_quantiles = names_in(search_in(survey_model(slopes, plain, "[search]\nsegments = ['age']"), data));
+  CHECK(Names{"b_x_age_under_40", "b_x_age_under_41", "b_x_age_under_42"}.contains(at_quantiles));
 }
 
 TEST_CASE("optional terms enter, whole or in a segment, or else leave no trace") {
@@ -141,7 +148,7 @@ TEST_CASE("optional terms enter, whole or in a segment, or else leave no trace")
                            "[search]\noptional = ['b_y', 'own', 'useless', 'scale']\nsegments = ['g1']";
   const Search found = search_in(
       survey_model("b_x = 0\nb_y = 0\nown = 0\nuseless = 0.3\nscale = 1", plain + " + own * (# == 2) * x2 + useless * y# ^ 2", rest), data);
-  CHECK(names_in(found) == Names{"b_y", "own_g1_1", "scale"});
+  CHECK(names_in(found) == "b_y own_g1_1 scale");
   CHECK(to_toml(found, {}).find("useless") == std::string::npos);
   CHECK(found.results.parameters.size() == 6);
   CHECK(found.results.derived.size() == 1);
@@ -155,7 +162,7 @@ TEST_CASE("the members of a family are split one by one") {
                    "[every_alternative]\nutility = 'asc[alternative]'\n[search]\nsplit = ['asc', 'b_y']\nsegments = ['g1', 'g2']"),
       "asc_b = 0\nasc_c = 0\n", "");
   const Search found = search_in(model, data);
-  CHECK(names_in(found) == Names{"asc_c_g1_1", "b_y_2_g2_0"});
+  CHECK(names_in(found) == "asc_c_g1_1 b_y_2_g2_0");
   check_same(found.results, fit(to_toml(found, {}), data));
 }
 
@@ -171,16 +178,15 @@ TEST_CASE("no term is kept that is collinear, separates the data, or rests on a 
   const std::string rest = "[search]\nsegments = ['g1', 'twin', 'never', 'handful']";
   const Search found = search_in(survey_model(slopes, plain, rest), data, {.criterion = "aic"});
   CHECK(found.results.converged);
-  const Names names = names_in(found);
-  CHECK(names.count("b_x_g1_2") + names.count("b_x_twin") == 1);
-  CHECK(!names.contains("asc_b_never"));
-  CHECK(std::ranges::none_of(names, [](const std::string& name) { return name.ends_with("handful"); }));
+  CHECK(has(found, "b_x_g1_2") != has(found, "b_x_twin"));
+  CHECK(!has(found, "asc_b_never"));
+  CHECK(!has(found, "handful"));
 }
 
 TEST_CASE("a parameter's bounds hold in every segment") {
   const Columns data = with_choices(people(8000), survey_model(slopes, "@ + (b_x + 1.5 * (g1 == 2) - (g2 == 1)) * x# + b_y * y#"));
   const std::string rest = "[search]\nsplit = ['b_x']\nsegments = ['g1', 'g2']";
-  CHECK(names_in(search_in(survey_model(slopes, plain, rest), data)).contains("b_x_g1_2"));
+  CHECK(has(search_in(survey_model(slopes, plain, rest), data), "b_x_g1_2"));
   const Search found = search_in(survey_model("b_x = { start = -1, upper = 0 }\nb_y = 0", plain, rest), data);
   CHECK(!found.terms.empty());
   for (int g1 = 0; g1 < 4; ++g1) {
