@@ -13,8 +13,8 @@ struct Validation {
     std::string failure;          ///< Why it has none.
   };
 
-  Results results;              ///< On all the data. Unless they have converged, there are no folds.
-  std::string unit;             ///< What stays whole: "clusters", "people" or "observations".
+  Results results;   ///< On all the data. Unless they have converged, there are no folds.
+  std::string unit;  ///< What stays whole: "clusters", "people" or "observations".
   std::vector<Fold> folds;
   std::size_t failed = 0;
   double log_likelihood = NAN;  ///< The sum over the folds. NaN if any failed.

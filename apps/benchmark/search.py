@@ -70,7 +70,9 @@ def choose(kind: str, columns: Columns, has_planted: bool, random: np.random.Gen
     if kind == "mixed":
         taste["cost"] += 0.8 * random.normal(size=person[-1] + 1)[person]
     times = [taste[f"time_{mode}"] * columns[f"t_{mode}"] + taste.get(f"asc_{mode}", 0) for mode in MODES]
-    utility = np.stack([time + taste["cost"] * columns[f"c_{mode}"] for mode, time in zip(MODES, times, strict=True)], 1)
+    utility = np.stack(
+        [time + taste["cost"] * columns[f"c_{mode}"] for mode, time in zip(MODES, times, strict=True)], 1
+    )
     if kind == "nested":
         inclusive = np.logaddexp.reduce(utility[:, 1:3] / NEST_SCALE, axis=1, keepdims=True)
         utility[:, 1:3] = utility[:, 1:3] / NEST_SCALE + (NEST_SCALE - 1) * inclusive
@@ -118,8 +120,9 @@ def planted(logsum: str, seeds: int) -> None:
 
 def scaling(logsum: str) -> None:
     for people, extra in ((10_000, 0), (100_000, 0), (10_000, 16)):
-        run = search(logsum, "correlated", True, 0, people, extra)
-        print(f"{run['observations']} rows, {run['candidates']} candidates: {run['seconds']['search']:.3f} s")
+        runs = [search(logsum, "correlated", True, 0, people, extra) for _ in range(5)]
+        seconds = min(run["seconds"]["search"] for run in runs)
+        print(f"{runs[0]['observations']} rows, {runs[0]['candidates']} candidates: at best {seconds:.3f} s")
 
 
 if __name__ == "__main__":

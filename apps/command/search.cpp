@@ -11,7 +11,8 @@ ExitCode run_search(Invocation& invocation) {
   invocation.output("out", out, "write the model that is found");
   invocation.output("json", json, "write the terms, and the fit of each size");
   invocation.output("html", html, "write the report as a page");
-  invocation.option("criterion", "NAME", plan.criterion, "bic (the default), or aic, which lets many terms in by chance");
+  invocation.option("criterion", "NAME", plan.criterion,
+                    "bic (the default), or aic, which lets many terms in by chance");
   invocation.option("max-parameters", "N", plan.max_parameters, "the most in the model, with those of the base");
   invocation.option("holdout", "SHARE", plan.holdout, "of the clusters, that the first rounds do not see (20%)");
   invocation.data_options();

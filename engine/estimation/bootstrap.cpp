@@ -82,7 +82,9 @@ void check_replicates(std::size_t replicates) {
 void bootstrap(const Refitter& refitter, const Options& options, Results& results) {
   const Stopwatch stopwatch;
   const Clusters clusters(refitter.design());
-  const auto resample = [&](std::size_t number) { return clusters.resample(mix(mix(options.seed, "bootstrap"), number)); };
+  const auto resample = [&](std::size_t number) {
+    return clusters.resample(mix(mix(options.seed, "bootstrap"), number));
+  };
   const std::vector<Refit> refits = refitter.fit_each(options.bootstrap, resample, "bootstrap replicate", options);
   results.bootstrap = {.replicates = refits.size(), .unit = std::string(clusters.name())};
   if (refits.size() < options.bootstrap) {

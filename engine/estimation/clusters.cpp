@@ -16,7 +16,8 @@ double share_of_copies(double copies, std::span<const double> ends, std::uint64_
   std::int64_t left = all;
   std::int64_t dealt = 0;
   for (double start = 0; const double end : ends) {
-    dealt = end < 1 ? boost::random::binomial_distribution<std::int64_t>(left, (end - start) / (1 - start))(generator) : left;
+    dealt = end < 1 ? boost::random::binomial_distribution<std::int64_t>(left, (end - start) / (1 - start))(generator)
+                    : left;
     left -= dealt;
     start = end;
   }
@@ -73,7 +74,9 @@ std::size_t Clusters::count(std::span<const double> shares) const {
 }
 
 std::size_t Clusters::count_observations(std::span<const double> shares) const {
-  const auto own = [&](std::size_t observation) { return shares[of(observation)] * observations_.frequency_of(observation); };
+  const auto own = [&](std::size_t observation) {
+    return shares[of(observation)] * observations_.frequency_of(observation);
+  };
   return std::llround(kernels::sum_of(observations_.count, own));
 }
 
@@ -85,7 +88,8 @@ kernels::Buffer<double> Clusters::resample(std::uint64_t seed) const {
   std::mt19937_64 generator(seed);
   for (std::size_t cluster = 0; cluster < copies_.size(); ++cluster) {
     if (const double copies = copies_[cluster]; copies > 0)
-      times[cluster] = static_cast<double>(boost::random::poisson_distribution<std::int64_t>(copies)(generator)) / copies;
+      times[cluster] =
+          static_cast<double>(boost::random::poisson_distribution<std::int64_t>(copies)(generator)) / copies;
   }
   return weights([&](std::size_t cluster) { return times[cluster]; });
 }

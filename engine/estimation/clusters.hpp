@@ -22,8 +22,8 @@ class Clusters {
   /// The sums of the first four powers of a number in each cluster. Copies share it evenly.
   [[nodiscard]] std::array<double, 4> power_sums(std::span<const double> by_cluster) const;
 
-  /// Deals them at random into parts that end at these shares of them all. Gives how much of each is in one of the parts:
-  /// all or nothing, unless it has copies, which are dealt one by one.
+  /// Deals them at random into parts that end at these shares of them all. Gives how much of each is in one of the
+  /// parts: all or nothing, unless it has copies, which are dealt one by one.
   [[nodiscard]] std::vector<double> deal(std::span<const double> ends, std::size_t part, std::uint64_t seed) const;
   /// The copies in such a part.
   [[nodiscard]] std::size_t count(std::span<const double> shares) const;

@@ -88,7 +88,8 @@ Refit Refitter::fit(std::span<const double> weights) const {
 
 Refit Refitter::fit_afresh(const Likelihood& likelihood) const {
   constexpr double most_epochs = 200;
-  optimize::Outcome outcome = minimize(likelihood, problem_.space, optimum_, {.batch = "full", .max_epochs = most_epochs});
+  optimize::Outcome outcome =
+      minimize(likelihood, problem_.space, optimum_, {.batch = "full", .max_epochs = most_epochs});
   if (outcome.stop == optimize::Stop::interrupted) throw Interrupted();
   if (!(outcome.decrement < refit_goal)) return {{}, "the optimiser did not converge"};
 

@@ -15,7 +15,8 @@ void visit_people(const Mixture& mixture, const optimize::Point& at, const Visit
   if (!terms) throw std::runtime_error("the likelihood has no value at the estimates.");
   std::vector<kernels::Column> gradient(at.x.size());
   for (std::size_t person = 0; person < mixture.units(); ++person) {
-    for (std::size_t k = 0; k < gradient.size(); ++k) gradient[k] = {&terms->gradients[person * gradient.size() + k], k};
+    for (std::size_t k = 0; k < gradient.size(); ++k)
+      gradient[k] = {&terms->gradients[person * gradient.size() + k], k};
     visit({mixture.population().observations(person).first(1), &terms->losses[person], gradient});
   }
 }

@@ -35,7 +35,8 @@ Model::Search read_search(const Entry& section) {
   for (const Entry& entry : section.entries("thresholds")) search.thresholds.push_back(read_thresholds(entry));
   if (const auto depth = section.find("depth")) {
     const double number = depth->number();
-    if (number != 1 && number != 2 && number != 3) depth->fail("must be 1, 2 or 3: the conditions joined in one segment.");
+    if (number != 1 && number != 2 && number != 3)
+      depth->fail("must be 1, 2 or 3: the conditions joined in one segment.");
     search.depth = static_cast<std::size_t>(number);
   }
   return search;

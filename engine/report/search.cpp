@@ -86,10 +86,11 @@ void add_holdout(const Search& found, Document& document) {
   const Search::Holdout& holdout = found.holdout;
   if (!found.terms.empty()) document.add(Paragraph{caution});
   if (holdout.clusters == 0) return;
-  document.add(Paragraph{fmt::format(
-      "The first rounds left out {} {}, and found a model with {} parameters. This is how it fits those. The later rounds "
-      "then went on with all the data.",
-      grouped(holdout.clusters), holdout.unit, grouped(holdout.parameters))});
+  document.add(
+      Paragraph{fmt::format("The first rounds left out {} {}, and found a model with {} parameters. This is how it "
+                            "fits those. The later rounds "
+                            "then went on with all the data.",
+                            grouped(holdout.clusters), holdout.unit, grouped(holdout.parameters))});
   document.add(Grid{{"Held out", "Log likelihood"},
                     {{"Base model", fixed(holdout.base_log_likelihood, 2)},
                      {"Found without them", fixed(holdout.log_likelihood, 2)},
@@ -103,19 +104,22 @@ void add_terms(const Search& found, Document& document) {
   const std::vector<Estimate>& estimates = found.results.parameters;
   for (const Search::Term& term : found.terms) {
     const auto estimate = std::ranges::find(estimates, term.name, &Estimate::name);
-    grid.rows.push_back({term.name, estimate == estimates.end() ? "" : significant(estimate->value, 4), fixed(term.statistic, 1),
-                         fixed(term.needed, 1), grouped(term.round), term.segment.empty() ? "everywhere" : term.segment});
+    grid.rows.push_back({term.name, estimate == estimates.end() ? "" : significant(estimate->value, 4),
+                         fixed(term.statistic, 1), fixed(term.needed, 1), grouped(term.round),
+                         term.segment.empty() ? "everywhere" : term.segment});
   }
   document.add(std::move(grid));
-  document.add(Paragraph{"A term adds to its parameter where its condition holds. It stays while its t squared, by the "
-                         "larger of its two errors, is at least what is needed."});
+  document.add(
+      Paragraph{"A term adds to its parameter where its condition holds. It stays while its t squared, by the "
+                "larger of its two errors, is at least what is needed."});
 }
 
 void add_front_plots(const Search& found, Document& document) {
   const bool is_by_bic = found.criterion == "bic";
   const std::string criterion = is_by_bic ? "BIC" : "AIC";
   Plot fit{"Fit against size", {"parameters"}, {"log likelihood"}, {{.style = Series::Style::line_and_dots}}};
-  Plot penalised{criterion + " against size", {"parameters"}, {criterion}, {{.style = Series::Style::line_and_dots, .colour = 1}}};
+  Plot penalised{
+      criterion + " against size", {"parameters"}, {criterion}, {{.style = Series::Style::line_and_dots, .colour = 1}}};
   for (const Search::Size& size : found.front) {
     fit.series[0].points.push_back({static_cast<double>(size.parameters), size.log_likelihood});
     penalised.series[0].points.push_back({static_cast<double>(size.parameters), is_by_bic ? size.bic : size.aic});
@@ -126,15 +130,17 @@ void add_front_plots(const Search& found, Document& document) {
 Grid front_grid(const Search& found) {
   Grid grid{{"Parameters", "Log likelihood", "AIC", "BIC", "Adds"}, {}, true};
   for (const Search::Size& size : found.front)
-    grid.rows.push_back({grouped(size.parameters), fixed(size.log_likelihood, 1), fixed(size.aic, 1), fixed(size.bic, 1), size.term});
+    grid.rows.push_back(
+        {grouped(size.parameters), fixed(size.log_likelihood, 1), fixed(size.aic, 1), fixed(size.bic, 1), size.term});
   return grid;
 }
 
 Grid rounds_grid(const Search& found) {
   Grid grid{{"Round", "Entered", "Left", "Parameters", "Log likelihood", ""}, {}, true};
   for (const Search::Round& round : found.rounds) {
-    grid.rows.push_back({grouped(grid.rows.size() + 1), grouped(round.entered), grouped(round.left), grouped(round.parameters),
-                         fixed(round.log_likelihood, 1), round.sees_all ? "" : "without the holdout"});
+    grid.rows.push_back({grouped(grid.rows.size() + 1), grouped(round.entered), grouped(round.left),
+                         grouped(round.parameters), fixed(round.log_likelihood, 1),
+                         round.sees_all ? "" : "without the holdout"});
   }
   return grid;
 }
@@ -154,9 +160,11 @@ std::string to_toml(const Search& found, const std::filesystem::path& file) {
   Model model = found.model;
   model.data.file = source_of(model).data_file;
   if (std::error_code ignored; !model.data.file.empty() && !file.empty() && file != "-" && !names_stream(file))
-    model.data.file = proximate(model.data.file.parent_path(), absolute(file).parent_path(), ignored) / model.data.file.filename();
+    model.data.file =
+        proximate(model.data.file.parent_path(), absolute(file).parent_path(), ignored) / model.data.file.filename();
   model.data.file = model.data.file.lexically_normal();
-  return "# A search chose these terms on this data, so their t and p will look better than they are.\n" + to_toml(model);
+  return "# A search chose these terms on this data, so their t and p will look better than they are.\n" +
+         to_toml(model);
 }
 
 std::string to_text(const Search& found) {

@@ -49,7 +49,8 @@ std::string as_csv(std::span<const Estimate> estimates) {
   text += has_bootstrap ? "bootstrap_std_err,bootstrap_low,bootstrap_high,remark\n" : "remark\n";
   for (const Estimate& e : estimates) {
     text += csv_text(e.name);
-    std::vector numbers{report::has_value(e) ? e.value : NAN, e.std_err, e.robust_std_err, e.t(), e.p(), e.low(), e.high()};
+    std::vector numbers{
+        report::has_value(e) ? e.value : NAN, e.std_err, e.robust_std_err, e.t(), e.p(), e.low(), e.high()};
     if (has_bootstrap) numbers.insert(numbers.end(), {e.bootstrap_std_err, e.bootstrap_low, e.bootstrap_high});
     for (const double number : numbers) text += std::isnan(number) ? "," : fmt::format(",{}", number);
     text += fmt::format(",{}\n", report::remark(e));

@@ -60,9 +60,10 @@ std::string to_text(const Validation& validation) {
   }
   document.add(std::move(folds));
   if (validation.failed > 0) {
-    document.add(Paragraph{fmt::format("{} of the folds failed, so there is no total. Look for terms that rest on few {}.",
-                                       grouped(validation.failed), validation.unit),
-                           true});
+    document.add(
+        Paragraph{fmt::format("{} of the folds failed, so there is no total. Look for terms that rest on few {}.",
+                              grouped(validation.failed), validation.unit),
+                  true});
     return as_text(document);
   }
   const auto row = [&](const char* name, double log_likelihood) -> std::vector<std::string> {
@@ -77,17 +78,18 @@ std::string to_text(const Validation& validation) {
 
 std::string to_json(const Validation& validation) {
   const Results& results = validation.results;
-  return dump({{"model", results.model.name},
-               {"converged", results.converged && validation.failed == 0},
-               {"problems", results.problems},
-               {"observations", results.observations},
-               {"unit", validation.unit},
-               {"log_likelihood", validation.log_likelihood},
-               {"fitted_log_likelihood", results.log_likelihood},
-               {"failed", validation.failed},
-               {"folds", encode(validation.folds)},
-               {"seconds",
-                {{"read", results.seconds.read}, {"estimate", results.seconds.estimate}, {"folds", validation.seconds}}}});
+  return dump(
+      {{"model", results.model.name},
+       {"converged", results.converged && validation.failed == 0},
+       {"problems", results.problems},
+       {"observations", results.observations},
+       {"unit", validation.unit},
+       {"log_likelihood", validation.log_likelihood},
+       {"fitted_log_likelihood", results.log_likelihood},
+       {"failed", validation.failed},
+       {"folds", encode(validation.folds)},
+       {"seconds",
+        {{"read", results.seconds.read}, {"estimate", results.seconds.estimate}, {"folds", validation.seconds}}}});
 }
 
 std::string to_text(const WaldTest& test) {

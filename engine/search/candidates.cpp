@@ -62,7 +62,8 @@ struct Places {
     for (Model::Outcome& outcome : model.outcomes) {
       add_nests(outcome.choice);
       // An outcome has one index for all the rows of long data, too.
-      if (outcome.is_per_person || model.is_long()) std::ranges::copy(indices_of(outcome), std::back_inserter(of_people));
+      if (outcome.is_per_person || model.is_long())
+        std::ranges::copy(indices_of(outcome), std::back_inserter(of_people));
     }
     if (model.classes.count > 0) of_people.push_back(&model.classes.membership);
     nests = names_reached(model, of_nests);
@@ -79,7 +80,8 @@ std::vector<Parent> find_parents(const Model& model, const Design& design) {
   const Places places(model);
   for (const Formula& entry : search.split.value_or(std::vector<Formula>())) {
     if (!places.may_depend_on_data(entry.text))
-      refuse_entry(model, entry, "cannot differ by segment: it belongs to a nest, or no expression is written with it.");
+      refuse_entry(model, entry,
+                   "cannot differ by segment: it belongs to a nest, or no expression is written with it.");
   }
   std::vector<Parent> parents;
   for (std::size_t declared = 0; declared < model.parameters.size(); ++declared) {
@@ -99,7 +101,8 @@ std::vector<Parent> find_parents(const Model& model, const Design& design) {
 std::vector<Condition> find_inner_conditions(std::span<const Variable> variables, const Units& units) {
   std::vector<Condition> conditions;
   for (std::uint32_t number = 0; number < variables.size(); ++number) {
-    if (units.varies_within(number)) std::ranges::copy(variables[number].candidates(number), std::back_inserter(conditions));
+    if (units.varies_within(number))
+      std::ranges::copy(variables[number].candidates(number), std::back_inserter(conditions));
   }
   return conditions;
 }

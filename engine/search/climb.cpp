@@ -83,7 +83,8 @@ std::size_t Climb::propose(std::size_t most_moves, Selection& proposal) {
 }
 
 double Climb::profit_of(const Trial& trial) {
-  const Hurdle::Heights height = hurdle_.heights(std::max(hurdle_.added_in(trial.selection), hurdle_.added_in(best().selection)));
+  const Hurdle::Heights height =
+      hurdle_.heights(std::max(hurdle_.added_in(trial.selection), hurdle_.added_in(best().selection)));
   const auto price_of_own_terms = [&](const Trial& one, const Trial& other) {
     double sum = 0;
     for (std::size_t index = 0; index < one.selection.size(); ++index) {

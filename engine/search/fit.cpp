@@ -39,7 +39,8 @@ void Fit::move_to(const Selection& selection) {
   if (!likelihood_ || design_.has_draws()) {
     const Options& options = candidates_.options;
     const std::optional<std::size_t> given = given_draws(model_, options);
-    likelihood_ = integrate_at({design_, {first_draws(model_, given), options.seed}, options.interrupt, weights_}, given, x);
+    likelihood_ =
+        integrate_at({design_, {first_draws(model_, given), options.seed}, options.interrupt, weights_}, given, x);
   }
   space_ = make_space(*likelihood_, x);
   for (Index k = 0; k < x.size(); ++k) {

@@ -10,7 +10,8 @@ constexpr double goal = 1;
 
 class Descent {
  public:
-  Descent(const Candidates& candidates, Trial& trial) : candidates_(candidates), fit_(*trial.fit), terms_(trial.selection.terms) {
+  Descent(const Candidates& candidates, Trial& trial)
+      : candidates_(candidates), fit_(*trial.fit), terms_(trial.selection.terms) {
     for (std::size_t term = 0; term < terms_.size(); ++term) {
       if (!candidates.is_required(terms_[term])) added_.push_back(term);
     }
@@ -90,6 +91,8 @@ class Descent {
 
 }  // namespace
 
-std::vector<Removal> remove_in_turn(const Candidates& candidates, Trial& trial) { return Descent(candidates, trial).run(); }
+std::vector<Removal> remove_in_turn(const Candidates& candidates, Trial& trial) {
+  return Descent(candidates, trial).run();
+}
 
 }  // namespace logsum::searching

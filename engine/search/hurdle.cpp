@@ -8,8 +8,8 @@
 namespace logsum::searching {
 namespace {
 
-/// The share of false terms that is allowed grows with the model. A few terms are read one by one, and each must be true.
-/// Many are there to predict, and BIC's own penalty then takes over.
+/// The share of false terms that is allowed grows with the model. A few terms are read one by one, and each must be
+/// true. Many are there to predict, and BIC's own penalty then takes over.
 double false_share(std::size_t added) {
   constexpr double few = 15;
   constexpr double many = 75;
@@ -32,7 +32,8 @@ bool is_supported(std::span<const double> by_cluster, const Clusters& clusters) 
   return false;
 }
 
-Hurdle::Hurdle(const Candidates& candidates, const std::string& criterion, double sample_size, std::vector<std::size_t> counts)
+Hurdle::Hurdle(const Candidates& candidates, const std::string& criterion, double sample_size,
+               std::vector<std::size_t> counts)
     : candidates_(candidates),
       penalty_(criterion == "bic" ? std::log(sample_size) : 2),
       limits_false_terms_(criterion == "bic"),
@@ -42,7 +43,8 @@ Hurdle::Heights::Heights(const Hurdle& hurdle, std::size_t added) : candidates_(
   const std::vector<std::size_t>& counts = hurdle.counts_;
   const auto depths = static_cast<double>(std::ssize(counts) - std::ranges::count(counts, 0U));
   for (const std::size_t count : counts) {
-    const double p = false_share(added) / depths * std::min(1.0, std::max<double>(1, added) / std::max<double>(1, count));
+    const double p =
+        false_share(added) / depths * std::min(1.0, std::max<double>(1, added) / std::max<double>(1, count));
     const double against_chance = hurdle.limits_false_terms_ ? 2 * std::pow(boost::math::erfc_inv(p), 2) : 0;
     by_depth_.push_back(std::max(hurdle.penalty_, against_chance));
   }

@@ -17,7 +17,8 @@ bool is_supported(std::span<const double> by_cluster, const Clusters& clusters);
 class Hurdle {
  public:
   /// `counts` are those of the candidates with no condition, with one, and so on.
-  Hurdle(const Candidates& candidates, const std::string& criterion, double sample_size, std::vector<std::size_t> counts);
+  Hurdle(const Candidates& candidates, const std::string& criterion, double sample_size,
+         std::vector<std::size_t> counts);
 
   /// The least t² of each kind of term in a model to which the search has added so many.
   class Heights {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <numeric>
 #include <utility>
 
 #include "engine/expression/parse.hpp"
@@ -35,7 +36,8 @@ std::string as_name(std::string_view words) {
 std::string literal_level(const std::string& index) {
   const std::vector<Token> tokens = tokenize(index);
   if (tokens.size() > 2 || tokens[0].type == Token::Type::name) return "";
-  return tokens[0].type == Token::Type::text ? level_of(Graph(), std::string(tokens[0].text)).text : fmt::format("{}", tokens[0].number);
+  return tokens[0].type == Token::Type::text ? level_of(Graph(), std::string(tokens[0].text)).text
+                                             : fmt::format("{}", tokens[0].number);
 }
 
 /// Adds parameters in segments to the base model.
@@ -105,7 +107,8 @@ class Extension {
       if (!tests) continue;
       if (tests->empty()) words = parent->parameter.name;
       if (!segment.empty()) tests->push_back(segment);
-      sum += tests->empty() ? fmt::format("  + {}\n", name) : fmt::format("  + {} * ({})\n", name, fmt::join(*tests, " and "));
+      sum += tests->empty() ? fmt::format("  + {}\n", name)
+                            : fmt::format("  + {} * ({})\n", name, fmt::join(*tests, " and "));
     }
     return sum.empty() ? "" : define(words, fmt::format("    {}\n{}", use.text, sum));
   }
@@ -120,7 +123,7 @@ class Extension {
 
   /// What must hold for the use to be of this member. Nothing if it never is.
   [[nodiscard]] std::optional<std::vector<std::string>> tests_for_member(const Parent& member, const Use& use,
-                                                                        const std::string& alternative) const {
+                                                                         const std::string& alternative) const {
     std::vector<std::string> tests;
     for (std::size_t position = 0; position < use.indices.size(); ++position) {
       const std::string& index = use.indices[position];
@@ -164,8 +167,8 @@ double rounded_start(double value, const Model::Parameter& bounds) {
   return std::clamp(rounded, bounds.lower, bounds.upper);
 }
 
-/// The declared parameters, starting at the selection's values. Those that it lacks are fixed at rest. So is an optional
-/// family, for each of its members that has entered becomes a parameter of its own.
+/// The declared parameters, starting at the selection's values. Those that it lacks are fixed at rest. So is an
+/// optional family, for each of its members that has entered becomes a parameter of its own.
 std::vector<Model::Parameter> declared_parameters(const Candidates& candidates, const Selection& selection) {
   std::vector<Model::Parameter> parameters = candidates.model.parameters;
   for (Model::Parameter& parameter : parameters) {
@@ -244,13 +247,17 @@ Model working_model(const Candidates& candidates, std::span<const Term> terms) {
 
 FinishedModel finished_model(const Candidates& candidates, const Selection& selection) {
   Extension extension(candidates);
-  FinishedModel finished;
+  FinishedModel finished{.names = std::vector<std::string>(selection.size())};
+  std::vector<std::size_t> order(selection.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t index) { return selection.terms[index].parent; });
   std::multimap<std::size_t, Model::Parameter> added;  // By the declared parameter that they follow.
-  for (std::size_t index = 0; const Term& term : selection.terms) {
+  for (const std::size_t index : order) {
+    const Term& term = selection.terms[index];
     const Parent& parent = candidates.parents[term.parent];
-    const double shift = selection.values[index++] - candidates.rest(term);
+    const double shift = selection.values[index] - candidates.rest(term);
     const bool is_new = !term.segment.empty() || (parent.is_optional && !parent.levels.empty());
-    const std::string& name = finished.names.emplace_back(is_new ? extension.add(term) : parent.parameter.name);
+    const std::string& name = finished.names[index] = is_new ? extension.add(term) : parent.parameter.name;
     if (is_new) added.emplace(parent.declared, Model::Parameter{.name = name, .start = rounded_start(shift, {})});
   }
 

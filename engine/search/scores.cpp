@@ -34,7 +34,8 @@ Scores::Scores(const Candidates& candidates, const Fit& fit, const Selection& se
       log_likelihoods_(stride_) {
   kernels::for_each_index(units_.size(), [&](std::size_t unit) {
     const std::uint32_t first = units_.first_observation(unit);
-    weights_[unit] = candidates.design.observations().weight_of(first) * (fit.weights().empty() ? 1 : fit.weights()[first]);
+    weights_[unit] =
+        candidates.design.observations().weight_of(first) * (fit.weights().empty() ? 1 : fit.weights()[first]);
     inverse_weights_[unit] = weights_[unit] > 0 ? 1 / weights_[unit] : 0;
   });
   kernels::for_each_chunk(scores_.size(), kernels::light_grain,
@@ -105,7 +106,8 @@ Matrix Scores::information(std::span<const Term> terms) const {
       const std::size_t first = block * Units::block;
       for (std::size_t index = 0; index < terms.size(); ++index) {
         const std::span own = std::span(marks[index]).subspan(block * words_per_block, words_per_block);
-        if (const double* values = within_segment(sources[index] + first, own, arena)) columns.push_back({values, index});
+        if (const double* values = within_segment(sources[index] + first, own, arena))
+          columns.push_back({values, index});
       }
       kernels::add_cross_product(columns, inverse_weights() + first, Units::block, products);
     }
@@ -113,7 +115,8 @@ Matrix Scores::information(std::span<const Term> terms) const {
   const std::size_t entries = terms.size() * terms.size();
   const std::size_t leaves = leaves_for(static_cast<double>(entries * stride_) / 16, entries);
   Matrix products(terms.size(), terms.size());
-  kernels::reduce(stride_ / Units::block, leaves, [&] { return kernels::HalfMatrix(terms.size()); }, add_blocks)
+  kernels::reduce(
+      stride_ / Units::block, leaves, [&] { return kernels::HalfMatrix(terms.size()); }, add_blocks)
       .write_sum(products.data());
   return products;
 }

@@ -36,8 +36,9 @@ std::size_t stretch_of(const Variable& variable, Bin bin) {
 }  // namespace
 
 Screen::Screen(const Candidates& candidates)
-    : candidates_(candidates), sources_(Scores::source(candidates, 0, candidates.inner_conditions.size() + 1)),
- counts_by_depth_(candidates.model.search.value().depth + 1) {
+    : candidates_(candidates),
+      sources_(Scores::source(candidates, 0, candidates.inner_conditions.size() + 1)),
+      counts_by_depth_(candidates.model.search.value().depth + 1) {
   for (std::size_t number = 0; const Variable& variable : candidates.variables) {
     std::vector<Bin> by_bin(variable.bin_count());
     for (Bin bin = 0; bin < variable.bin_count(); ++bin) by_bin[bin] = static_cast<Bin>(stretch_of(variable, bin));
@@ -75,7 +76,8 @@ void Screen::add_crossings(const Crossing& crossing, const std::vector<Group>& g
         Group& own = narrower.emplace_back(Group{group.segment, {}});
         own.segment.push_back(condition);
         for (const std::uint32_t cell : group.cells) {
-          for (std::size_t each = stretch_of(variable, condition.first); each < stretch_of(variable, condition.end); ++each)
+          for (std::size_t each = stretch_of(variable, condition.first); each < stretch_of(variable, condition.end);
+               ++each)
             own.cells.push_back(static_cast<std::uint32_t>(cell * stretches + each));
         }
       }
@@ -100,7 +102,8 @@ bool Screen::is_candidate(const Group& group, std::size_t source) const {
   const std::size_t inner = source / candidates_.parents.size();
   const std::size_t depth = depth_of(group, source);
   if (depth == 0) return parent.is_optional;
-  if (!parent.may_split || depth > candidates_.model.search.value().depth || (inner > 0 && parent.is_per_person)) return false;
+  if (!parent.may_split || depth > candidates_.model.search.value().depth || (inner > 0 && parent.is_per_person))
+    return false;
   if (depth > 1 || parent.is_optional) return true;
   const Condition only = inner > 0 ? candidates_.inner_conditions[inner - 1] : group.segment[0];
   return !candidates_.variables[only.variable].is_opposite(only);
@@ -138,7 +141,9 @@ kernels::Buffer<double> Screen::sum_by_cell(const Scores& scores) const {
     }
   };
   const std::size_t leaves = leaves_for(static_cast<double>(units * crossings_.size() * width()), cells_ * width());
-  return kernels::reduce(kernels::chunk_count(units, units_at_a_time), leaves, [&] { return Table(cells_ * width()); }, add_units).sums;
+  return kernels::reduce(
+             kernels::chunk_count(units, units_at_a_time), leaves, [&] { return Table(cells_ * width()); }, add_units)
+      .sums;
 }
 
 /// The best of each source in each crossing.
@@ -146,7 +151,9 @@ std::vector<Screen::Promise> Screen::promises(const Scores& scores, const Select
   const kernels::Buffer<double> table = sum_by_cell(scores);
   std::vector<bool> is_selected(sources_);
   for (const Term& term : selection.terms) is_selected[term.parent] = is_selected[term.parent] || term.segment.empty();
-  const auto in_cell = [&](std::size_t cell) { return Eigen::Map<const Vector>(&table[cell * width()], static_cast<Index>(width())); };
+  const auto in_cell = [&](std::size_t cell) {
+    return Eigen::Map<const Vector>(&table[cell * width()], static_cast<Index>(width()));
+  };
 
   std::vector<Promise> best(crossings_.size() * sources_, Promise{0, 0, 0});
   const auto rate_crossing = [&](std::size_t number) {

@@ -1,5 +1,5 @@
-// A search first climbs without some of the clusters, and measures on those what that has gained. It then climbs on with
-// all the data, and ends with an ordinary estimation of the model that it writes.
+// A search first climbs without some of the clusters, and measures on those what that has gained. It then climbs on
+// with all the data, and ends with an ordinary estimation of the model that it writes.
 #include "engine/search.hpp"
 
 #include "engine/estimation/problem.hpp"
@@ -46,15 +46,22 @@ Search::Size size_of(std::size_t parameters, double log_likelihood, double sampl
 class Searcher {
  public:
   Searcher(const Model& model, const Table& table, const SearchPlan& plan, const Options& options)
-      : plan_(plan), candidates_(model, table, options), screen_(candidates_), holdout_(candidates_, plan.holdout),
+      : plan_(plan),
+        candidates_(model, table, options),
+        screen_(candidates_),
+        holdout_(candidates_, plan.holdout),
         found_{.criterion = plan.criterion, .candidates = screen_.size(), .read_seconds = table.seconds()} {
     if (screen_.size() == 0)
-      refuse("{}: the search has nothing to try. List parameters in search.optional, or columns that vary in search.segments.", model.source);
+      refuse(
+          "{}: the search has nothing to try. List parameters in search.optional, or columns that vary in "
+          "search.segments.",
+          model.source);
   }
 
   Search run() {
     Selection base = required_terms(candidates_);
-    if (base.size() == 0) refuse("{}: every parameter is optional or fixed. Keep one for a base model.", candidates_.model.source);
+    if (base.size() == 0)
+      refuse("{}: every parameter is optional or fixed. Keep one for a base model.", candidates_.model.source);
     const std::size_t most_parameters = std::min(plan_.max_parameters.value_or(max_parameters), max_parameters);
     if (most_parameters < base.size())
       refuse("The base model has {} parameters, which is more than the limit of {}.", base.size(), most_parameters);
@@ -91,7 +98,9 @@ class Searcher {
       base.values[index] = std::ranges::find(estimates, name, &Estimate::name)->value;
     }
     base_ = found_.results;
-    if (!found_.results.converged) found_.notes.emplace_back("Nothing was searched, because the base model has no identified optimum. Mend that first.");
+    if (!found_.results.converged)
+      found_.notes.emplace_back(
+          "Nothing was searched, because the base model has no identified optimum. Mend that first.");
     return found_.results.converged;
   }
 
@@ -103,7 +112,8 @@ class Searcher {
     }
     const bool goes_on = climb.has_started() && climb.start(climb.best().selection, {});
     if (!goes_on && !climb.start(base, {}))
-      refuse("{}: the search cannot find the base model's optimum again. Give it more --draws.", candidates_.model.source);
+      refuse("{}: the search cannot find the base model's optimum again. Give it more --draws.",
+             candidates_.model.source);
     climb.run(last_patience);
   }
 
@@ -115,21 +125,23 @@ class Searcher {
     found_.rounds = climb.rounds();
     found_.notes.clear();
     if (!finished.lost_derived.empty()) {
-      found_.notes.push_back(fmt::format("The model lacks the derived {}, whose parts were left out or now differ by segment.",
-                                         list_of(finished.lost_derived)));
+      found_.notes.push_back(
+          fmt::format("The model lacks the derived {}, whose parts were left out or now differ by segment.",
+                      list_of(finished.lost_derived)));
     }
     found_.terms.clear();
     const Hurdle::Heights height = hurdle.heights(hurdle.added_in(best.selection));
     for (std::size_t index = 0; index < best.selection.size(); ++index) {
       const Term& term = best.selection.terms[index];
       if (candidates_.is_required(term)) continue;
-      found_.terms.push_back({names_[index], candidates_.parents[term.parent].parameter.name, candidates_.expression(term.segment),
-                              climb.round_of_entry(term), best.evidence[index].statistic, height(term),
-                              best.evidence[index].design_effect});
+      found_.terms.push_back({names_[index], candidates_.parents[term.parent].parameter.name,
+                              candidates_.expression(term.segment), climb.round_of_entry(term),
+                              best.evidence[index].statistic, height(term), best.evidence[index].design_effect});
     }
   }
 
-  /// Estimates the model in full. That has a diagnosis and a more accurate integral, so it may still speak against a term.
+  /// Estimates the model in full. That has a diagnosis and a more accurate integral, so it may still speak against a
+  /// term.
   void confirm(Climb& climb, const Hurdle& hurdle) {
     report("estimating the model that was found");
     for (;;) {
@@ -150,7 +162,8 @@ class Searcher {
     const auto is_doubtful = [&](const Search::Term& term) {
       const Estimate& own = *std::ranges::find(found_.results.parameters, term.name, &Estimate::name);
       const bool is_shift = !term.segment.empty();
-      return own.status != Estimate::Status::estimated || (is_shift && !(own.t() * own.t() > least_confirmed * term.needed));
+      return own.status != Estimate::Status::estimated ||
+             (is_shift && !(own.t() * own.t() > least_confirmed * term.needed));
     };
     const auto latest = std::find_if(found_.terms.rbegin(), found_.terms.rend(), is_doubtful);
     if (latest != found_.terms.rend()) return &*latest;
@@ -165,7 +178,8 @@ class Searcher {
   void trace_front(Trial& best) {
     report("fitting the smaller models");
     std::size_t parameters = best.selection.size();
-    std::vector<Search::Size>& front = found_.front = {size_of(parameters, found_.results.log_likelihood, base_.sample_size)};
+    std::vector<Search::Size>& front =
+        found_.front = {size_of(parameters, found_.results.log_likelihood, base_.sample_size)};
     for (const auto& [term, loss] : remove_in_turn(candidates_, best)) {
       front.back().term = names_[term];
       front.push_back(size_of(--parameters, -loss, base_.sample_size));

@@ -18,7 +18,8 @@ constexpr double exchange_margin = 1;
 
 }  // namespace
 
-Stepwise::Stepwise(const Candidates& candidates, const Hurdle& hurdle, const Trial& trial, std::span<const Term> shortlist)
+Stepwise::Stepwise(const Candidates& candidates, const Hurdle& hurdle, const Trial& trial,
+                   std::span<const Term> shortlist)
     : candidates_(candidates), hurdle_(hurdle), first_listed_(trial.selection.size()) {
   std::vector<Term> terms = trial.selection.terms;
   terms.insert(terms.end(), shortlist.begin(), shortlist.end());
@@ -35,7 +36,8 @@ Stepwise::Stepwise(const Candidates& candidates, const Hurdle& hurdle, const Tri
       trial.scores->sum_by_cluster(entries_[k].term, sums);
       const auto [score, squares, cubes, fourths] = clusters.power_sums(sums);
       swept_(k, size) = score;
-      // Where a rare outcome is rarer than the model expects, the squares fall short of the information. The skew says how far.
+      // Where a rare outcome is rarer than the model expects, the squares fall short of the information. The skew says
+      // how far.
       const double shortfall = std::max(least_shortfall, 1 - score * cubes / (squares * squares));
       entries_[k].design_effect = shortfall * std::max(1.0, squares / own_information_[k]);
       entries_[k].origin = candidates.rest(entries_[k].term);
@@ -92,9 +94,8 @@ Stepwise::Move Stepwise::best_move(bool may_grow) const {
   }
   const auto prices_with = [&](std::size_t added) -> Vector {
     const Hurdle::Heights height = hurdle_.heights(added);
-    return Vector::NullaryExpr(swept_.rows(), [&](Index k) {
-      return entries_[k].design_effect * height(entries_[k].term);
-    });
+    return Vector::NullaryExpr(swept_.rows(),
+                               [&](Index k) { return entries_[k].design_effect * height(entries_[k].term); });
   };
   const Vector prices = prices_with(in.size());
   const Vector next_prices = prices_with(in.size() + 1);
@@ -114,7 +115,8 @@ Stepwise::Move Stepwise::best_move(bool may_grow) const {
       const double surplus = gain(entering, last[entering] + overlap * last[leaving] * precision,
                                   swept_(entering, entering) + overlap * overlap * precision) -
                              prices[entering];
-      if (surplus > 0) consider({saving + surplus - exchange_margin * entries_[entering].design_effect, leaving, entering});
+      if (surplus > 0)
+        consider({saving + surplus - exchange_margin * entries_[entering].design_effect, leaving, entering});
     }
   }
   return best;

@@ -45,7 +45,8 @@ std::optional<Term> move_threshold(const Candidates& candidates, const Scores& s
 
 }  // namespace
 
-std::vector<Term> with_moved_thresholds(const Candidates& candidates, const Scores& scores, const Selection& selection) {
+std::vector<Term> with_moved_thresholds(const Candidates& candidates, const Scores& scores,
+                                        const Selection& selection) {
   std::vector<std::vector<Term>> by_term(selection.size());
   const auto move_each = [&](std::size_t index) {
     const Term& term = selection.terms[index];

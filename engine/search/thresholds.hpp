@@ -5,7 +5,8 @@
 
 namespace logsum::searching {
 
-/// For each threshold in the selection, its term with the threshold where that promises to fit best, if that is elsewhere.
+/// For each threshold in the selection, its term with the threshold where that promises to fit best, if that is
+/// elsewhere.
 std::vector<Term> with_moved_thresholds(const Candidates& candidates, const Scores& scores, const Selection& selection);
 
 }  // namespace logsum::searching

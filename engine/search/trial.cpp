@@ -20,7 +20,8 @@ class ClusterScores {
         inverse_copies_(stride_) {
     for (std::size_t cluster = 0; cluster < clusters.size(); ++cluster)
       inverse_copies_[cluster] = clusters.copies(cluster) > 0 ? 1 / clusters.copies(cluster) : 0;
-    kernels::for_each_index(count_, [&](std::size_t term) { scores.sum_by_cluster(terms[term], of(term)); }, 1);
+    kernels::for_each_index(
+        count_, [&](std::size_t term) { scores.sum_by_cluster(terms[term], of(term)); }, 1);
   }
 
   [[nodiscard]] bool supports(Index term) const { return is_supported(of(term), clusters_); }
@@ -47,7 +48,8 @@ class ClusterScores {
         moments(term, 1) += ((influence.square() * weight).square() * weight).sum();
       }
     };
-    const Eigen::ArrayX2d moments = sum_blocks([&]() -> Eigen::ArrayX2d { return Eigen::ArrayX2d::Zero(count_, 2); }, add);
+    const Eigen::ArrayX2d moments =
+        sum_blocks([&]() -> Eigen::ArrayX2d { return Eigen::ArrayX2d::Zero(count_, 2); }, add);
     return moments.col(0).square() / moments.col(1);
   }
 
@@ -136,7 +138,8 @@ class Pruning {
       for (const Index term : added_) {
         const double classical = covariance_(term, term);
         const double variance = std::max(classical, robust[term]);
-        evidence_[term] = classical > 0 ? Evidence{std::pow(shift(term), 2) / variance, variance / classical} : Evidence{};
+        evidence_[term] =
+            classical > 0 ? Evidence{std::pow(shift(term), 2) / variance, variance / classical} : Evidence{};
       }
       const Hurdle::Heights height = hurdle_.heights(added_.size());
       const auto strength = [&](Index term) { return evidence_[term].statistic - height(terms_[term]); };
@@ -165,19 +168,21 @@ class Pruning {
     std::erase_if(own, [&](Index term) { return terms_[term].parent != parent || terms_[term].segment.empty(); });
     if (own.empty() || (std::isinf(parameter.lower) && std::isinf(parameter.upper))) return {};
     const Index whole = std::ranges::find(terms_, Term{parent, {}}) - terms_.begin();
-    const double base = std::clamp(whole < values_.size() ? values_[whole] : parameter.start, parameter.lower, parameter.upper);
+    const double base =
+        std::clamp(whole < values_.size() ? values_[whole] : parameter.start, parameter.lower, parameter.upper);
 
     const auto applies = [&](Index term, std::size_t row) {
-      return std::ranges::all_of(terms_[term].segment,
-                                 [&](Condition each) { return each.holds(candidates_.variables[each.variable].bins[row]); });
+      return std::ranges::all_of(terms_[term].segment, [&](Condition each) {
+        return each.holds(candidates_.variables[each.variable].bins[row]);
+      });
     };
     const auto excess = [&](std::size_t row) {
       double value = base;
       for (const Index term : own) value += applies(term, row) ? values_[term] : 0;
       return value - std::clamp(value, parameter.lower, parameter.upper);
     };
-    const Offenders beyond =
-        find_offenders(candidates_.design.observations().rows.size(), [&](std::size_t row) { return excess(row) != 0; });
+    const Offenders beyond = find_offenders(candidates_.design.observations().rows.size(),
+                                            [&](std::size_t row) { return excess(row) != 0; });
     const double outwards = beyond ? excess(beyond.first) : 0;
     std::erase_if(own, [&](Index term) { return !applies(term, beyond.first) || values_[term] * outwards <= 0; });
     return own;

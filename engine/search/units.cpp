@@ -56,7 +56,8 @@ Units::Units(const Design& design, std::span<const Variable> variables)
 
   const kernels::Buffer<std::uint32_t> order = sorted(groups, observations, constant);
   first_observations_ = kernels::tabulate(order.size(), [&](std::size_t unit) { return groups[order[unit]][0]; });
-  clusters_by_unit_ = kernels::tabulate(size(), [&](std::size_t unit) { return clusters_.of(first_observation(unit)); });
+  clusters_by_unit_ =
+      kernels::tabulate(size(), [&](std::size_t unit) { return clusters_.of(first_observation(unit)); });
   everyone_.resize(padded_size() / marks_per_word);
   for (std::uint32_t unit = 0; unit < size(); ++unit) {
     for (const std::uint32_t observation : groups[order[unit]]) by_observation_[observation] = unit;

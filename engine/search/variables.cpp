@@ -104,7 +104,8 @@ class Reader {
     variable.cuts.insert(variable.cuts.end(), thresholds.begin(), thresholds.end());
     sort_and_unique(variable.cuts);
     for (const double threshold : thresholds)
-      variable.edges.push_back(static_cast<Bin>(std::ranges::upper_bound(variable.cuts, threshold) - variable.cuts.begin()));
+      variable.edges.push_back(
+          static_cast<Bin>(std::ranges::upper_bound(variable.cuts, threshold) - variable.cuts.begin()));
     variable.edges.push_back(static_cast<Bin>(variable.cuts.size() + 1));
     variable.bins = bins_of(values, variable.cuts);
     return variable;
@@ -187,7 +188,8 @@ std::vector<Variable> read_variables(const Model& model, const Table& table, Row
   return variables;
 }
 
-std::string test_of_level(const std::string& expression, const std::string& level, std::span<const std::string> levels) {
+std::string test_of_level(const std::string& expression, const std::string& level,
+                          std::span<const std::string> levels) {
   const bool has_apostrophe = level.find('\'') != std::string::npos;
   if (has_apostrophe && level.find('"') != std::string::npos)
     refuse("The level {} of {} has both kinds of quotes, so no expression can name it.", quote(level), expression);

@@ -56,6 +56,12 @@ class Docs(CommandTest):
     def test_mixed_models(self):
         self.follow("mixed.md")
 
+    def test_search(self):
+        self.follow("search.md")
+
+    def test_checking(self):
+        self.follow("checking.md")
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -1,6 +1,6 @@
 // The bootstrap and cross-validation, against estimations that are made the long way.
-#include "engine/estimation/clusters.hpp"
 #include "engine/estimation/refit.hpp"
+#include "engine/estimation/clusters.hpp"
 #include "tests/specimens.hpp"
 
 namespace logsum::testing {
@@ -33,7 +33,8 @@ TEST_CASE("in every family a refit under weights is the estimation with those fr
     const auto check = [&](const Refitter& refitter, Results& /*results*/) {
       const Observations& observations = refitter.design().observations();
       const auto weights = [&](std::size_t /*number*/) {
-        return kernels::tabulate(observations.count, [&](std::size_t each) { return data.at("w")[observations.first_row(each)]; });
+        return kernels::tabulate(observations.count,
+                                 [&](std::size_t each) { return data.at("w")[observations.first_row(each)]; });
       };
       const Refit refit = refitter.fit_each(1, weights, "fit", options).at(0);
       REQUIRE(refit.failure == "");
@@ -94,8 +95,10 @@ TEST_CASE("a fold's log likelihood is the prediction of its people by an estimat
 }
 
 TEST_CASE("the copies of a row with a frequency go to different folds") {
-  const Validation validation = validate(parse_model(survey_model(slopes, plain, "", "frequency = '1000'")), table_of(survey(60)), 4);
-  for (const Validation::Fold& fold : validation.folds) CHECK(std::abs(static_cast<double>(fold.observations) - 15'000) < 400);
+  const Validation validation =
+      validate(parse_model(survey_model(slopes, plain, "", "frequency = '1000'")), table_of(survey(60)), 4);
+  for (const Validation::Fold& fold : validation.folds)
+    CHECK(std::abs(static_cast<double>(fold.observations) - 15'000) < 400);
   CHECK(validation.log_likelihood < validation.results.log_likelihood);
   CHECK(validation.log_likelihood > validation.results.log_likelihood - 20);
 }
@@ -118,7 +121,8 @@ TEST_CASE("the bootstrap and validation give the same bits on any number of thre
   const Model model = parse_model(survey_model(slopes, plain, "", "cluster = 'person'"));
   const auto on = [&](std::size_t threads) {
     const Estimate b_x = named(estimate(model, table, {.bootstrap = 20, .threads = threads}), "b_x");
-    return std::array{b_x.bootstrap_std_err, b_x.bootstrap_low, validate(model, table, 5, {.threads = threads}).log_likelihood};
+    return std::array{b_x.bootstrap_std_err, b_x.bootstrap_low,
+                      validate(model, table, 5, {.threads = threads}).log_likelihood};
   };
   CHECK(on(1) == on(7));
 }
@@ -127,7 +131,8 @@ TEST_CASE("an interrupted bootstrap keeps the estimates and the replicates so fa
   std::atomic<bool> stop = false;
   int calls = 0;
   const auto on_status = [&](const std::string& /*status*/) { stop = ++calls > 1; };
-  const Results results = fit(survey_model(), survey(500), {.bootstrap = 1000, .threads = 1, .interrupt = &stop, .on_status = on_status});
+  const Results results =
+      fit(survey_model(), survey(500), {.bootstrap = 1000, .threads = 1, .interrupt = &stop, .on_status = on_status});
   CHECK(results.bootstrap.replicates < 1000);
   CHECK(named(results, "b_x").bootstrap_std_err > 0);
   check_says(results.notes.back(), {"interrupted"});

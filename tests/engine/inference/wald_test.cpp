@@ -26,7 +26,8 @@ TEST_CASE("a joint Wald test uses the covariance") {
   const Covariance& v = by_segment().robust_covariance;
   const double b = by_segment().parameters[0].value - 0.3;
   const double c = by_segment().parameters[1].value + 0.2;
-  const double right = (b * b * v[1][1] - 2 * b * c * v[0][1] + c * c * v[0][0]) / (v[0][0] * v[1][1] - v[0][1] * v[0][1]);
+  const double right =
+      (b * b * v[1][1] - 2 * b * c * v[0][1] + c * c * v[0][0]) / (v[0][0] * v[1][1] - v[0][1] * v[0][1]);
   const WaldTest test = wald_test(by_segment(), {"asc_b = 0.3", "asc_c = -0.2"});
   CHECK(test.statistic == Approx(right));
   CHECK(test.degrees_of_freedom == 2);

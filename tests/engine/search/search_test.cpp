@@ -14,7 +14,8 @@ using Names = std::set<std::string>;
 
 const std::string slopes = "b_x = -1\nb_y = 0.5\n";
 const std::string plain = "@ + b_x * x# + b_y * y#";
-const std::string many = "[search]\nsegments = ['g1', 'g2', 'g3', 'g4', 'g5', 'dummy']\nthresholds = { age = [30, 50] }\ndepth = 2\n";
+const std::string many =
+    "[search]\nsegments = ['g1', 'g2', 'g3', 'g4', 'g5', 'dummy']\nthresholds = { age = [30, 50] }\ndepth = 2\n";
 
 /// `survey` with an age and five traits of four levels for each person.
 Columns people(std::size_t rows, std::uint64_t seed = 1) {
@@ -22,7 +23,8 @@ Columns people(std::size_t rows, std::uint64_t seed = 1) {
   for (const double person : columns["person"]) {
     Dice dice(seed, "traits", static_cast<std::size_t>(person));
     columns["age"].push_back(std::floor(18 + 60 * dice.uniform()));
-    for (int trait = 1; trait <= 5; ++trait) columns[fmt::format("g{}", trait)].push_back(std::floor(4 * dice.uniform()));
+    for (int trait = 1; trait <= 5; ++trait)
+      columns[fmt::format("g{}", trait)].push_back(std::floor(4 * dice.uniform()));
   }
   return columns;
 }
@@ -32,7 +34,8 @@ Columns with_choices(Columns columns, const std::string& truth, std::uint64_t se
   return columns;
 }
 
-Search search_in(const std::string& model, const Columns& columns, const SearchPlan& plan = {}, const Options& options = {}) {
+Search search_in(const std::string& model, const Columns& columns, const SearchPlan& plan = {},
+                 const Options& options = {}) {
   return search(parse_model(model), table_of(columns), plan, options);
 }
 
@@ -45,7 +48,8 @@ std::string names_in(const Search& found) {
 
 bool has(const Search& found, std::string_view part) { return names_in(found).find(part) != std::string::npos; }
 
-const std::string three_planted = "@ + (b_x - 0.9 * (g1 == 2) + 0.9 * (age < 30 and dummy)) * x# + (b_y + (g3 == 0)) * y#";
+const std::string three_planted =
+    "@ + (b_x - 0.9 * (g1 == 2) + 0.9 * (age < 30 and dummy)) * x# + (b_y + (g3 == 0)) * y#";
 
 TEST_CASE("a search finds planted terms in a logit and a nested logit, and its file gives its fit") {
   for (const bool is_nested : {false, true}) {
@@ -106,7 +110,8 @@ TEST_CASE("a mixed model's search finds segments of people and segments within t
   const std::string panel = "panel = 'person'";
   const std::string truth = "@ + (b_x + sd * z - (g1 == 2)) * x# + (b_y + 1.5 * dummy * (g2 == 1)) * y#";
   const Columns data = with_choices(people(5000), survey_model(parameters, truth, draw, panel));
-  const Search found = search_in(survey_model(parameters, "@ + (b_x + sd * z) * x# + b_y * y#", draw + many, panel), data);
+  const Search found =
+      search_in(survey_model(parameters, "@ + (b_x + sd * z) * x# + b_y * y#", draw + many, panel), data);
   CHECK(names_in(found) == "b_x_g1_2 b_y_g2_1_dummy");
 }
 
@@ -134,20 +139,24 @@ TEST_CASE("a frequency is so many rows to a search") {
 }
 
 TEST_CASE("a threshold moves to where the data has it") {
-  const Columns data = with_choices(people(10'000), survey_model(slopes, "@ + (b_x + 1.2 * (age < 41)) * x# + b_y * y#"));
+  const Columns data =
+      with_choices(people(10'000), survey_model(slopes, "@ + (b_x + 1.2 * (age < 41)) * x# + b_y * y#"));
   CHECK(names_in(search_in(survey_model(slopes, plain, many), data)) == "b_x_age_under_41");
-  const std::string at_quantiles = names_in(search_in(survey_model(slopes, plain, "[search]\nsegments = ['age']"), data));
+  const std::string at_quantiles =
+      names_in(search_in(survey_model(slopes, plain, "[search]\nsegments = ['age']"), data));
   CHECK(Names{"b_x_age_under_40", "b_x_age_under_41", "b_x_age_under_42"}.contains(at_quantiles));
 }
 
 TEST_CASE("optional terms enter, whole or in a segment, or else leave no trace") {
   const std::string nest = "[nests.n]\nlambda = 'scale'\nmembers = ['b', 'c']\n";
-  const Columns data = with_choices(people(8000), survey_model(slopes + "scale = 0.5", plain + " + (g1 == 1) * (# == 2) * x2", nest));
+  const Columns data =
+      with_choices(people(8000), survey_model(slopes + "scale = 0.5", plain + " + (g1 == 1) * (# == 2) * x2", nest));
   const std::string rest = nest +
                            "[derived]\nratio = 'b_y / b_x'\nlost = 'useless / b_x'\n"
                            "[search]\noptional = ['b_y', 'own', 'useless', 'scale']\nsegments = ['g1']";
-  const Search found = search_in(
-      survey_model("b_x = 0\nb_y = 0\nown = 0\nuseless = 0.3\nscale = 1", plain + " + own * (# == 2) * x2 + useless * y# ^ 2", rest), data);
+  const Search found = search_in(survey_model("b_x = 0\nb_y = 0\nown = 0\nuseless = 0.3\nscale = 1",
+                                              plain + " + own * (# == 2) * x2 + useless * y# ^ 2", rest),
+                                 data);
   CHECK(names_in(found) == "b_y own_g1_1 scale");
   CHECK(to_toml(found, {}).find("useless") == std::string::npos);
   CHECK(found.results.parameters.size() == 6);
@@ -156,11 +165,12 @@ TEST_CASE("optional terms enter, whole or in a segment, or else leave no trace")
 }
 
 TEST_CASE("the members of a family are split one by one") {
-  const Columns data = with_choices(people(8000), survey_model(slopes, plain + " + (g1 == 1) * (# == 3) + (g2 == 0 and w == 2) * y#"));
-  const std::string model = replaced(
-      survey_model("b_x = 0\nb_y = 0\nasc = { base = 'a' }", "b_x * x# + b_y[w] * y#",
-                   "[every_alternative]\nutility = 'asc[alternative]'\n[search]\nsplit = ['asc', 'b_y']\nsegments = ['g1', 'g2']"),
-      "asc_b = 0\nasc_c = 0\n", "");
+  const Columns data =
+      with_choices(people(8000), survey_model(slopes, plain + " + (g1 == 1) * (# == 3) + (g2 == 0 and w == 2) * y#"));
+  const std::string model = replaced(survey_model("b_x = 0\nb_y = 0\nasc = { base = 'a' }", "b_x * x# + b_y[w] * y#",
+                                                  "[every_alternative]\nutility = 'asc[alternative]'\n[search]\nsplit "
+                                                  "= ['asc', 'b_y']\nsegments = ['g1', 'g2']"),
+                                     "asc_b = 0\nasc_c = 0\n", "");
   const Search found = search_in(model, data);
   CHECK(names_in(found) == "asc_c_g1_1 b_y_2_g2_0");
   check_same(found.results, fit(to_toml(found, {}), data));
@@ -184,7 +194,8 @@ TEST_CASE("no term is kept that is collinear, separates the data, or rests on a 
 }
 
 TEST_CASE("a parameter's bounds hold in every segment") {
-  const Columns data = with_choices(people(8000), survey_model(slopes, "@ + (b_x + 1.5 * (g1 == 2) - (g2 == 1)) * x# + b_y * y#"));
+  const Columns data =
+      with_choices(people(8000), survey_model(slopes, "@ + (b_x + 1.5 * (g1 == 2) - (g2 == 1)) * x# + b_y * y#"));
   const std::string rest = "[search]\nsplit = ['b_x']\nsegments = ['g1', 'g2']";
   CHECK(has(search_in(survey_model(slopes, plain, rest), data), "b_x_g1_2"));
   const Search found = search_in(survey_model("b_x = { start = -1, upper = 0 }\nb_y = 0", plain, rest), data);
@@ -193,7 +204,8 @@ TEST_CASE("a parameter's bounds hold in every segment") {
     for (int g2 = 0; g2 < 4; ++g2) {
       const Names here{"b_x", fmt::format("b_x_g1_{}", g1), fmt::format("b_x_g2_{}", g2)};
       double value = 0;
-      for (const Estimate& parameter : found.results.parameters) value += here.contains(parameter.name) ? parameter.value : 0;
+      for (const Estimate& parameter : found.results.parameters)
+        value += here.contains(parameter.name) ? parameter.value : 0;
       CHECK(value <= 0);
     }
   }
@@ -212,8 +224,9 @@ TEST_CASE("a search gives the same bits on any number of threads") {
 TEST_CASE("an interrupt leaves the best model so far") {
   const Columns data = with_choices(people(10'000), survey_model(slopes, three_planted));
   std::atomic<bool> stop = false;
-  const Search found = search_in(survey_model(slopes, plain, many), data, {},
-                                 {.interrupt = &stop, .on_status = [&](const std::string& /*status*/) { stop = true; }});
+  const Search found =
+      search_in(survey_model(slopes, plain, many), data, {},
+                {.interrupt = &stop, .on_status = [&](const std::string& /*status*/) { stop = true; }});
   CHECK(found.is_interrupted);
   CHECK(!found.terms.empty());
   CHECK(fit(to_toml(found, {}), data).degrees_of_freedom == 4 + found.terms.size());
