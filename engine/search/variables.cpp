@@ -56,6 +56,14 @@ void sort_and_unique(std::vector<double>& numbers) {
   numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
 }
 
+/// In a model of several parts, one part's outcome may well explain another's.
+bool reads_the_outcome(const Formulas& formulas, NodeId node) {
+  const std::vector<std::string> own = columns_below(formulas.graph, {&node, 1});
+  const std::vector<std::string> observed =
+      columns_below(formulas.graph, formulas.roots({&Formulas::Part::observations}));
+  return formulas.parts.size() == 1 && std::ranges::find_first_of(own, observed) != own.end();
+}
+
 class Reader {
  public:
   Reader(const Binding& binding, Rows rows) : binding_(binding), rows_(rows) {}
@@ -171,6 +179,9 @@ std::vector<Variable> read_variables(const Model& model, const Table& table, Row
                           suggestion(name, table.names())));
   }
   for (std::size_t index = 0; index < nodes.size(); ++index) {
+    if (reads_the_outcome(formulas, nodes[index]))
+      refuse_at(model, {&written[index].formula, 0},
+                "this reads what the model is to explain, so it cannot be a segment.");
     if (index < search.segments.size()) {
       nodes[index] = graph.as_label(nodes[index]);
     } else if (graph[nodes[index]].is_text) {

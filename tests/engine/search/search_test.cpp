@@ -245,6 +245,7 @@ TEST_CASE("a search says what is wrong with it") {
   check_says(problem("[search]\nsegments = ['agee']"), {"Did you mean 'age'"});
   check_says(problem("[search]\nsegments = ['gap']"), {"gap", "missing"});
   check_says(problem("[search]\nsegments = ['b_x']"), {"a parameter"});
+  check_says(problem("[search]\nsegments = ['choice']"), {"to explain"});
   check_says(problem("[search]\ndepth = 4"), {"1, 2 or 3"});
   check_says(problem(many, {.max_parameters = 3}), {"has 4 parameters"});
   check_says(problem(many, {.criterion = "best"}), {"bic and aic"});
