@@ -63,7 +63,7 @@ class Differences {
     members.expand({});
     for (const auto& [instance, expression] : members.instances(model.derived.back(), root)) {
       const std::string levels = instance.substr(name.size());
-      add(levels.empty() ? equation : equation + " at " + levels, Jet(formulas.graph, {&expression, 1}));
+      add(levels.empty() ? equation : fmt::format("{} at {}", equation, levels), Jet(formulas.graph, {&expression, 1}));
     }
   }
 
