@@ -1,5 +1,7 @@
 // The commands that apply results: predict, calibrate, simulate and compare.
 #include "apps/command/command.hpp"
+
+#include <algorithm>
 #include "engine/support/input_file.hpp"
 #include "engine/support/text.hpp"
 
@@ -17,7 +19,7 @@ ExitCode verdict(bool converged) {
 std::pair<std::optional<Results>, Model> read_results_or_model(Invocation& invocation, const std::string& file) {
   const std::string text = invocation.read(file, "results or model file");
   std::optional<Results> results;
-  if (trim(text).starts_with('{')) results = parse_results(text, input_name(file));
+  if (trim(text).empty() || trim(text).starts_with('{')) results = parse_results(text, input_name(file));
   Model model = invocation.adopt(results ? model_of(*results) : model_from(text, file));
   return {std::move(results), std::move(model)};
 }

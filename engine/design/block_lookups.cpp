@@ -1,6 +1,8 @@
 // The terms of large families in a block. Only the levels that the block has cost anything.
 #include "engine/design/block_builder.hpp"
 
+#include <algorithm>
+
 namespace logsum {
 
 Packer::Builder::Found Packer::Builder::look_up(const Part& part, const Lookup& lookup, std::size_t index) {

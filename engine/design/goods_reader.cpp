@@ -1,5 +1,7 @@
 #include "engine/design/goods_reader.hpp"
 
+#include <algorithm>
+
 #include "engine/expression/explain.hpp"
 
 namespace logsum {

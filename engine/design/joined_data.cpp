@@ -1,5 +1,8 @@
 #include "engine/design/joined_data.hpp"
 
+#include <algorithm>
+#include <map>
+
 #include "engine/expression/explain.hpp"
 #include "engine/model/columns.hpp"
 #include "engine/model/joins.hpp"

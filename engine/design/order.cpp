@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <map>
 
 #include "kernels/packing.hpp"
 #include "kernels/parallel.hpp"

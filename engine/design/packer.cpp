@@ -1,6 +1,7 @@
 #include "engine/design/packer.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <utility>
 

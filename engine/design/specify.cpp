@@ -1,6 +1,7 @@
 #include "engine/design/specify.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "engine/design/goods_reader.hpp"

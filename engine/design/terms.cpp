@@ -1,6 +1,7 @@
 #include "engine/design/terms.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "engine/expression/separate.hpp"

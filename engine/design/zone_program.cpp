@@ -1,5 +1,8 @@
 #include "engine/design/zone_program.hpp"
 
+#include <algorithm>
+#include <map>
+
 #include "engine/model/joins.hpp"
 #include "kernels/packing.hpp"
 

@@ -1,5 +1,7 @@
 #include "engine/design/zones.hpp"
 
+#include <utility>
+
 #include "engine/expression/explain.hpp"
 #include "engine/model/joins.hpp"
 #include "engine/support/hash.hpp"

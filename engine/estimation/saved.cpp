@@ -1,6 +1,7 @@
 #include "engine/estimation/saved.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "engine/estimate.hpp"
 #include "engine/model/members.hpp"

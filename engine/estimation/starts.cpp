@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <boost/math/special_functions/prime.hpp>
+#include <utility>
 
 #include "engine/estimation/classes.hpp"
 #include "engine/estimation/relaxation.hpp"

@@ -1,6 +1,7 @@
 #include "engine/inference/conclude.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "engine/inference/accuracy.hpp"
 #include "engine/inference/findings.hpp"

@@ -1,5 +1,7 @@
 #include "engine/inference/scales.hpp"
 
+#include <algorithm>
+#include <map>
 #include <set>
 
 #include "engine/model/joins.hpp"

@@ -1,5 +1,7 @@
 #include "engine/mixing/draw_frames.hpp"
 
+#include <algorithm>
+
 #include "kernels/packing.hpp"
 
 namespace logsum {

@@ -1,5 +1,6 @@
 #include "engine/mixing/person.hpp"
 
+#include <algorithm>
 #include <bit>
 
 #include "engine/mixing/centring.hpp"

@@ -1,5 +1,7 @@
 #include "engine/model/alternative.hpp"
 
+#include <algorithm>
+#include <map>
 #include <set>
 #include <unordered_set>
 

@@ -1,5 +1,6 @@
 // From a model's texts to its formulas.
 #include <algorithm>
+#include <map>
 
 #include "engine/families/goods.hpp"
 #include "engine/families/registry.hpp"

@@ -10,6 +10,7 @@
 #include "engine/model/formulas.hpp"
 #include "engine/model/original.hpp"
 #include "engine/model/read_parts.hpp"
+#include "engine/model/read_search.hpp"
 #include "engine/model/read_tables.hpp"
 #include "engine/support/input_file.hpp"
 #include "engine/support/text.hpp"
@@ -203,7 +204,8 @@ Model parse_model(std::string text, std::string source, const std::filesystem::p
   const Documents documents(model, text, folder);
   const Entry root = documents.root();
   root.allow_only({"name", "extends", "data", "definitions", "parameters", "every_alternative", "alternatives", "nests",
-                   "outcomes", "draws", "simulation", "classes", "derived", "tables", "labels", goods_family().name});
+                   "outcomes", "draws", "simulation", "classes", "derived", "tables", "labels", "search",
+                   goods_family().name});
   const auto name = root.find("name");
   model.name = name ? name->text() : std::filesystem::path(model.source).stem().string();
 
@@ -224,6 +226,7 @@ Model parse_model(std::string text, std::string source, const std::filesystem::p
     model.parameters.push_back(read_parameter(entry.alone(), model));
   for (const Model::Outcome& outcome : model.outcomes) declare_default_families(outcome, model.parameters);
   if (const auto classes = root.find("classes")) read_classes(*classes, model);
+  if (const auto search = root.find("search")) model.search = read_search(*search);
 
   for (const Entry& entry : root.entries("labels")) model.labels[entry.name()] = entry.text();
   check_shape(root, model);

@@ -1,6 +1,7 @@
 #include "engine/model/read_parts.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "engine/families/goods.hpp"
 #include "engine/families/registry.hpp"

@@ -2,6 +2,7 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/split.hpp>
 #include <sstream>
 
 #include "engine/families/goods.hpp"
@@ -13,9 +14,20 @@ namespace {
 
 std::string in_quotes(const std::string& text) {
   std::ostringstream out;
-  const auto flags = toml::format_flags::allow_multi_line_strings | toml::format_flags::allow_unicode_strings;
-  out << toml::toml_formatter(toml::value<std::string>(text), flags);
+  out << toml::toml_formatter(toml::value<std::string>(text), toml::format_flags::allow_unicode_strings);
   return std::move(out).str();
+}
+
+/// A text of several lines keeps them.
+std::string in_lines(const std::string& text) {
+  if (text.find('\n') == std::string::npos) return in_quotes(text);
+  std::vector<std::string> lines;
+  boost::split(lines, text, [](char c) { return c == '\n'; });
+  for (std::string& line : lines) {
+    line = in_quotes(line);
+    line = line.substr(1, line.size() - 2);
+  }
+  return fmt::format("\"\"\"\n{}\"\"\"", fmt::join(lines, "\n"));
 }
 
 std::string key(const std::string& name) {
@@ -24,7 +36,7 @@ std::string key(const std::string& name) {
 }
 
 std::string written(const std::string& text) { return in_quotes(text); }
-std::string written(const Formula& formula) { return in_quotes(formula.text); }
+std::string written(const Formula& formula) { return in_lines(formula.text); }
 std::string written(double number) {
   return std::abs(number) < 1e15 ? fmt::format("{}", number) : fmt::format("{:.16e}", number);
 }
@@ -71,6 +83,7 @@ class Writer {
     write_named("derived", model_.derived);
     if (!model_.labels.empty()) open("labels");
     for (const auto& [name, label] : model_.labels) put_written(name, written(label));
+    if (model_.search) write_search(*model_.search);
     return std::move(text_);
   }
 
@@ -125,6 +138,16 @@ class Writer {
     std::vector<std::string> keys;
     for (const auto& [column, formula] : table.on) keys.push_back(key(column) + " = " + written(formula));
     put_written("on", inline_table(keys));
+  }
+
+  void write_search(const Model::Search& search) {
+    open("search");
+    put_written("optional", written(search.optional));
+    if (search.split) put_written("split", written(*search.split));
+    put_written("segments", written(search.segments));
+    put_written("depth", std::to_string(search.depth));
+    if (!search.thresholds.empty()) open("search.thresholds");
+    for (const auto& [variable, values] : search.thresholds) put_written(variable.text, written(values));
   }
 
   void write_data() {

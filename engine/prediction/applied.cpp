@@ -1,5 +1,7 @@
 #include "engine/prediction/applied.hpp"
 
+#include <algorithm>
+
 #include "engine/estimation/problem.hpp"
 
 namespace logsum {

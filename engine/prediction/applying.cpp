@@ -1,6 +1,7 @@
 #include "engine/prediction/applying.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include <boost/algorithm/string/replace.hpp>

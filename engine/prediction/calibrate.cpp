@@ -1,5 +1,7 @@
 #include "engine/calibrate.hpp"
 
+#include <algorithm>
+#include <map>
 #include <set>
 
 #include "engine/estimate.hpp"

@@ -1,5 +1,8 @@
 #include "engine/prediction/forecast.hpp"
 
+#include <algorithm>
+#include <map>
+
 #include "engine/design/faults.hpp"
 #include "engine/prediction/demand.hpp"
 #include "engine/prediction/keeping.hpp"

@@ -1,5 +1,7 @@
 #include "engine/prediction/keeping.hpp"
 
+#include <utility>
+
 #include "kernels/products.hpp"
 
 namespace logsum {

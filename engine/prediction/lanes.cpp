@@ -1,5 +1,7 @@
 #include "engine/prediction/lanes.hpp"
 
+#include <algorithm>
+
 #include "kernels/packing.hpp"
 
 namespace logsum {

@@ -1,5 +1,6 @@
 #include "engine/prediction/names.hpp"
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "engine/table/cells.hpp"

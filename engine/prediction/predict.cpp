@@ -1,5 +1,8 @@
 #include "engine/predict.hpp"
 
+#include <algorithm>
+#include <map>
+
 #include "engine/design/labels.hpp"
 #include "engine/estimate.hpp"
 #include "engine/estimation/problem.hpp"

@@ -1,5 +1,7 @@
 #include "engine/prediction/question.hpp"
 
+#include <algorithm>
+
 #include "engine/estimate.hpp"
 #include "engine/model/columns.hpp"
 #include "engine/table/cells.hpp"

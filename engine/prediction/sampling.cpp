@@ -3,6 +3,7 @@
 #include <boost/random/binomial_distribution.hpp>
 #include <boost/random/linear_congruential.hpp>
 
+#include <algorithm>
 #include <utility>
 
 #include "engine/support/hash.hpp"

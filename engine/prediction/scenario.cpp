@@ -1,6 +1,7 @@
 #include "engine/prediction/scenario.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "engine/expression/differentiate.hpp"

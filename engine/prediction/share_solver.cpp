@@ -2,6 +2,8 @@
 // dear, but nearly the identity: each constant is then moved by its own residual, and the iteration is accelerated.
 #include "engine/prediction/share_solver.hpp"
 
+#include <map>
+
 #include "engine/optimize/anderson.hpp"
 
 namespace logsum {

@@ -1,5 +1,7 @@
 // Simulated observations, written into the columns that the model would read them from.
 #include "engine/estimation/problem.hpp"
+
+#include <algorithm>
 #include "engine/predict.hpp"
 #include "engine/prediction/applying.hpp"
 #include "engine/prediction/dependence.hpp"

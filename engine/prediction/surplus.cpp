@@ -1,5 +1,7 @@
 #include "engine/prediction/surplus.hpp"
 
+#include <algorithm>
+
 #include "engine/model/joins.hpp"
 
 namespace logsum {

@@ -1,6 +1,7 @@
 #include "engine/prediction/tables.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "kernels/parallel.hpp"
 

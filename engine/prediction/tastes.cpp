@@ -2,6 +2,8 @@
 
 #include <tbb/parallel_sort.h>
 
+#include <algorithm>
+
 #include "engine/inference/statistics.hpp"
 #include "engine/prediction/posterior.hpp"
 #include "engine/prediction/tables.hpp"

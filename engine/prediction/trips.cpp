@@ -1,5 +1,8 @@
 #include "engine/prediction/trips.hpp"
 
+#include <algorithm>
+#include <map>
+
 #include "engine/model/joins.hpp"
 #include "engine/table/cells.hpp"
 

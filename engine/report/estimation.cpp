@@ -6,6 +6,7 @@
 #include "engine/report/plot.hpp"
 #include "engine/report/record.hpp"
 #include "engine/report/report.hpp"
+#include "engine/report/validation.hpp"
 #include "engine/support/text.hpp"
 
 namespace logsum {
@@ -96,6 +97,7 @@ void add_estimates(const Results& results, Document& document) {
   }
   if (!scales.empty()) document.add(estimates_grid("Nest", scales));
   add_mixture(results, document);
+  add_bootstrap(results, document);
   for (const std::string& note : results.notes) document.add(Paragraph{"Note: " + note});
 }
 

@@ -63,12 +63,16 @@ void add_footer(std::span<const Results> models, Format format, Grid& grid) {
 
 /// For a program to read, so it has names and no labels.
 Grid full_numbers(const Results& results, std::optional<std::size_t> digits) {
+  const bool has_bootstrap = results.bootstrap.replicates > 0;
   Grid grid{{"name", "value", "std_err", "robust_std_err", "t", "p", "low", "high", "remark"}, {}};
+  if (has_bootstrap)
+    grid.header.insert(grid.header.end() - 1, {"bootstrap_std_err", "bootstrap_low", "bootstrap_high"});
   for (const auto* estimates : {&results.parameters, &results.derived}) {
     for (const Estimate& e : *estimates) {
       auto& row = grid.rows.emplace_back(1, e.name);
-      for (const double number :
-           {has_value(e) ? e.value : NAN, e.std_err, e.robust_std_err, e.t(), e.p(), e.low(), e.high()})
+      std::vector numbers{has_value(e) ? e.value : NAN, e.std_err, e.robust_std_err, e.t(), e.p(), e.low(), e.high()};
+      if (has_bootstrap) numbers.insert(numbers.end(), {e.bootstrap_std_err, e.bootstrap_low, e.bootstrap_high});
+      for (const double number : numbers)
         row.push_back(digits || std::isnan(number) ? significant(number, checked(digits, 0))
                                                    : fmt::format("{}", number));
       row.push_back(remark(e));

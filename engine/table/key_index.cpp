@@ -2,6 +2,9 @@
 
 #include <tbb/parallel_sort.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "engine/support/text.hpp"
 #include "engine/table/cells.hpp"
 #include "kernels/parallel.hpp"

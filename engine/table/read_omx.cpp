@@ -1,4 +1,5 @@
 // An OMX file is HDF5, with matrices of one shape under /data and the zones' numbers under /lookup.
+#include <algorithm>
 #include <numeric>
 #include <set>
 

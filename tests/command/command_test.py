@@ -135,7 +135,7 @@ class Command(CommandTest):
             (["--method", "nwton"], "Did you mean 'newton'"),
             (["--threads", "-1"], "whole number"),
             (["--window", "5"], "only to --batch wma-abs"),
-            (["--table", "t.xlsx"], ".csv, .md or .tex"),
+            (["--table", "t.xlsx"], ".csv, .md, .html or .tex"),
             (["--json", "no/such/folder.json"], "Cannot write"),
         ]:
             self.assert_says(self.logsum("estimate", "model.toml", *options, code=2).stderr, phrase)

@@ -12,7 +12,10 @@ from ._estimation import estimate, load, predict
 from ._prediction import Prediction
 from ._question import Question
 from ._result import EstimationError, Result
+from ._search import Search, SearchInterrupted, search
 from ._simulation import example, simulate
+from ._validation import Validation, validate
+from ._wald import WaldTest
 
 __version__ = _version()
 __all__ = [
@@ -23,10 +26,16 @@ __all__ = [
     "Prediction",
     "Question",
     "Result",
+    "Search",
+    "SearchInterrupted",
+    "Validation",
+    "WaldTest",
     "compare",
     "estimate",
     "example",
     "load",
     "predict",
+    "search",
     "simulate",
+    "validate",
 ]

@@ -30,8 +30,8 @@ def estimate(
         tables: By name, any of the model's `[tables]` in place of its file: as `data`, or as a dict of matrices.
         keep: The rows to use, in place of the model's `data.keep`.
         start: An earlier result, or its file. Parameters that it has start at its values.
-        **options: Those of the command, such as `method`, `max_epochs`, `starts`, `draws`, `seed` and `threads`,
-            and `on_progress`, which is called with each `Iteration`.
+        **options: Those of the command, such as `method`, `max_epochs`, `starts`, `draws`, `bootstrap`, `seed` and
+            `threads`, and `on_progress`, which is called with each `Iteration`.
 
     Raises:
         InputError: The options, the model or the data is wrong.

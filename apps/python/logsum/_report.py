@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Generic, Protocol, Self, TypeVar, overload
@@ -41,6 +42,12 @@ class Figure(Generic[Value]):
 
     def __set__(self, report: Report[Any], value: Value) -> None:
         raise AttributeError(f"{self._name} is read-only.")
+
+
+def in_frame(page: str, title: str) -> str:
+    """In a frame of its own, a page's style does not reach the notebook."""
+    style = "width: 100%; height: 40em; border: 0; resize: vertical"
+    return f'<iframe title="{title}" sandbox style="{style}" srcdoc="{html.escape(page)}"></iframe>'
 
 
 def write_apart(file: Path, text: str, inputs: Iterable[str]) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -16,9 +15,12 @@ from ._data import Data, File, Tables, load_table
 from ._frames import estimates, records
 from ._prediction import Prediction
 from ._question import Question, answer
-from ._report import Figure, Report, write_apart
+from ._report import Figure, Report, in_frame, write_apart
+from ._snapshot import Snapshot
+from ._wald import WaldTest
 
 ESTIMATE = ("value", "std_err", "robust_std_err", "t", "p", "low", "high", "status")
+BOOTSTRAP = ("bootstrap_std_err", "bootstrap_low", "bootstrap_high")
 
 
 class Result(Report[_engine.Results]):
@@ -43,6 +45,7 @@ class Result(Report[_engine.Results]):
     bic = Figure[float]()
 
     simulation = Figure[dict[str, float]]()
+    bootstrap = Figure[dict[str, int]]()
     starts = Figure[int]()
     iterations = Figure[int]()
     epochs = Figure[float]()
@@ -134,6 +137,10 @@ class Result(Report[_engine.Results]):
             _engine.calibrate(self._held, table, _engine.Targets(shares, as_list(adjust), keep, where), options)
         )
 
+    def test(self, *equations: str) -> WaldTest:
+        """Test equations such as "b_bus = b_rail" jointly. They may be nonlinear, and may use derived values."""
+        return WaldTest(Snapshot(_engine.wald_test(self._held, equations)))
+
     def save(self, file: File) -> None:
         """Write the results file, which `load` and the command read."""
         self._write(Path(file), self._held.to_json())
@@ -147,13 +154,11 @@ class Result(Report[_engine.Results]):
         self._write(Path(file), self._held.to_table(Path(file), digits))
 
     def _repr_html_(self) -> str:
-        # In a frame of its own, the page's style does not reach the notebook.
-        page = html.escape(self._held.to_html())
-        style = "width: 100%; height: 40em; border: 0; resize: vertical"
-        return f'<iframe title="Estimation report" sandbox style="{style}" srcdoc="{page}"></iframe>'
+        return in_frame(self._held.to_html(), "Estimation report")
 
     def _figures(self) -> tuple[str, ...]:
-        return (*ESTIMATE, "simulation_error") if self.simulation["draws"] else ESTIMATE
+        figures = (*ESTIMATE, "simulation_error") if self.simulation["draws"] else ESTIMATE
+        return (*figures, *BOOTSTRAP) if self.bootstrap["replicates"] else figures
 
     def _by_parameter(self, matrix: list[list[float]]) -> pd.DataFrame:
         names = [parameter.name for parameter in self._held.parameters]

@@ -1,6 +1,8 @@
 // From a model's goods to the indices of the two factors, and the measures of a forecast.
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "engine/families/mdcev/mdcev.hpp"
 
 namespace logsum {

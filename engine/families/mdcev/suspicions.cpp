@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "engine/families/mdcev/mdcev.hpp"
 
 namespace logsum::mdcev {

@@ -1,5 +1,8 @@
 // Alternatives from a table give what the same long data gives.
 #include "engine/estimation/problem.hpp"
+
+#include <algorithm>
+#include <numeric>
 #include "tests/region.hpp"
 
 namespace logsum::testing {

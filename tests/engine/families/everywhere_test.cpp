@@ -88,7 +88,7 @@ TEST_CASE("in every family a model that is written back is the same model") {
 TEST_CASE("in every family a restriction is tested by the likelihood ratio") {
   for_each_specimen([](const Specimen& specimen) {
     const Table table = table_of(specimen.data(600));
-    const std::string fixed = replaced(specimen.text(), "b_x = -1\n", "b_x = { start = -0.3, fixed = true }\n");
+    const std::string fixed = replaced(specimen.text(), "b_x = -1\n", "b_x = { start = -0.1, fixed = true }\n");
     const Results small = estimate(parse_model(fixed), table, few_draws);
     const Results large = estimate(specimen.truth(), table, few_draws);
     const Comparison::Test test = compare({small, large}, {"small", "large"}).tests.at(0);

@@ -1,7 +1,9 @@
 // What is particular to amounts. The specimens test the rest.
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "kernels/demand.hpp"
 #include "tests/specimens.hpp"

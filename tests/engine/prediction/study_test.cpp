@@ -1,5 +1,7 @@
 // Segments, surplus, totals, effects, given choices and coefficients, and calibration.
 #include "tests/region.hpp"
+
+#include <algorithm>
 #include "tests/specimens.hpp"
 
 namespace logsum::testing {
