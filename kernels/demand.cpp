@@ -20,6 +20,7 @@ namespace {
 
 constexpr int most_steps = 200;
 constexpr double tolerance = 1e-13;
+constexpr double most_budgets = 1000;
 
 /// One vector of a basket's rows.
 class Shoppers {
@@ -169,7 +170,9 @@ double* compensating_variation(const Basket& base, const Basket& scenario, Arena
     const Shoppers before(base, row);
     const Shoppers after(scenario, row);
     const Vec s = before.spend_budget();
-    store(variation + row, after.budget() - after.expenditure(before.utility(s, s), s));
+    const Vec needed = after.expenditure(before.utility(s, s), s);
+    store(variation + row,
+          IfThenElse(needed < splat(most_budgets) * before.budget(), after.budget() - needed, splat(NAN)));
   }
   return variation;
 }

@@ -26,7 +26,8 @@ struct Basket {
 /// By good and row.
 double* demand(const Basket& basket, Arena& arena);
 
-/// What could be taken from the scenario's budget to leave the base's utility. NaN where no sum would do.
+/// What could be taken from the scenario's budget to leave the base's utility. NaN where a thousand budgets would
+/// not make up for a loss: such a tail has no mean that draws could find.
 double* compensating_variation(const Basket& base, const Basket& scenario, Arena& arena);
 
 }  // namespace logsum::kernels

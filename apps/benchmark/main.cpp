@@ -14,6 +14,7 @@ namespace logsum {
 namespace {
 
 namespace fs = std::filesystem;
+using Timer = std::function<void(benchmark::State&, const Model&)>;
 
 /// The best rate of several runs, with every thread doing `work(thread)`, which returns the amount done.
 template <class Work>
@@ -46,6 +47,13 @@ double peak_bytes() {
   return rate;
 }
 
+/// "destination-5000" has that many zones.
+examples::Example make_example(const std::string& name) {
+  const std::string_view prefix = "destination-";
+  return name.starts_with(prefix) ? examples::make_destination(std::stoul(name.substr(prefix.size())))
+                                  : examples::make(name);
+}
+
 /// An example's files, which last until the next is asked for.
 class Files {
  public:
@@ -53,7 +61,7 @@ class Files {
     static Files files;
     if (std::exchange(files.current_, {name, situations}) != std::pair(name, situations)) {
       remove_all(files.folder_);
-      files.model_ = read_model(examples::write(examples::make(name), files.folder_, situations));
+      files.model_ = read_model(examples::write(make_example(name), files.folder_, situations));
     }
     return files.model_;
   }
@@ -114,10 +122,27 @@ void time_predict(benchmark::State& state, const Model& model) {
   });
 }
 
+/// From columns in memory to the figures.
+Timer time_question(const Question& question) {
+  return [=](benchmark::State& state, const Model& model) {
+    const Results results = estimate(model);
+    const Table table = read_data(model, columns_to_predict(results, question));
+    repeat(state, [&] { benchmark::DoNotOptimize(predict(results, table, question)); });
+  };
+}
+
 void register_shape(const std::string& name, std::size_t situations) {
-  using Timer = void (*)(benchmark::State&, const Model&);
   std::vector<std::pair<const char*, Timer>> stages{
       {"read", time_read}, {"estimate", time_estimate}, {"pass", time_pass}, {"predict", time_predict}};
+  stages.emplace_back("shares", time_question({}));
+  if (name == "london") {
+    stages.emplace_back("study", time_question({.set = {"cost_transit = 1.1 * cost_transit"},
+                                                .elasticities = {"cost_transit", "dur_driving"},
+                                                .by = "purpose",
+                                                .surplus = "cost_transit"}));
+  }
+  if (name.starts_with("destination"))
+    stages.emplace_back("elasticity", time_question({.elasticities = {"skims.minutes"}}));
   if (name == "ranking") stages.emplace_back("estimate-first-choice", time_first_choice);
   for (const auto& stage : stages) {
     const std::string title = name + "/" + std::to_string(situations) + "/" + stage.first;
@@ -141,6 +166,9 @@ int main(int count, char** arguments) {
     register_shape(entry.name, situations);
     if (entry.name == "london") register_shape(entry.name, 1'000'000);
     if (entry.name.starts_with("ordered") || entry.name == "ranking") register_shape(entry.name, 200'000);
+  }
+  for (const char* name : {"destination-500", "destination-5000"}) {
+    for (const std::size_t trips : {100'000, 1'000'000}) register_shape(name, trips);
   }
   benchmark::AddCustomContext("simd", kernels::simd_targets()[0]);
   benchmark::AddCustomContext("fma_peak_gflops", std::to_string(peak_flops() / 1e9));

@@ -21,9 +21,7 @@ void bind_search(py::module_& module) {
   py::class_<Search>(module, "Search")
       .def_readonly("results", &Search::results)
       .def_readonly("is_interrupted", &Search::is_interrupted)
-      .def_property_readonly(
-          "input_files",
-          [](const Search& found) { return std::pair(found.model.source, found.model.data.file.string()); })
+      .def_property_readonly("input_files", [](const Search& found) { return files_of(source_of(found.model)); })
       .def("to_toml", [](const Search& found) { return to_toml(found, {}); })
       .def("to_text", py::overload_cast<const Search&>(&to_text))
       .def("to_html", py::overload_cast<const Search&>(&to_html))

@@ -8,6 +8,7 @@ namespace {
 void bind_model(py::module_& module) {
   py::class_<Model>(module, "Model")
       .def_property_readonly("has_data_file", [](const Model& model) { return !model.data.file.empty(); })
+      .def_property_readonly("input_files", [](const Model& model) { return files_of(source_of(model)); })
       .def("replace_keep", &Model::replace_keep)
       .def("replace_table_file",
            [](Model& model, const std::string& name, const std::optional<std::filesystem::path>& file) {

@@ -41,12 +41,6 @@ std::map<std::string, double> seconds_of(const Results& results) {
           {"minibatch", seconds.minibatch}, {"full_batch", seconds.full_batch}, {"errors", seconds.errors}};
 }
 
-std::vector<std::string> input_files(const Results& results) {
-  std::vector<std::string> files = results.model.table_files;
-  files.insert(files.end(), {results.model.file, results.model.data_file});
-  return files;
-}
-
 void bind_mixture(py::module_& module) {
   const auto profile_of = [](const Results::Class& own) {
     std::vector<std::pair<std::string, double>> means;
@@ -125,7 +119,7 @@ void bind_results(py::module_& module) {
       .def_property_readonly("bic", &Results::bic)
       .def_property_readonly("seconds", &seconds_of)
       .def_property_readonly("name", [](const Results& results) { return results.model.name; })
-      .def_property_readonly("input_files", &input_files)
+      .def_property_readonly("input_files", [](const Results& results) { return files_of(results.model); })
       .def("to_text", py::overload_cast<const Results&>(&to_text))
       .def("to_html", py::overload_cast<const Results&>(&to_html))
       .def("to_json", py::overload_cast<const Results&>(&to_json))

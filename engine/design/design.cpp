@@ -34,6 +34,12 @@ Design::Design(const Model& model, Formulas formulas, const Table& table, Use us
   const Reading reading{model, formulas_, binding_, data_, seed};
   Graph& graph = formulas_.graph;
   for (Formulas::Part& part : formulas_.parts) {
+    // An outside alternative has no row, and so nothing of what differs among the rows.
+    if (part.choice && part.choice->outside) {
+      std::ranges::replace_if(
+          part.choice->alternatives[*part.choice->outside].measures,
+          [&](NodeId measure) { return varies_within(observations_, binding_, measure); }, Graph::zero);
+    }
     std::ranges::move(part.choice && part.choice->written->has_amounts()
                           ? specify_goods(reading, observations_, part, graph, binding_, use != Use::estimation)
                           : specify(reading, observations_, part, graph, use == Use::simulation),

@@ -46,12 +46,12 @@ std::vector<std::string> texts_given(const Graph& graph, NodeId root) {
 
 class Known {
  public:
-  Known(const Design& design, const std::vector<Results::Labels>& seen) : seen_(seen) {
+  Known(const Model& model, const std::vector<Results::Labels>& seen) : seen_(seen) {
     // Alternatives' columns share their labels, though a small sample may not show each in all of them.
     for (const Results::Labels& column : seen) {
       for (const std::string& text : column.labels) texts_.insert(fold(text));
     }
-    const Formulas written = compile(design.model());
+    const Formulas written = compile(model);
     for (const std::string& text : written.graph.texts()) texts_.insert(fold(text));
   }
 
@@ -87,10 +87,10 @@ std::vector<Results::Labels> labels_seen(const Design& design) {
   return seen;
 }
 
-void require_known_labels(const Design& design, const std::vector<Results::Labels>& seen,
+void require_known_labels(const Model& model, const Design& design, const std::vector<Results::Labels>& seen,
                           std::span<const Model::Named> settings) {
   if (seen.empty()) return;
-  const Known known(design, seen);
+  const Known known(model, seen);
   const Graph& graph = design.formulas().graph;
   for (std::size_t index = 0; index < settings.size(); ++index) {
     for (const std::string& text : texts_given(graph, design.formulas().extras[index]))

@@ -153,6 +153,18 @@ class Finder {
   Observations found_;
 };
 
+/// The situations in whose rows an expression differs, and the first row that does.
+std::pair<Offenders, std::uint32_t> find_variation(const Entries& entries, const Binding& binding, NodeId root) {
+  const auto values = comparable_values(binding, root, entries.rows);
+  const auto first_other = [&](std::size_t situation) {
+    std::size_t entry = entries.first[situation];
+    for (const auto first = values[entry]; entry < entries.first[situation + 1] && values[entry] == first;) ++entry;
+    return entry;
+  };
+  const auto varying = entries.offenders([&](std::size_t s) { return first_other(s) < entries.first[s + 1]; });
+  return {varying, varying ? entries.rows[first_other(varying.first)] : 0};
+}
+
 }  // namespace
 
 void Reading::refuse_situation(Offenders offenders, std::uint32_t row, std::string_view problem,
@@ -163,18 +175,15 @@ void Reading::refuse_situation(Offenders offenders, std::uint32_t row, std::stri
          such(offenders.count, formulas.situation.empty() ? "rows" : "situations"), advice);
 }
 
+bool varies_within(const Entries& entries, const Binding& binding, NodeId root) {
+  return entries.is_long() && find_variation(entries, binding, root).first;
+}
+
 void Reading::require_constant(const Entries& entries, std::span<const NodeId> roots, std::string_view what) const {
   if (!entries.is_long()) return;
   for (const NodeId root : roots) {
-    const auto values = comparable_values(binding, root, entries.rows);
-    const auto first_other = [&](std::size_t situation) {
-      std::size_t entry = entries.first[situation];
-      for (const auto first = values[entry]; entry < entries.first[situation + 1] && values[entry] == first;) ++entry;
-      return entry;
-    };
-    const auto varying = entries.offenders([&](std::size_t s) { return first_other(s) < entries.first[s + 1]; });
+    const auto [varying, row] = find_variation(entries, binding, root);
     if (!varying) continue;
-    const std::uint32_t row = entries.rows[first_other(varying.first)];
     const std::uint32_t first = entries.first_row(varying.first);
     refuse_situation(varying, row,
                      fmt::format("has {} here, but {} on line {}", describe_cells(binding, root, row),

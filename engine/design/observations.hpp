@@ -78,6 +78,9 @@ struct Reading {
   void require_constant(const Entries& entries, std::span<const NodeId> roots, std::string_view what) const;
 };
 
+/// Whether an expression of data differs among the rows of any situation.
+bool varies_within(const Entries& entries, const Binding& binding, NodeId root);
+
 Observations find_observations(const Reading& reading);
 
 }  // namespace logsum

@@ -39,6 +39,7 @@ class Family {
     std::span<const std::size_t> goods;       ///< Which each slot is, so that it keeps its errors in a scenario.
     std::span<const double* const> measures;  ///< The family's own, each by slot and lane.
     std::size_t errors;                       ///< To draw for each situation, unless the lanes are draws.
+    bool values_return;                       ///< The surplus is that of going back from the scenario to the base.
   };
 
   /// Means over the errors.

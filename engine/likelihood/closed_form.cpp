@@ -12,6 +12,8 @@ namespace {
 
 using kernels::Sums;
 
+constexpr std::size_t most_kept_scores = 64;  // For each trip.
+
 class ClosedForm : public Likelihood {
  public:
   explicit ClosedForm(const Setting& setting)
@@ -86,7 +88,10 @@ class ClosedForm : public Likelihood {
     if (at.score_products.size() > 0) return at.score_products;
     const ChainRule point(coordinates(), at.x, Order::gradient);
     if (!point.is_defined()) return Matrix::Constant(at.x.size(), at.x.size(), NAN);
-    if (clustered && !clusters().empty()) return point.congruent(products_within(clusters(), false, point));
+    if (clustered && !clusters().empty()) {
+      const bool keeps_scores = is_by_block_ && size_ <= most_kept_scores;
+      return point.congruent(keeps_scores ? products_of_kept(point) : products_within(clusters(), false, point));
+    }
     if (components_.size() > 1) return point.congruent(products_within(singletons(rows()), true, point));
     const Component& component = components_[0];
     const auto add_products = [&](const PackedBlock& block, Frame& frame, Sums& sum) {
@@ -296,6 +301,29 @@ class ClosedForm : public Likelihood {
     double cells = 0;
     for (const Component& component : components_) cells += component.packing().cells;
     return cluster_products(clusters.size(), size_, leaves_for(100 * cells, size_ * size_), add_clusters);
+  }
+
+  /// Packed by cluster, trips would no longer share their work. So their scores are found in place, and kept.
+  [[nodiscard]] kernels::HalfMatrix products_of_kept(const ChainRule& point) const {
+    const Component& component = components_[0];
+    std::vector<double> kept(rows() * size_);
+    const auto keep = [&](const PackedBlock& block, Frame& frame, Sums& sum) {
+      for (const kernels::Column& column : frame.scores(frame.evaluate(point, Order::gradient, sum.hessian, false))) {
+        for (std::size_t row = 0; row < block.situations.size(); ++row)
+          kept[block.situations[row] * size_ + column.coordinate] += frame.block.weight[row] * column.values[row];
+      }
+    };
+    if (std::isnan(sum_frames(component, component.packing(), all_, point, Order::gradient, false, keep).loss))
+      kept[0] = NAN;
+    const auto add_clusters = [&](std::size_t first, std::size_t end, double* scores, double* /*weights*/) {
+      for (std::size_t lane = 0; lane < end - first; ++lane) {
+        for (const std::size_t trip : clusters()[first + lane]) {
+          for (std::size_t k = 0; k < size_; ++k) scores[k * cluster_lanes + lane] += kept[trip * size_ + k];
+        }
+      }
+    };
+    const std::size_t leaves = leaves_for(static_cast<double>(kept.size() * size_), size_ * size_);
+    return cluster_products(clusters().size(), size_, leaves, add_clusters);
   }
 
   const std::deque<Component>& components_;

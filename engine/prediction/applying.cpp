@@ -91,6 +91,7 @@ Model fit_to(Model model, const Table& table, std::vector<std::string>& notes) {
 
 Model with_values(Model model, std::span<const Model::Named> values) {
   for (const auto& [name, formula] : values) {
+    if (std::ranges::count(values, name, &Model::Named::name) > 1) refuse("--set: {} is set twice.", quote(name));
     const std::optional<double> value = parse_number(formula.text, Decimal::likely_point);
     if (!value) refuse("--set: the parameter {} needs a number, not {}.", quote(name), quote(formula.text));
     for (double* start : starts_called(model, name, "--set")) *start = *value;

@@ -5,7 +5,7 @@
 namespace logsum {
 
 Family::Demand find_demand(const Lanes& lanes, const Component& component, const ChainRule& point,
-                           const Simulation& simulation, std::size_t errors) {
+                           const Simulation& simulation, const Query& query) {
   const Situations& all = component.situations();
   std::uint64_t seed = mix(simulation.seed, "errors");
   for (const double* draws : lanes.draws) {  // Each stretch of them gets errors of its own.
@@ -19,7 +19,8 @@ Family::Demand find_demand(const Lanes& lanes, const Component& component, const
   const std::size_t asked = component.part().choice.value().alternatives[0].measures.size();
   for (std::size_t number = asked; number < component.terms().indices[0].measures.size(); ++number)
     measures.push_back(lanes.measure(component, number, point));
-  return component.family().demand({lanes.size(), lanes.are_draws(), seeds, goods, measures, errors}, lanes.arena());
+  return component.family().demand(
+      {lanes.size(), lanes.are_draws(), seeds, goods, measures, query.errors, query.values_return}, lanes.arena());
 }
 
 }  // namespace logsum

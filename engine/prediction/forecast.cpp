@@ -209,7 +209,7 @@ class Forecaster {
   }
 
   void add_amounts(const Lanes& lanes, const ChainRule& point, const Factor& shares, BySegment& sums) {
-    const Family::Demand demand = find_demand(lanes, component_, point, setting_.simulation, query_.errors);
+    const Family::Demand demand = find_demand(lanes, component_, point, setting_.simulation, query_);
     const double* measure = quantities_.has_totals ? lanes.measure(component_, 0, point) : nullptr;
     for_each_segment(lanes, shares, sums, [&](Tally& tally, const Factor& weights) {
       if (demand.surplus != nullptr) tally.add(quantities_.surplus(), demand.surplus, {}, weights);

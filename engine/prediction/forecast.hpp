@@ -16,6 +16,7 @@ struct Query {
   bool values_in_money = false;      ///< By the formulas' `money`.
   const Posterior* given = nullptr;  ///< Gradients then leave out how it moves with the parameters.
   std::size_t errors = 256;          ///< To draw for each situation that chooses amounts, in a model without draws.
+  bool values_return = false;        ///< Their surplus is that of going back from the scenario to the base.
   OnZones on_zones = {};             ///< Only in a simulation.
 };
 

@@ -76,7 +76,7 @@ class Predictor {
   std::unique_ptr<Applied> apply(Scenario scenario, const Table& table, Observing observing = Observing::nothing) {
     auto applied = std::make_unique<Applied>(model_, std::move(scenario), table, observing, answer_.notes);
     if (results_ != nullptr && !question_.allows_new_labels)
-      require_known_labels(applied->design(), results_->labels, applied->scenario().settings);
+      require_known_labels(model_, applied->design(), results_->labels, applied->scenario().settings);
     return applied;
   }
 
@@ -147,6 +147,7 @@ class Predictor {
     own.values_in_money = has_surplus_;
     scenario_ = forecasts(*applied, own);
     for (const auto& [index, found] : scenario_) answers(*applied, index).describe(found);
+    if (has_surplus_ && model_.choice.has_amounts()) note_boundless_loss(*applied, own);
     answer_changes(*applied);
     if (question_.wants_rows) answer_.rows = tabulate_rows(*applied, scenario_, question_.ids);
     const auto likelihood =
@@ -161,6 +162,18 @@ class Predictor {
     if (!objection) return;
     answer_.surplus = Estimate{"surplus"};
     note(fmt::format("There is no consumer surplus in {}: {}.", quote(question_.surplus.value()), *objection));
+  }
+
+  /// What people would pay to avoid a loss is always within their budget.
+  void note_boundless_loss(const Applied& applied, Query own) {
+    const std::size_t surplus = scenario_.at(0).quantities.surplus();
+    if (!std::isnan(scenario_.at(0).whole.values[static_cast<Index>(surplus)])) return;
+    own.values_return = true;
+    const Forecast::Sums back = forecasts(applied, own).at(0).whole;
+    note(fmt::format(
+        "There is no mean compensating variation, because under some draws of the errors no reasonable sum makes up "
+        "for the loss. The equivalent variation, which is what people would pay to avoid it, is {:.5g} on average.",
+        back.values[static_cast<Index>(surplus)] / back.weight));
   }
 
   void answer_changes(const Applied& applied) {
@@ -213,6 +226,9 @@ class Predictor {
   void answer_trips() {
     const Formula origin =
         question_.origin ? Formula{*question_.origin, "--origin"} : default_origin(model_, compile(model_, &table_));
+    if (const auto moved = setting_behind(model_, origin, asked_.scenario.settings))
+      refuse("A trip table goes by the base's origins, so its scenario cannot set {}. Change that in the data.",
+             quote(*moved));
     const auto add = [&](const std::vector<Model::Named>& settings, const std::string& prefix) {
       const auto applied = apply({.settings = settings, .segment = origin}, table_);
       const Query own{.given = posterior_.get()};

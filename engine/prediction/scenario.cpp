@@ -5,6 +5,7 @@
 #include <set>
 
 #include "engine/expression/differentiate.hpp"
+#include "engine/model/columns.hpp"
 #include "engine/model/joins.hpp"
 #include "engine/table/cells.hpp"
 #include "engine/table/dates.hpp"
@@ -119,6 +120,20 @@ std::optional<NodeId> marginal_utility(const Model& model, Formulas& formulas, c
   return formulas.graph.apply(Operation::negate, slopes[0]);
 }
 
+/// A setting reads the base, so one that changes a table's column would bring back the row that the old keys found.
+void refuse_stale_rows(const Formulas& formulas, const std::map<std::uint32_t, NodeId>& replacements) {
+  const Graph& graph = formulas.graph;
+  for (const auto& [column, value] : replacements) {
+    const auto join = join_of(formulas, graph.columns()[column]);
+    if (!join || std::ranges::count(joins_below(formulas, {value}), *join) == 0) continue;
+    for (const NodeId id : graph.reachable(with_keys(formulas, formulas.joins[*join].keys))) {
+      if (graph[id].reads_cell() && replacements.contains(graph[id].index))
+        refuse("--set cannot change both {} and {}, by which its table is joined. Change one of them in its file.",
+               quote(graph.columns()[column]), quote(graph.columns()[graph[id].index]));
+    }
+  }
+}
+
 void apply_settings(Formulas& formulas, const std::vector<Model::Named>& settings) {
   if (settings.empty()) return;
   Graph& graph = formulas.graph;
@@ -133,6 +148,7 @@ void apply_settings(Formulas& formulas, const std::vector<Model::Named>& setting
         refuse("--set: {} is set twice.", quote(settings[index].name));
     }
   }
+  refuse_stale_rows(formulas, replacements);
   if (formulas.keep) places.push_back(&formulas.extras.emplace_back(*formulas.keep));
   if (formulas.money) places.push_back(&*formulas.money);
   rewrite_with_keys(formulas, places, "scenario", [&](NodeId id) -> std::optional<NodeId> {
@@ -198,6 +214,17 @@ Formulas compile_scenario(Model& model, const Table* table, Scenario& scenario) 
   apply_settings(compiled, scenario.settings);
   if (compiled.money != money) compiled.money.reset();
   return compiled;
+}
+
+std::optional<std::string> setting_behind(const Model& model, const Formula& expression,
+                                          std::span<const Model::Named> settings) {
+  const Formulas formulas = compile(model, nullptr, {.segment = &expression});
+  for (const std::string& column : columns_below(formulas.graph, with_keys(formulas, {formulas.segment.value()}))) {
+    for (const Model::Named& setting : settings) {
+      if (is_same_column(column, setting.name)) return setting.name;
+    }
+  }
+  return std::nullopt;
 }
 
 std::optional<std::string> note_dropped_rows(const Design& design) {

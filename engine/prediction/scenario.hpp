@@ -40,4 +40,8 @@ Formulas compile_scenario(Model& model, const Table* table, Scenario& scenario);
 /// A note if `keep` has dropped rows that it would keep in the scenario. The design must have settings.
 std::optional<std::string> note_dropped_rows(const Design& design);
 
+/// The first of the settings that would change an expression of data, directly or through a table's keys.
+std::optional<std::string> setting_behind(const Model& model, const Formula& expression,
+                                          std::span<const Model::Named> settings);
+
 }  // namespace logsum

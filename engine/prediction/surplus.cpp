@@ -13,16 +13,8 @@ constexpr std::size_t most_joint_draws = 6;
 bool varies_by_alternative(const Design& design, NodeId money) {
   const Formulas& formulas = design.formulas();
   if (side_of(formulas, formulas.graph, {&money, 1}) > Formulas::trips) return true;
-  const Observations& all = design.observations();
-  for (const NodeId part : all.is_long() ? data_parts(formulas.graph, {&money, 1}) : std::vector<NodeId>()) {
-    const auto values = comparable_values(design.binding(), part, all.rows);
-    const auto varies = [&](std::size_t own) {
-      return std::any_of(&values[all.first[own]], values.data() + all.first[own + 1],
-                         [&](std::uint64_t value) { return value != values[all.first[own]]; });
-    };
-    if (all.offenders(varies)) return true;
-  }
-  return false;
+  return std::ranges::any_of(data_parts(formulas.graph, {&money, 1}),
+                             [&](NodeId part) { return varies_within(design.observations(), design.binding(), part); });
 }
 
 /// The expression with its draws at the ends of their ranges: in every combination or, with many, one at a time.

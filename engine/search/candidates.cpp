@@ -114,7 +114,7 @@ Candidates::Candidates(const Model& written, const Table& data, const Options& g
     : table(data),
       options(given),
       model(with_optional_at_rest(written)),
-      design(model, compile(model, &table), table, Use::estimation, options.seed),
+      design(model, compile(model, &table), table, Design::Use::estimation, options.seed),
       parents(find_parents(model, design)),
       variables(read_variables(model, table, design.observations().rows)),
       units(design, variables),

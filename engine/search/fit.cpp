@@ -22,7 +22,8 @@ Fit::Fit(const Candidates& candidates, std::span<const Term> terms, std::span<co
     : candidates_(candidates),
       weights_(weights),
       model_(working_model(candidates, terms)),
-      design_(model_, compile(model_, &candidates.table), candidates.table, Use::estimation, candidates.options.seed) {
+      design_(model_, compile(model_, &candidates.table), candidates.table, Design::Use::estimation,
+              candidates.options.seed) {
   for (Index position = std::ssize(candidates.parents); const Term& term : terms) {
     if (!term.segment.empty()) positions_.emplace(term, position++);
   }

@@ -1,11 +1,13 @@
 // An OMX file is HDF5, with matrices of one shape under /data and the zones' numbers under /lookup.
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 #include <set>
 
 #include "engine/support/input_file.hpp"
 #include "engine/support/stopwatch.hpp"
 #include "engine/support/text.hpp"
+#include "engine/table/cells.hpp"
 #include "engine/table/hdf5.hpp"
 #include "engine/table/omx.hpp"
 #include "kernels/memory.hpp"
@@ -90,10 +92,35 @@ class Reader {
     return cells;
   }
 
-  /// Nothing unless the lookup has so many distinct integers.
+  /// NaN for each text that is no number, and throughout if it holds no texts.
+  [[nodiscard]] std::vector<double> read_numerals(const std::string& path, std::size_t count) const {
+    const Handle set = open(path);
+    const Handle type(LOGSUM_H5(H5Dget_type)(*set));
+    const std::size_t width = LOGSUM_H5(H5Tget_size)(*type);
+    std::vector<char> bytes(count * width);
+    std::vector<double> numbers(count, NAN);
+    if (LOGSUM_H5(H5Tget_class)(*type) != H5T_STRING ||
+        LOGSUM_H5(H5Dread)(*set, *type, H5S_ALL, H5S_ALL, H5P_DEFAULT, bytes.data()) < 0)
+      return numbers;
+    const bool are_pointers = LOGSUM_H5(H5Tis_variable_str)(*type) > 0;
+    for (std::size_t index = 0; index < count; ++index) {
+      std::string_view text(&bytes[index * width], width);
+      char* own = nullptr;
+      if (are_pointers) std::memcpy(static_cast<void*>(&own), text.data(), sizeof(own));
+      if (are_pointers) text = own != nullptr ? own : "";
+      numbers[index] = exact_number(trim(text.substr(0, text.find('\0')))).value_or(NAN);
+      LOGSUM_H5(H5free_memory)(own);
+    }
+    return numbers;
+  }
+
+  /// Nothing unless the lookup has so many distinct integers, as numbers or as texts.
   [[nodiscard]] std::optional<std::vector<double>> read_lookup(const std::string& name, std::size_t count) const {
+    const std::string path = "lookup/" + name;
+    const Shape shape = shape_of(path);
+    if (shape != Shape{count} && shape != Shape{count, 1} && shape != Shape{1, count}) return std::nullopt;
     std::vector<double> numbers(count);
-    if (shape_of("lookup/" + name) != Shape{count} || !read_into("lookup/" + name, numbers.data())) return std::nullopt;
+    if (!read_into(path, numbers.data())) numbers = read_numerals(path, count);
     const bool are_whole = std::ranges::all_of(numbers, [](double number) { return number == std::floor(number); });
     if (!are_whole || std::set(numbers.begin(), numbers.end()).size() < count) return std::nullopt;
     return numbers;

@@ -120,6 +120,15 @@ class Surveys(CommandTest):
         self.assert_says(run.stderr, "'Blot'", "Did you mean 'Bolt'", "--new-labels")
         self.logsum("predict", "r.json", "--data", "new.csv", "--new-labels")
 
+    def test_a_model_with_labels_has_elasticities_by_segment(self):
+        self.logsum("example", "london", ".", "--rows", "20000")
+        self.logsum("estimate", "london.toml", "--json", "r.json")
+        whole = self.json("predict", "r.json", "--elasticity", "dur_driving", "--by", "purpose")
+        part = self.json("predict", "r.json", "--elasticity", "dur_driving", "--where", "purpose == 'HBW'")
+        elasticity = part["elasticities"]["dur_driving"]["drive"]
+        self.assertLess(elasticity, 0)
+        self.assertAlmostEqual(whole["segments"]["HBW"]["elasticities"]["dur_driving"]["drive"], elasticity)
+
     def test_a_prediction_goes_without_weights_or_choices_and_says_so(self):
         self.estimate(with_keys('weight = "w"'))
         self.write([{key: row[key] for key in row if key != "w"} for row in survey()], "new.csv")

@@ -11,7 +11,7 @@ import pandas as pd
 from . import _engine
 from ._data import File
 from ._frames import INTERVAL, Origin, estimates, records
-from ._report import Figure, Report
+from ._report import Figure, Report, apart_from, write_apart
 
 
 class Segment:
@@ -93,10 +93,13 @@ class Prediction(Report[_engine.Prediction], Segment):
     null_log_likelihood = Figure[float]()
     notes = Figure[list[str]]()
 
-    def __init__(self, held: _engine.Prediction, origin: Origin, columns: Sequence[_engine.ColumnRequest]) -> None:
+    def __init__(
+        self, held: _engine.Prediction, origin: Origin, columns: Sequence[_engine.ColumnRequest], inputs: Sequence[str]
+    ) -> None:
         Report.__init__(self, held)
         Segment.__init__(self, held, held.outcomes)
         self._origin = origin
+        self._inputs = inputs
         self._has_id_called_row = any(column.is_id and column.name == "row" for column in columns)
 
     @cached_property
@@ -133,11 +136,11 @@ class Prediction(Report[_engine.Prediction], Segment):
 
     def save_trips(self, file: File) -> None:
         """Write the trips as CSV or, if the name ends in .omx, as OMX."""
-        _engine.write_table(_asked_for(self._held.trips, "Trips need", "trips"), Path(file))
+        _engine.write_table(_asked_for(self._held.trips, "Trips need", "trips"), apart_from(self._inputs, Path(file)))
 
     def save_html(self, file: File) -> None:
         """Write the report as one self-contained page, with plots."""
-        _engine.write_file(Path(file), self._held.to_html())
+        write_apart(Path(file), self._held.to_html(), self._inputs)
 
 
 def _asked_for(table: _engine.Table | None, what_needs: str, option: str) -> _engine.Table:

@@ -81,4 +81,4 @@ def answer(model: _engine.Model, results: _engine.Results | None, data: Data, as
     if asked.get("given") is not None:
         question.condition_on(load_table(model, asked["given"], wanted, options, asked.get("tables")))
     origin = Origin(data, table)
-    return Prediction(_engine.predict(results or model, table, question, options), origin, wanted)
+    return Prediction(_engine.predict(results or model, table, question, options), origin, wanted, model.input_files)

@@ -50,8 +50,12 @@ def in_frame(page: str, title: str) -> str:
     return f'<iframe title="{title}" sandbox style="{style}" srcdoc="{html.escape(page)}"></iframe>'
 
 
-def write_apart(file: Path, text: str, inputs: Iterable[str]) -> None:
-    """Write a file, unless it is one of the inputs."""
+def apart_from(inputs: Iterable[str], file: Path) -> Path:
+    """The file, which is refused if it is one of the inputs."""
     if file.is_file() and any(Path(used).is_file() and file.samefile(used) for used in inputs):
         raise _engine.InputError(f"{file} is an input, and will not be overwritten. Choose another name.")
-    _engine.write_file(file, text)
+    return file
+
+
+def write_apart(file: Path, text: str, inputs: Iterable[str]) -> None:
+    _engine.write_file(apart_from(inputs, file), text)

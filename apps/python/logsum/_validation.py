@@ -32,7 +32,13 @@ class Validation(Report[Snapshot]):
 
 
 def validate(
-    model: ModelLike, data: Data = None, *, folds: int = 10, tables: Tables = None, keep: str | None = None, **options: Unpack[Options]
+    model: ModelLike,
+    data: Data = None,
+    *,
+    folds: int = 10,
+    tables: Tables = None,
+    keep: str | None = None,
+    **options: Unpack[Options],
 ) -> Validation:
     """Predict each fold of the data by the others' estimates. Clusters and people stay whole.
 

@@ -106,7 +106,8 @@ class Forecaster {
     }
     if (surplus_ == nullptr) return;
     const kernels::Basket base = basket(market_.measures.subspan(measure_count), lane, seed, rows);
-    keep(kernels::compensating_variation(base, own, scratch_), count, surplus_ + lane);
+    const auto [from, to] = market_.values_return ? std::pair(own, base) : std::pair(base, own);
+    keep(kernels::compensating_variation(from, to, scratch_), count, surplus_ + lane);
   }
 
   const Family::Market& market_;

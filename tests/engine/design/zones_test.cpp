@@ -150,6 +150,17 @@ TEST_CASE("a trip table adds up to each origin's trips, and to each zone's share
   check_says(refusal([] { read_omx(ScratchFile("a,b\n1,2\n").path(), {}); }), {"not an OMX file"});
 }
 
+TEST_CASE("a scenario that moves the origins cannot change the skims too, or make a trip table") {
+  const Table tables = Region(23, 30).tables();
+  const Model model = parse_model(Region::with_tables({"b = -1", "b * skims.time"}));
+  check_says(refusal([&] {
+               predict(model, tables, {.set = {"home = 10", "skims.time = 0.9 * skims.time"}});
+             }),
+             {"both 'skims.time' and 'home'"});
+  check_says(refusal([&] { predict(model, tables, {.set = {"home = 10"}, .wants_trips = true}); }),
+             {"cannot set 'home'"});
+}
+
 TEST_CASE("neither the order of a table's rows nor rows that nothing uses matter") {
   Region region(23, 150);
   const std::string model =

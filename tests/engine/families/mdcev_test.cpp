@@ -98,6 +98,19 @@ TEST_CASE("a small rise in a price costs the amount times the rise, and a foreca
         Approx(base.participation[0].value).epsilon(0.006));
 }
 
+TEST_CASE("a loss that has no mean compensation gets a note, with the gain of going back") {
+  const Model model = parse_model(replaced(priced, "price = 'p'", "price = 'p'\navailable = 'open'"));
+  const auto change = [&](double from, const char* to) {
+    const Table table =
+        table_of({{"p", std::vector(200, 1.5)}, {"y", std::vector(200, 1.0)}, {"open", std::vector(200, from)}});
+    return predict(model, table, {.set = {to}, .surplus = "p"});
+  };
+  const Prediction closed = change(1, "open = 0");
+  CHECK(std::isnan(closed.surplus.value().value));
+  check_says(closed.notes.back(),
+             {"equivalent variation", fmt::format("{:.5g}", change(0, "open = 1").surplus.value().value)});
+}
+
 TEST_CASE("bad amounts are refused with their row") {
   const auto refused = [](const std::string& model, double q1, double q2, double p) {
     return refusal([&] { fit(model, {{"q1", {1, q1}}, {"q2", {1, q2}}, {"p", {1, p}}, {"y", {0, 1}}}); });

@@ -174,6 +174,17 @@ TEST_CASE("totals use the weights as they are given, and rows have the base besi
   CHECK(prediction.base.value().totals[1].value == Approx(before));
 }
 
+TEST_CASE("an outside alternative has a total of what its person has, and none of what the rows have") {
+  const Specimen& specimen = *std::ranges::find(specimens(), "outside", &Specimen::name);
+  const Table table = table_of(specimen.data(100));
+  const auto outside = [&](const char* total) {
+    const std::vector<Estimate> totals = predict(specimen.truth(), table, {.total = total}).outcome.totals;
+    return std::ranges::find(totals, "none", &Estimate::name)->value;
+  };
+  CHECK(outside("x") == 0);
+  CHECK(outside("w") > outside("1"));
+}
+
 TEST_CASE("given earlier choices, a person's next is the ratio of two likelihoods, and is predicted better") {
   for (const char* name : {"classes", "mixed classes", "latent attitude"}) {
     CAPTURE(name);

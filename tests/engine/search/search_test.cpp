@@ -76,8 +76,8 @@ TEST_CASE("among zones a search, folds and replicates give what they give on lon
   const Search found = search(zones, region.tables());
   CHECK(names_in(found) == "b_shops");
   CHECK(found.results.bic() == Approx(search(plain_model, region.long_table()).results.bic()));
-  CHECK(validate(zones, region.tables(), 5).log_likelihood() ==
-        Approx(validate(plain_model, region.long_table(), 5).log_likelihood()));
+  CHECK(validate(zones, region.tables(), 5).log_likelihood ==
+        Approx(validate(plain_model, region.long_table(), 5).log_likelihood));
   CHECK(estimate(zones, region.tables(), {.bootstrap = 20}).parameters[0].bootstrap_std_err ==
         Approx(estimate(plain_model, region.long_table(), {.bootstrap = 20}).parameters[0].bootstrap_std_err)
             .epsilon(1e-3));
