@@ -30,6 +30,37 @@ HWY_INLINE void combine_from(std::size_t row, Columns columns, const double* coe
   if constexpr (Width > 1) combine_from<Width / 2>(row, columns, coefficients, base, result, rows);
 }
 
+/// The product of matrices that `add_combinations` is.
+struct Combinations {
+  const double* columns;
+  std::size_t count;
+  const double* factors;
+  std::size_t sums;
+  double* result;
+  std::size_t rows;
+
+  /// `Height` sums by `Width` vectors of rows stay in registers. The sums that are left go to a lower tile.
+  template <std::size_t Width, std::size_t Height>
+  HWY_INLINE void add_tiles(std::size_t row, std::size_t sum) const {
+    for (; sum + Height <= sums; sum += Height) {
+      Vec tile[Height * Width];
+      const auto place = [&](std::size_t k) { return result + (sum + k / Width) * rows + row + k % Width * lanes; };
+      HWY_UNROLL(20)
+      for (std::size_t k = 0; k < Height * Width; ++k) tile[k] = load(place(k));
+      for (std::size_t column = 0; column < count; ++column) {
+        HWY_UNROLL(20)
+        for (std::size_t k = 0; k < Height * Width; ++k) {
+          const Vec value = load(columns + column * rows + row + k % Width * lanes);
+          tile[k] = MulAdd(splat(factors[column * sums + sum + k / Width]), value, tile[k]);
+        }
+      }
+      HWY_UNROLL(20)
+      for (std::size_t k = 0; k < Height * Width; ++k) store(place(k), tile[k]);
+    }
+    if constexpr (Height > 1) add_tiles<Width, Height / 2>(row, sum);
+  }
+};
+
 template <class Term>
 HWY_INLINE void accumulate(ColumnSum::Target target, std::size_t rows, const Term& term) {
   if (target.is_new) {
@@ -89,6 +120,22 @@ void subtract_product(double from, const double* a, const double* b, double* res
     store(result + row, hn::NegMulAdd(load(a + row), load(b + row), splat(from)));
 }
 
+void scale_and_subtract(double* values, const double* factor, const double* a, const double* b, std::size_t rows) {
+  for (std::size_t row = 0; row < rows; row += lanes) {
+    const Vec scaled = load(values + row) * load(factor + row);
+    store(values + row, a != nullptr ? hn::NegMulAdd(load(a + row), load(b + row), scaled) : scaled);
+  }
+}
+
+void add_combinations(const double* columns, std::size_t count, const double* factors, std::size_t sums, double* result,
+                      std::size_t rows) {
+  constexpr std::size_t width = HWY_ARCH_X86 && lanes < 8 ? 2 : 4;  // For 16 registers or 32.
+  const Combinations all{columns, count, factors, sums, result, rows};
+  std::size_t row = 0;
+  for (; row + width * lanes <= rows; row += width * lanes) all.add_tiles<width, 5>(row, 0);
+  for (; row < rows; row += lanes) all.add_tiles<1, 5>(row, 0);
+}
+
 }  // namespace logsum::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -133,6 +180,17 @@ void add_unaligned(double* sum, const double* values, double factor, std::size_t
 HWY_EXPORT(subtract_product);
 void subtract_product(double from, const double* a, const double* b, double* result, std::size_t rows) {
   HWY_DYNAMIC_DISPATCH(subtract_product)(from, a, b, result, rows);
+}
+
+HWY_EXPORT(scale_and_subtract);
+void scale_and_subtract(double* values, const double* factor, const double* a, const double* b, std::size_t rows) {
+  HWY_DYNAMIC_DISPATCH(scale_and_subtract)(values, factor, a, b, rows);
+}
+
+HWY_EXPORT(add_combinations);
+void add_combinations(const double* columns, std::size_t count, const double* factors, std::size_t sums, double* result,
+                      std::size_t rows) {
+  HWY_DYNAMIC_DISPATCH(add_combinations)(columns, count, factors, sums, result, rows);
 }
 
 }  // namespace logsum::kernels

@@ -34,6 +34,13 @@ void add_unaligned(double* sum, const double* values, double factor, std::size_t
 /// `result` = `from` - a × b.
 void subtract_product(double from, const double* a, const double* b, double* result, std::size_t rows);
 
+/// `values` = `values` × `factor` - a × b. A null `a` is zero.
+void scale_and_subtract(double* values, const double* factor, const double* a, const double* b, std::size_t rows);
+
+/// Adds to each of `sums` stacked columns a combination of `count` others. `factors` are by column, and then by sum.
+void add_combinations(const double* columns, std::size_t count, const double* factors, std::size_t sums, double* result,
+                      std::size_t rows);
+
 /// A sparse vector in each row: one column for each coordinate that anything was added to.
 class ColumnSum {
  public:

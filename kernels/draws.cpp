@@ -63,36 +63,46 @@ void make_draws(Distribution distribution, std::span<const std::uint32_t> points
 void make_nodes(const Lattice& lattice, std::size_t count, std::size_t rows, double* nodes, double* log_weights) {
   const hn::Rebind<std::uint32_t, Tag> words;
   const hn::Rebind<std::int32_t, Tag> signed_words;
-  const std::size_t size = lattice.steps.size();
-  double volume = -std::log(static_cast<double>(count));
-  for (std::size_t j = 0; lattice.factor != nullptr && j < size; ++j)
-    volume += std::log(lattice.factor[j * (j + 3) / 2]);
+  const Vec log_share = splat(-std::log(static_cast<double>(count)));
   for (std::size_t row = 0; row < rows; row += lanes) {
     const auto node_number = hn::Iota(words, static_cast<std::uint32_t>(row));
     const auto number = lattice.mirrored != 0 ? hn::ShiftRight<1>(node_number) : node_number;
     const auto flip = hn::Zero(words) - hn::And(node_number, hn::Set(words, 1));
     Vec squares = zero();
     Vec stretch = splat(1);
-    for (std::size_t j = 0; j < size; ++j) {
+    for (std::size_t j = 0; j < lattice.steps.size(); ++j) {
       auto bits = number * hn::Set(words, lattice.steps[j]) + hn::Set(words, lattice.shifts[j]);
       if (j < 64 && (lattice.mirrored >> j & 1) != 0) bits = hn::Xor(bits, flip);
       const Vec t =
           normal_quantile((hn::PromoteTo(tag, hn::BitCast(signed_words, bits)) + splat(0.5)) * splat(0x1p-31));
       const Vec bend = t * t * splat(lattice.cubic);
-      squares = MulAdd(t, t, squares);
+      const Vec node = t * (splat(lattice.linear) + bend);
+      squares = MulAdd(t - node, t + node, squares);
       stretch *= MulAdd(bend, splat(3), splat(lattice.linear));
-      store(nodes + j * rows + row, t * (splat(lattice.linear) + bend));
+      store(nodes + j * rows + row, node);
     }
-    for (std::size_t i = size; i-- > 0;) {
-      Vec node = lattice.factor != nullptr ? splat(lattice.centre[i]) : load(nodes + i * rows + row);
-      for (std::size_t j = 0; lattice.factor != nullptr && j <= i; ++j)
-        node = MulAdd(splat(lattice.factor[i * (i + 1) / 2 + j]), load(nodes + j * rows + row), node);
-      store(nodes + i * rows + row, node);
-      squares = hn::NegMulAdd(node, node, squares);
-    }
-    store(log_weights + row, MulAdd(squares, splat(0.5), raw_log(stretch) + splat(volume)));
+    store(log_weights + row, MulAdd(squares, splat(0.5), raw_log(stretch) + log_share));
   }
   std::fill(log_weights + count, log_weights + rows, -infinity);
+}
+
+void shape_nodes(const double* shape, std::size_t size, std::size_t rows, double* nodes, double* log_weights) {
+  const double* factor = shape + size;
+  double log_volume = 0;
+  for (std::size_t j = 0; log_weights != nullptr && j < size; ++j) log_volume += std::log(factor[j * (j + 3) / 2]);
+  for (std::size_t row = 0; row < rows; row += lanes) {
+    Vec squares = zero();
+    for (std::size_t i = size; i-- > 0;) {
+      const Vec before = load(nodes + i * rows + row);
+      Vec after = splat(shape[i]);
+      for (std::size_t j = 0; j <= i; ++j)
+        after = MulAdd(splat(factor[i * (i + 1) / 2 + j]), load(nodes + j * rows + row), after);
+      store(nodes + i * rows + row, after);
+      squares = MulAdd(before - after, before + after, squares);
+    }
+    if (log_weights != nullptr)
+      store(log_weights + row, MulAdd(squares, splat(0.5), load(log_weights + row) + splat(log_volume)));
+  }
 }
 
 void move_normal(double* nodes, const double* moved, double log_volume, double* log_weights, std::size_t rows) {
@@ -120,6 +130,11 @@ void make_draws(Distribution distribution, std::span<const std::uint32_t> points
 HWY_EXPORT(make_nodes);
 void make_nodes(const Lattice& lattice, std::size_t count, std::size_t rows, double* nodes, double* log_weights) {
   HWY_DYNAMIC_DISPATCH(make_nodes)(lattice, count, rows, nodes, log_weights);
+}
+
+HWY_EXPORT(shape_nodes);
+void shape_nodes(const double* shape, std::size_t size, std::size_t rows, double* nodes, double* log_weights) {
+  HWY_DYNAMIC_DISPATCH(shape_nodes)(shape, size, rows, nodes, log_weights);
 }
 
 HWY_EXPORT(move_normal);

@@ -73,16 +73,30 @@ ClassStarts::ClassStarts(const Problem& problem) : problem_(problem), classes_(p
   }
 }
 
-Vector ClassStarts::start(const Vector& best, std::size_t number, std::uint64_t seed) const {
+/// A class is worth the fall in the log likelihood if the others had to share its people.
+void ClassStarts::build_on(const Vector& best) {
+  if (best.size() == best_.size() && best == best_) return;
+  best_ = best;
+  const auto& likelihood = dynamic_cast<const Mixture&>(*problem_.likelihood);
+  const Matrix prior = likelihood.class_probabilities(best);
+  const Matrix posterior = posterior_probabilities(prior, likelihood.class_log_likelihoods(best));
+  const auto log_of_rest = [](const Matrix& shares) { return (1 + 1e-12 - shares.array()).log(); };
+  const Vector worth = (log_of_rest(prior) - log_of_rest(posterior)).colwise().sum();
+  by_worth_.resize(classes_);
+  std::iota(by_worth_.begin(), by_worth_.end(), 0);
+  if (worth.allFinite()) std::ranges::stable_sort(by_worth_, {}, [&](Index number) { return worth[number]; });
+}
+
+Vector ClassStarts::start(std::size_t number, std::uint64_t seed) const {
   seed = mix(seed, number);
   const auto uniform = [&] { return unit_fraction(seed = mix(seed, 0)); };
   const auto any_class = [&] { return static_cast<std::size_t>(uniform() * static_cast<double>(classes_)); };
   const auto median = [&](const Indices& members) {
-    Vector values = best(members);
+    Vector values = best_(members);
     std::ranges::sort(values, {}, [](double value) { return std::abs(value); });
     return values[(values.size() - 1) / 2];
   };
-  Vector x = best;
+  Vector x = best_;
   // A coefficient grows with its class's scale. Another parameter, such as the logarithm of one, is shifted instead.
   const auto place = [&](std::size_t own, const auto& centre_of, double scale, double spread) {
     for (const Indices& members : tastes_) {
@@ -100,15 +114,19 @@ Vector ClassStarts::start(const Vector& best, std::size_t number, std::uint64_t 
     for (const Indices& members : memberships_) x(members) = problem_.start(members);
     return problem_.space.clamp(x);
   }
-  // One class gives up its people, and becomes a variant of another.
-  const std::size_t moved = any_class();
-  const std::size_t source =
-      (moved + 1 + static_cast<std::size_t>(uniform() * static_cast<double>(classes_ - 1))) % classes_;
-  const auto of_source = [&](const Indices& members) { return best[members[source]]; };
+  // One class gives up its people, and becomes a variant of another. A much sharper one may come of any pair. Otherwise
+  // one of the two that are worth the least tries splitting each of the others in turn.
   const bool is_sharper = number % 3 == 1;
+  const std::size_t others = classes_ - 1;
+  const std::size_t turn = number / 3;
+  const auto moved = is_sharper ? any_class() : static_cast<std::size_t>(by_worth_[turn / others % 2]);
+  const std::size_t offset =
+      is_sharper ? static_cast<std::size_t>(uniform() * static_cast<double>(others)) : turn % others;
+  const std::size_t source = (moved + 1 + offset) % classes_;
+  const auto of_source = [&](const Indices& members) { return best_[members[source]]; };
   place(moved, of_source, is_sharper ? 2 + 6 * uniform() : 1, is_sharper ? 0.8 : 0.5);
   for (const Indices& members : memberships_) {
-    x[members[moved]] = best[members[source]];
+    x[members[moved]] = best_[members[source]];
     restore_base(members, problem_, x);
   }
   return problem_.space.clamp(x);

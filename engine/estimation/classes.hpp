@@ -16,12 +16,16 @@ class ClassStarts {
   /// Whether the model has families by class, without which there is nothing to vary.
   explicit operator bool() const { return !tastes_.empty() && classes_ > 1; }
 
-  /// Some start afresh around the classes' mean, and the others change one or two of the best point's classes.
-  [[nodiscard]] Vector start(const Vector& best, std::size_t number, std::uint64_t seed) const;
+  /// Takes note of the best point so far.
+  void build_on(const Vector& best);
+  /// Some start afresh around the classes' mean, and the others move one of the best point's classes next to another.
+  [[nodiscard]] Vector start(std::size_t number, std::uint64_t seed) const;
 
  private:
   const Problem& problem_;
   std::size_t classes_;
+  Vector best_;
+  optimize::Indices by_worth_;  ///< Its classes, from the one that it would miss the least.
   // Sets of parameters that differ only in their class.
   std::vector<optimize::Indices> tastes_;
   std::vector<optimize::Indices> memberships_;

@@ -13,6 +13,10 @@ constexpr double least_rows = 1500;
 constexpr double rows_per_parameter = 12;
 constexpr double largest_share = 0.25;  // Above it, a sample saves too little to be worth its noise.
 constexpr double most_steps = 100;
+// In units of a row's weight: a Newton decrement at which a descent has levelled out, and a loss that it cannot make
+// up.
+constexpr double level_goal = 0.5;
+constexpr double hopeless_gap = 25;
 
 /// A sample may miss a rare term or be separated by it, so its loss gets a weak pull towards a known optimum.
 class Anchored : public optimize::Batch {
@@ -49,12 +53,14 @@ Screen::Screen(const Problem& problem, const Point& known, std::uint64_t seed)
                                  least_units / static_cast<double>(likelihood.units()));
   // Classes differ by more than a few draws' noise.
   const bool is_simulated = problem.design.has_draws() && problem.design.classes() == 1;
-  const double share = needed < (is_simulated ? 1 : largest_share) ? needed : 1;
+  const double share = needed < (is_simulated ? 1 : classes > 1 ? 2 * largest_share : largest_share) ? needed : 1;
   if (share == 1 && !is_simulated) return;
 
   optimize::Sample sample = optimize::Sampler(likelihood, seed, false).by_importance(share, share);
   sample.precision = std::min(1.0, likelihood.least_precision());
-  batch_ = std::make_shared<Anchored>(likelihood.subset(sample), known.x, 0.3 * problem.space.scale.cwiseAbs2());
+  // A class may end up anywhere, and least likely where a useless one has run off to.
+  const Vector& anchor = classes > 1 ? problem.start : known.x;
+  batch_ = std::make_shared<Anchored>(likelihood.subset(sample), anchor, 0.3 * problem.space.scale.cwiseAbs2());
   row_weight_ = problem.space.mass / (share * rows);
   resolution_ = 0.03 * row_weight_;
   doubt_ = (3 + std::sqrt(parameters)) * row_weight_;
@@ -65,10 +71,22 @@ Screen::Screen(const Problem& problem, const Point& known, std::uint64_t seed)
   doubt_ = 0;
 }
 
-optimize::Outcome Screen::descend(const Vector& start) const {
+optimize::Outcome Screen::descend(const Vector& start, double rival) const {
+  const optimize::Indivisible sum(batch_);
   const optimize::Settings settings{.batch = "full", .max_epochs = most_steps * batch_->share()};
   const double goal = is_exact() ? optimize::tolerance : 0.02 * row_weight_;
-  return minimize(optimize::Indivisible(batch_), problem_.space, start, settings, {}, goal);
+  if (std::isinf(rival)) return minimize(sum, problem_.space, start, settings, {}, goal);
+
+  const double unit = is_exact() ? problem_.space.mass / static_cast<double>(problem_.likelihood->rows()) : row_weight_;
+  optimize::Outcome rough = minimize(sum, problem_.space, start, settings, {}, level_goal * unit);
+  if (rough.stop != optimize::Stop::converged) return rough;
+  if (rough.point.loss > rival + doubt_ + hopeless_gap * unit) {
+    rough.stop = optimize::Stop::no_progress;
+    return rough;
+  }
+  optimize::Outcome outcome = resume(sum, problem_.space, std::move(rough.point), settings, {}, goal);
+  outcome.passes += rough.passes;
+  return outcome;
 }
 
 }  // namespace logsum

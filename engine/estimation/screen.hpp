@@ -11,17 +11,13 @@ class Screen {
   /// `known` is where a run on all the data has ended.
   Screen(const Problem& problem, const optimize::Point& known, std::uint64_t seed);
 
-  /// Any number may run at once.
-  [[nodiscard]] optimize::Outcome descend(const Vector& start) const;
+  /// Any number may run at once. One that levels out far above the `rival` loss is given up.
+  [[nodiscard]] optimize::Outcome descend(const Vector& start, double rival) const;
 
-  /// Whether two descents have found the same optimum.
-  [[nodiscard]] bool agree(const optimize::Point& a, const optimize::Point& b) const {
-    return std::abs(a.loss - b.loss) < resolution_;
-  }
+  /// Whether two descents that have ended with these losses have found the same optimum.
+  [[nodiscard]] bool agree(double a, double b) const { return std::abs(a - b) < resolution_; }
   /// Whether the candidate might beat its rival on all the data.
-  [[nodiscard]] bool might_beat(const optimize::Point& candidate, const optimize::Point& rival) const {
-    return !(candidate.loss >= rival.loss + doubt_);
-  }
+  [[nodiscard]] bool might_beat(double candidate, double rival) const { return !(candidate >= rival + doubt_); }
   [[nodiscard]] bool is_exact() const { return row_weight_ == 0; }
 
  private:

@@ -30,6 +30,7 @@ constexpr std::size_t most_with_draws = 8;
 constexpr std::size_t widest_wave = 16;
 constexpr std::size_t most_direct_steps = 40;
 constexpr double most_direct_passes = 8;  // Sweeps take many steps in a few passes.
+constexpr double rough_goal = 0.05;       // A Newton decrement, far below the noise of a few plain draws.
 
 /// `work(index)` for each index. A thread that waits within one takes on no other, which would hold the first up.
 template <class Work>
@@ -63,7 +64,10 @@ class Starts {
         options_(options),
         results_(results),
         class_starts_(problem),
-        nonlinear_(problem.design.coordinates().nonlinear.begin(), problem.design.coordinates().nonlinear.end()) {}
+        nonlinear_(problem.design.coordinates().nonlinear.begin(), problem.design.coordinates().nonlinear.end()),
+        is_rough_(Integration::centres(problem.design, given_draws(problem.model, options))),
+        goal_(is_rough_ && problem.design.classes() == 1 && !limits_epochs(options) ? rough_goal
+                                                                                    : optimize::tolerance) {}
 
   Outcome run() {
     run_first();
@@ -85,7 +89,7 @@ class Starts {
  private:
   /// Where some starts have ended on the screen, and the optimum of all the data that lies there, if it is known.
   struct End {
-    optimize::Point point;
+    double loss;
     std::optional<std::size_t> optimum;
   };
 
@@ -126,15 +130,14 @@ class Starts {
 
   [[nodiscard]] Run fit(const Vector& start, optimize::Settings settings, bool shows_progress) const {
     // A few plain draws only show the way, and a run that crawls among their kinks would gain nothing.
-    const bool is_rough = Integration::centres(problem_.design, given_draws(problem_.model, options_));
-    if (is_rough && settings.method == Options().method && !limits_epochs(options_))
+    if (is_rough_ && settings.method == Options().method && !limits_epochs(options_))
       settings.max_epochs = std::min(settings.max_epochs, 60.0);
     Thinned<optimize::Iteration> trace(1000);
     const auto observe = [&](const optimize::Iteration& iteration, const Vector& /*x*/) {
       trace.add(iteration);
       if (shows_progress && options_.on_progress) options_.on_progress(iteration);
     };
-    Outcome outcome = problem_.fit(settings, {start}, observe);
+    Outcome outcome = minimize(*problem_.likelihood, problem_.space, start, settings, observe, goal_);
     return {std::move(outcome), trace.take()};
   }
 
@@ -161,7 +164,7 @@ class Starts {
     if (!std::isfinite(found.log_likelihood)) return std::nullopt;
 
     const auto same = std::ranges::find_if(optima_, [&](const Results::Optimum& known) {
-      return std::abs(known.log_likelihood - found.log_likelihood) < 1e-3;
+      return std::abs(known.log_likelihood - found.log_likelihood) < std::max(1e-3, 2 * goal_);
     });
     if (same == optima_.end()) {
       optima_.push_back(found);
@@ -178,14 +181,19 @@ class Starts {
     const Outcome& best = best_.outcome;
     if (!std::isfinite(best.point.loss)) return std::isfinite(later.point.loss);
     const double gain = best.point.loss - later.point.loss;
-    if ((later.stop == Stop::converged) == (best.stop == Stop::converged)) return gain > 1e-5;
+    if ((later.stop == Stop::converged) == (best.stop == Stop::converged)) return gain > std::max(1e-5, goal_);
     return gain > (later.stop == Stop::converged ? -1e-3 : 1e-3);
+  }
+
+  void prepare_wave() {
+    if (class_starts_ && std::isfinite(best_.outcome.point.loss)) class_starts_.build_on(best_.outcome.point.x);
   }
 
   void run_in_full(std::size_t count) {
     if (best_.outcome.stop == Stop::interrupted) return;
     while (results_.starts <= count) {
       const std::size_t first = results_.starts;
+      prepare_wave();
       const auto from_random_start = [&](std::size_t index) {
         const std::size_t number = first + index;
         return fit(class_starts_ ? screened_start(number) : random_start(number), results_.options, false);
@@ -231,7 +239,7 @@ class Starts {
   [[nodiscard]] Vector screened_start(std::size_t number) const {
     constexpr std::size_t first_few = 4;
     if (!std::isfinite(best_.outcome.point.loss)) return random_start(number);
-    if (class_starts_) return class_starts_.start(best_.outcome.point.x, number, options_.seed);
+    if (class_starts_) return class_starts_.start(number, options_.seed);
     if (has_strayed_ && number % 2 == 1) return random_start(number);
     if (number < first_few || number % 3 == 0) return spread_start(number);
     return number % 3 == 1 ? random_start(number) : nearby_start(number);
@@ -248,23 +256,35 @@ class Starts {
                     found <= 1 ? least : std::max(least, 2 * found * found + 3 * found + 3));
   }
 
+  /// Classes have many poor optima, which are slow to settle and which the rule above need not count.
+  [[nodiscard]] double loss_to_beat(const std::vector<End>& ends) const {
+    return problem_.design.classes() > 1 && !ends.empty() ? std::ranges::min(ends, {}, &End::loss).loss : HUGE_VAL;
+  }
+
   void run_screened() {
     const Screen screen(problem_, best_.outcome.point, options_.seed);
     std::vector<End> ends;
-    // The first descent of all shows where the known optimum lies on the screen.
+    // The first descent of all shows where the known optimum lies on the screen. But on a sample, classes may well go
+    // on from there to a better one, so it is a start like any other.
     const Vector known = best_.outcome.point.x;
+    const bool may_stray = problem_.design.classes() > 1 && !screen.is_exact();
     const auto descend = [&](std::size_t number) {
-      return screen.descend(number == 0 ? known : screened_start(number));
+      return screen.descend(number == 0 ? known : screened_start(number), loss_to_beat(ends));
     };
     for (std::size_t first = 0, needed = starts_needed(1); first < needed; first = results_.starts) {
-      const std::size_t count = std::min(widest_wave, needed - first);
-      for (Outcome& outcome : side_by_side(count, [&](std::size_t index) { return descend(first + index); })) {
+      prepare_wave();
+      std::vector<Outcome> wave = side_by_side(std::min(widest_wave, needed - first),
+                                               [&](std::size_t index) { return descend(first + index); });
+      // The best goes first, which saves finishing those that it beats.
+      const auto loss_of = [](const Outcome& outcome) { return std::fmin(outcome.point.loss, HUGE_VAL); };
+      if (may_stray) std::ranges::stable_sort(wave, {}, loss_of);
+      for (const Outcome& outcome : wave) {
         count_passes(outcome);
-        if (ends.empty()) {
-          ends.push_back({std::move(outcome.point), optima_.empty() ? std::nullopt : std::optional<std::size_t>(0)});
+        if (ends.empty() && !may_stray) {
+          ends.push_back({outcome.point.loss, optima_.empty() ? std::nullopt : std::optional<std::size_t>(0)});
         } else {
           ++results_.starts;
-          follow_up(screen, std::move(outcome), ends);
+          follow_up(screen, outcome, ends);
         }
       }
       const auto ruled_out = std::ranges::count_if(ends, [](const End& end) { return !end.optimum; });
@@ -272,23 +292,23 @@ class Starts {
     }
   }
 
-  void follow_up(const Screen& screen, Outcome outcome, std::vector<End>& ends) {
-    optimize::Point& point = outcome.point;
+  void follow_up(const Screen& screen, const Outcome& outcome, std::vector<End>& ends) {
+    const optimize::Point& point = outcome.point;
     if (!std::isfinite(point.loss)) return;
-    const auto same = std::ranges::find_if(ends, [&](const End& end) { return screen.agree(point, end.point); });
+    const auto same = std::ranges::find_if(ends, [&](const End& end) { return screen.agree(point.loss, end.loss); });
     if (same != ends.end()) {
       if (same->optimum) ++optima_[*same->optimum].starts;
       return;
     }
     const bool is_optimum = outcome.stop == Stop::converged;
     const auto might_beat = [&](const End& end) {
-      return is_optimum ? screen.might_beat(point, end.point) : point.loss < end.point.loss;
+      return is_optimum ? screen.might_beat(point.loss, end.loss) : point.loss < end.loss;
     };
     if (std::ranges::all_of(ends, might_beat) || (is_optimum && screen.is_exact())) {
       const std::optional<std::size_t> optimum = record(finish(point.x));
-      ends.push_back({std::move(point), optimum});
+      ends.push_back({point.loss, optimum});
     } else if (is_optimum) {
-      ends.push_back({std::move(point), std::nullopt});
+      ends.push_back({point.loss, std::nullopt});
     }
   }
 
@@ -306,6 +326,8 @@ class Starts {
   Results& results_;
   ClassStarts class_starts_;
   optimize::Indices nonlinear_;
+  bool is_rough_;  ///< Whether centred nodes will take over from the plain draws.
+  double goal_;
   double least_loss_ = -HUGE_VAL;  ///< That any parameters can have.
   Run best_;
   bool has_best_ = false;

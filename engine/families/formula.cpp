@@ -1,5 +1,7 @@
 #include "engine/families/formula.hpp"
 
+#include <cstring>
+
 namespace logsum {
 
 FormulaFamily::FormulaFamily(Traits traits, const Graph& model, std::span<const Specification::Index> indices,
@@ -20,7 +22,11 @@ kernels::Losses FormulaFamily::evaluate(const kernels::LossRequest& request, ker
                                         kernels::HalfMatrix& /*hessian*/) const {
   const std::size_t rows = request.block.rows;
   const std::size_t slots = request.block.slots;
-  const auto index = [&](const Program::Input& input) { return Operand{request.utility + input.node.index * rows}; };
+  // What depends only on an index that is the same in all rows, as a scale often is, is computed once.
+  const auto index = [&](const Program::Input& input) {
+    const double* values = request.utility + input.node.index * rows;
+    return Operand{values, std::memcmp(values, values + 1, (rows - 1) * sizeof(double)) == 0};
+  };
   const Operand* output = jet_.program(request.order).run(rows, arena, index).data();
   const auto next = [&] { return expand(*output++, rows, arena); };
 

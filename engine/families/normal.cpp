@@ -13,7 +13,8 @@ enum Slot : std::size_t { mean, scale, observed };
 
 /// z² / 2 + ln(scale) + ln(2π) / 2, where z = (observed - mean) / scale.
 NodeId loss(Graph& graph, std::span<const NodeId> index) {
-  const NodeId z = graph.apply(divide, graph.apply(subtract, index[observed], index[mean]), index[scale]);
+  const NodeId precision = graph.apply(divide, Graph::one, index[scale]);
+  const NodeId z = graph.apply(multiply, graph.apply(subtract, index[observed], index[mean]), precision);
   const NodeId half_square = graph.apply(multiply, graph.constant(0.5), graph.apply(multiply, z, z));
   const NodeId normaliser =
       graph.apply(add, graph.apply(log, index[scale]), graph.constant(std::log(2 * std::numbers::pi) / 2));

@@ -85,8 +85,8 @@ Specification specify(OutcomeSource& outcome) {
   }
   if (scale != Graph::one) {
     specification.indices.push_back({"the scale", scale});
-    specification.conditions.push_back({graph.apply(Operation::less, Graph::zero, scale),
-                                        "the scale is not positive. Write it as exp(...), or start it at 1"});
+    specification.conditions.emplace_back() = {graph.apply(Operation::less, Graph::zero, scale),
+                                               "the scale is not positive. Write it as exp(...), or start it at 1"};
     specification.starts.push_back({{scale, 1}});
   }
   suspect_empty_levels(outcome.name(), levels, specification);

@@ -1,6 +1,7 @@
 #include "engine/inference/artefacts.hpp"
 
 #include "engine/inference/accuracy.hpp"
+#include "engine/inference/symmetry.hpp"
 
 namespace logsum {
 
@@ -47,6 +48,12 @@ bool may_have_artefacts(const Matrix& score_products, const Noise& noise, const 
 std::vector<Indices> search_for_artefacts(const Likelihood& plain, const optimize::Space& space, Vector x,
                                           const Indices& idle) {
   for (const Index k : idle) x[k] += std::copysign(1 / std::sqrt(std::ssize(idle)), x[k]) / space.scale[k];
+  // A Cholesky factor with a 0 on its diagonal has columns that can be rotated, but only there.
+  for (const Symmetry& symmetry : find_symmetries(plain.design())) {
+    if (symmetry.parameters.empty()) continue;
+    const auto first = static_cast<Index>(symmetry.parameters[0]);
+    x[first] += std::copysign(0.5, x[first]) / space.scale[first];
+  }
   x = space.clamp(x);
   std::vector<Indices> found;
   // The shares are low, because two sets of nodes can agree by chance on the one person who makes most of the noise.

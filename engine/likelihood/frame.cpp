@@ -18,13 +18,8 @@ void Frame::start(const Component& component, std::size_t rows, std::size_t slot
   block = {rows, slots, groups};
 }
 
-bool Frame::load(const Component& component, const PackedBlock& stored, const ChainRule& point) {
-  packed_ = &stored;
-  if (stored.is_stub()) {
-    filling_.clear();
-    packed_ = &(filled_ = component.packer().fill(stored, filling_));
-  }
-  const PackedBlock& packed = *packed_;
+void Frame::load_terms(const Component& component, const PackedBlock& packed, const ChainRule& point) {
+  packed_ = &packed;
   start(component, packed.rows, packed.slots, packed.groups.size());
   block.chosen = packed.chosen;
   block.weight = packed.weight;
@@ -34,14 +29,19 @@ bool Frame::load(const Component& component, const PackedBlock& stored, const Ch
   block.in_pairs = packed.in_pairs;
   for (std::size_t index = 0; index < groups.size(); ++index) {
     const kernels::Group& group = groups[index] = packed.groups[index];
-    const std::size_t first = group.first_slot * block.rows;
-    const double* offset = packed.offset != nullptr ? packed.offset + first : nullptr;
-    kernels::combine(group.columns, point.coordinates().data(), offset, utility + first, group.slots * block.rows);
+    kernels::combine(group.columns, point.coordinates().data(), offset_of(packed, index),
+                     utility + group.first_slot * block.rows, group.slots * block.rows);
     if (!group.indexed.empty())
       kernels::add_indexed(group.indexed, point.coordinates().data(), utility, group.slots * block.rows);
-    const auto input = [&](std::size_t position) { return Operand{packed.inputs[index][position], false}; };
-    const auto no_draw = [](std::size_t /*draw*/) { return Operand{}; };
-    if (!add_remainder(index, offset, point, input, no_draw, packed.remainder_key)) return false;
+  }
+}
+
+bool Frame::load(const Component& component, const PackedBlock& stored, const ChainRule& point) {
+  if (stored.is_stub()) filling_.clear();
+  const PackedBlock& packed = stored.is_stub() ? filled_ = component.packer().fill(stored, filling_) : stored;
+  load_terms(component, packed, point);
+  for (std::size_t index = 0; index < groups.size(); ++index) {
+    if (!add_packed_remainder(index, packed, point, [](std::size_t /*draw*/) { return Operand{}; })) return false;
   }
   return true;
 }
@@ -106,15 +106,19 @@ void Frame::add_gradient(const kernels::Losses& losses, double* gradient) {
     kernels::add_dot_products(group.columns, pull + group.first_slot * block.rows, group.slots * block.rows, gradient);
 }
 
-void Frame::add_scores(const kernels::Losses& losses, kernels::ColumnSum& scores) {
-  if (!block.is_ragged()) scores.add(block, losses.residual);
-  scores.add_scaled(losses.slopes, 1);
+void Frame::add_scores(const kernels::Losses& losses, kernels::ColumnSum& scores, const double* factors) {
+  if (!block.is_ragged()) {
+    const kernels::Block rows{.rows = block.rows, .slots = block.slots, .weight = factors};
+    scores.add(block, factors != nullptr ? kernels::weighted(rows, losses.residual, arena) : losses.residual);
+  }
+  if (losses.slopes.empty()) return;
+  factors != nullptr ? scores.add(losses.slopes, factors) : scores.add_scaled(losses.slopes, 1);
 }
 
-kernels::Columns Frame::scores(const kernels::Losses& losses) {
+kernels::Columns Frame::scores(const kernels::Losses& losses, const double* factors) {
   kernels::ColumnSum sum(component_->terms().coordinates, kernels::column_count(block) + losses.slopes.size(),
                          block.rows, arena);
-  add_scores(losses, sum);
+  add_scores(losses, sum, factors);
   return sum.columns();
 }
 

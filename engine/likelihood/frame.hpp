@@ -27,6 +27,14 @@ class Frame {
   /// The block that was loaded last, filled if it was a stub.
   [[nodiscard]] const PackedBlock& packed() const { return *packed_; }
 
+  /// The same in steps, for a block with draws: `load_terms`, then `add_packed_remainder` for each group.
+  void load_terms(const Component& component, const PackedBlock& packed, const ChainRule& point);
+  template <class Draw>
+  bool add_packed_remainder(std::size_t group, const PackedBlock& packed, const ChainRule& point, const Draw& draw) {
+    const auto input = [&](std::size_t position) { return Operand{packed.inputs[group][position], false}; };
+    return add_remainder(group, offset_of(packed, group), point, input, draw, packed.remainder_key);
+  }
+
   /// For others that make frames: `start`, fill `groups` and `utility`, then `add_remainder` for each group.
   void start(const Component& component, std::size_t rows, std::size_t slots, std::size_t groups);
 
@@ -61,9 +69,9 @@ class Frame {
 
   /// Adds the gradient of the weighted loss.
   void add_gradient(const kernels::Losses& losses, double* gradient);
-  /// Adds the gradient of each row's loss.
-  void add_scores(const kernels::Losses& losses, kernels::ColumnSum& scores);
-  [[nodiscard]] kernels::Columns scores(const kernels::Losses& losses);
+  /// Adds the gradient of each row's loss, times the row's factor if there are any.
+  void add_scores(const kernels::Losses& losses, kernels::ColumnSum& scores, const double* factors = nullptr);
+  [[nodiscard]] kernels::Columns scores(const kernels::Losses& losses, const double* factors = nullptr);
 
   /// Adds the weighted sum of squares of each column. If the family has no natural units, its curvature sets them.
   void add_squares(const ChainRule& point, double* squares);
@@ -75,6 +83,9 @@ class Frame {
   std::vector<SecondDerivative> second_derivatives;
 
  private:
+  static const double* offset_of(const PackedBlock& packed, std::size_t group) {
+    return packed.offset != nullptr ? packed.offset + packed.groups[group].first_slot * packed.rows : nullptr;
+  }
   bool absorb(std::size_t group, const double* offset, const Jet& remainder, std::span<const Operand> outputs);
   void add_second_derivatives(const kernels::Losses& losses, kernels::HalfMatrix& hessian);
 

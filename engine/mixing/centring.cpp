@@ -34,9 +34,7 @@ struct Normal {
   void write(double* shape) const {
     const Eigen::LLT<Matrix> cholesky(covariance);
     if (cholesky.info() != Eigen::Success || !covariance.allFinite()) return;
-    shape = std::ranges::copy(mean, shape).out;
-    for (Index i = 0; i < mean.size(); ++i)
-      shape = std::ranges::copy(cholesky.matrixLLT().row(i).head(i + 1), shape).out;
+    write_shape(mean, cholesky.matrixLLT(), shape);
   }
 };
 
@@ -52,6 +50,12 @@ void take_root(std::span<double> weights) {
   for (double& weight : weights) weight /= sum;
 }
 
+/// For a person who will have `count`. With many variables, calibrated nodes forgive a rougher shape.
+std::size_t nodes_to_fit(std::size_t variables, std::size_t count) {
+  const bool has_many = variables > 4;
+  return std::max(std::bit_ceil((has_many ? 24 : 32) * variables), std::bit_floor(count / (has_many ? 8 : 4)));
+}
+
 void fit_shape(Person& workspace, std::size_t person, std::size_t count, const ChainRule& point, double* shape) {
   const auto size = static_cast<Index>(workspace.population().used().between.size());
   const double least = std::min(3 * static_cast<double>(size) + 1, static_cast<double>(count) / 4);
@@ -63,11 +67,10 @@ void fit_shape(Person& workspace, std::size_t person, std::size_t count, const C
     const double effective = effective_count(weights);
     for (int root = 0; root < 10 && effective_count(weights) < least; ++root) take_root(weights);
 
-    const Matrix moments = workspace.moments();
-    const Vector mean = moments.col(size).head(size);
+    const auto [mean, covariance] = workspace.moments();
     const double trust = 1 / (1 + 0.5 * static_cast<double>(size) / effective_count(weights));
     Normal normal(shape, size);
-    normal.covariance += trust * (moments.topLeftCorner(size, size) - mean * mean.transpose() - normal.covariance);
+    normal.covariance += trust * (covariance - normal.covariance);
     normal.mean = mean;
     normal.write(shape);
     const bool has_settled = std::min(last, effective) >= least && effective < 1.3 * last;
@@ -93,14 +96,13 @@ void centre(const Setting& setting, const Population& population, const Vector& 
   std::vector<ChainRule> points;
   for (std::size_t number = 0; number < design.classes(); ++number)
     points.emplace_back(design.coordinates(), x, Order::value, number);
-  const std::size_t least = std::bit_ceil(32 * variables);
   tbb::enumerable_thread_specific<Person> workspaces([&] { return Person(design, population); });
   kernels::for_each_index(
       people.size(),
       [&](std::size_t position) {
         const std::size_t person = people[position];
         check_interrupt(setting.interrupt);
-        const std::size_t count = std::max<std::size_t>(least, std::bit_floor(centring.counts[person] / 4));
+        const std::size_t count = nodes_to_fit(variables, centring.counts[person]);
         for (const ChainRule& point : points)
           fit_shape(workspaces.local(), person, count, point,
                     &centring.shapes[(person * points.size() + point.latent_class()) * size]);

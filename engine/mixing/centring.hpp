@@ -1,6 +1,8 @@
 // Nodes that lie where each person's posterior is. It is far narrower than the prior, so most plain draws are wasted.
 #pragma once
 
+#include <numeric>
+
 #include "engine/mixing/held_tastes.hpp"
 
 namespace logsum {
@@ -16,6 +18,10 @@ struct Centring {
   /// Variables that the data says little about, as in `kernels::Lattice`. Pairs of nodes then cancel the noise that
   /// would swamp the slope of a deviation near 0.
   std::uint64_t mirrored = 0;
+
+  [[nodiscard]] double mean_count() const {
+    return std::accumulate(counts.begin(), counts.end(), 0.0) / static_cast<double>(counts.size());
+  }
 };
 
 /// Fits some people's shapes to their posteriors at `x`, starting from those that `centring` has.

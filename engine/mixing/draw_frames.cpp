@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/logit.hpp"
 #include "kernels/packing.hpp"
 
 namespace logsum {
@@ -58,25 +59,25 @@ void DrawFrames::load_slot(std::size_t slot, kernels::Columns terms, std::size_t
   auto* columns = arena.allocate<kernels::Column>(terms.size() + 1);
   double* multipliers = arena.allocate(terms.size() + 1);
   columns[0] = {ones_, 0};
-  multipliers[0] = 0;
+  double certain = 0;  // The point has 0 for a random coefficient.
   std::size_t count = 1;
-  std::size_t slopes = 0;
-  const auto moves = [&](const kernels::Column& term) { return point.layout().moves_with_any(term.coordinate); };
   for (const kernels::Column& term : terms) {
     const double value = term.values[cell];
-    const Taste& taste = tastes_[term.coordinate];
-    if (value == 0) continue;
-    slopes += moves(term) ? std::max<std::size_t>(1, taste.slopes.size()) : 0;
-    if (taste.values == nullptr) {
-      multipliers[0] += value * point.coordinates()[term.coordinate];
-    } else {
-      columns[count] = {taste.values, count};
-      multipliers[count++] = value;
-    }
+    certain += value * point.coordinates()[term.coordinate];
+    const double* taste = tastes_[term.coordinate].values;
+    if (taste == nullptr || value == 0) continue;
+    columns[count] = {taste, count};
+    multipliers[count++] = value;
   }
+  multipliers[0] = certain;
   kernels::combine({columns, count}, multipliers, nullptr, frame_.utility + slot * lanes_, lanes_);
-  if (point.order() == Order::value || slopes == 0) return;
+  if (point.order() == Order::value) return;
 
+  const auto moves = [&](const kernels::Column& term) { return point.layout().moves_with_any(term.coordinate); };
+  std::size_t slopes = 0;
+  for (const kernels::Column& term : terms)
+    slopes += moves(term) ? std::max<std::size_t>(1, tastes_[term.coordinate].slopes.size()) : 0;
+  if (slopes == 0) return;
   kernels::ColumnSum jacobian(design_->coordinates().count, slopes, lanes_, arena);
   for (const kernels::Column& term : terms) {
     const double value = term.values[cell];
@@ -149,6 +150,54 @@ bool DrawFrames::load_frame(const Component& component, Population::Location loc
       return false;
   }
   return true;
+}
+
+/// A column of several slots, with each row times the value in its lane.
+const double* DrawFrames::times_lanes(const double* values, std::size_t slots, const double* by_lane,
+                                      std::size_t first_lane) {
+  if (by_lane == ones_) return values;
+  return kernels::weighted({.rows = frame_.block.rows, .slots = slots, .weight = by_lane + first_lane}, values,
+                           frame_.arena);
+}
+
+/// Adds the random terms to a group's index, and replaces their columns by their slopes in the parameters.
+void DrawFrames::add_tastes(std::size_t index, std::size_t first_lane, const ChainRule& point) {
+  kernels::Group& group = frame_.groups[index];
+  const std::size_t most_columns = group.columns.size() + point.layout().random.jet.slopes().size();
+  auto* columns = frame_.arena.allocate<kernels::Column>(most_columns);
+  kernels::Column* end = columns;
+  for (const kernels::Column& term : group.columns) {
+    const Taste& taste = tastes_[term.coordinate];
+    if (taste.values == nullptr) {
+      if (point.layout().moves_with_any(term.coordinate)) *end++ = term;
+      continue;
+    }
+    const auto times = [&](const double* by_lane) {
+      return times_lanes(term.values, group.slots, by_lane, first_lane);
+    };
+    const std::size_t rows = frame_.block.rows;
+    kernels::add_to(frame_.utility + group.first_slot * rows, times(taste.values), 1, group.slots * rows);
+    for (const kernels::Column& slope : taste.slopes) *end++ = {times(slope.values), slope.coordinate};
+    for (const SecondDerivative& own : taste.second_derivatives)
+      frame_.second_derivatives.push_back({times(own.values), 1, index, own.first, own.second});
+  }
+  group.columns = {columns, end};
+}
+
+Frame* DrawFrames::load_block(const Component& component, const PackedBlock& packed, std::size_t first_lane,
+                              const ChainRule& point) {
+  if (!design_->has_draws() || &component == design_->membership())
+    return frame_.load(component, packed, point) ? &frame_ : nullptr;
+  frame_.load_terms(component, packed, point);
+  for (std::size_t index = 0; index < packed.groups.size(); ++index) {
+    add_tastes(index, first_lane, point);
+    const auto in_each_slot = [&](std::size_t variable) {
+      const std::size_t slots = packed.groups[index].slots;
+      return Operand{times_lanes(frame_.arena.filled(slots * packed.rows, 1.0), slots, draws[variable], first_lane)};
+    };
+    if (!frame_.add_packed_remainder(index, packed, point, in_each_slot)) return nullptr;
+  }
+  return &frame_;
 }
 
 }  // namespace logsum

@@ -1,4 +1,4 @@
-// The frames of a mixed model: one situation at a time, with the SIMD lanes running across draws.
+// The frames of a mixture. Their SIMD lanes run across the draws of one situation, or across people with a draw each.
 #pragma once
 
 #include "engine/likelihood/frame.hpp"
@@ -30,6 +30,10 @@ class DrawFrames {
     }
     return true;
   }
+
+  /// The frame of a block whose rows have the draws of the lanes from `first_lane` on. Null if an index has no value.
+  Frame* load_block(const Component& component, const PackedBlock& packed, std::size_t first_lane,
+                    const ChainRule& point);
 
   /// Calls `visit(coordinate, value)` for each term of one of the current frame's slots.
   template <class Visit>
@@ -76,6 +80,9 @@ class DrawFrames {
   bool load_frame(const Component& component, Population::Location location, const ChainRule& point);
   void load_observed(const Component& component, const PackedBlock& packed, std::size_t row);
   void load_slot(std::size_t slot, kernels::Columns terms, std::size_t cell, const ChainRule& point);
+
+  const double* times_lanes(const double* values, std::size_t slots, const double* by_lane, std::size_t first_lane);
+  void add_tastes(std::size_t index, std::size_t first_lane, const ChainRule& point);
 
   const Design* design_;
   const Population* population_;

@@ -204,7 +204,7 @@ void LinearTastes::anchor(const Vector& x, HeldTastes& held, Graph& graph) const
 
 std::shared_ptr<const HeldTastes> LinearTastes::hold(const Vector& x,
                                                      const std::function<bool(const Group&)>& is_wanted) {
-  HeldTastes held{design_.coordinates()};
+  HeldTastes held{design_.coordinates(), x};
   std::vector<NodeId> tastes;
   for (const Group& group : groups_) {
     if (!is_wanted(group)) continue;

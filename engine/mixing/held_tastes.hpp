@@ -20,9 +20,10 @@ struct HeldTastes {
   };
 
   Coordinates layout;
+  Vector anchor;                       ///< The parameters at which the nodes were placed.
   std::vector<std::size_t> variables;  ///< Positions in `Variables::between`.
   std::vector<Entry> entries;
-  std::vector<std::vector<double>> anchored;  ///< By class, the coordinates at which the nodes were placed.
+  std::vector<std::vector<double>> anchored;  ///< By class, the coordinates there.
   bool holds_all = false;                     ///< Whether the likelihood at a node depends on no free parameter.
 };
 

@@ -1,16 +1,24 @@
 #include "engine/mixing/integration.hpp"
 
 #include <bit>
-#include <numeric>
 #include <queue>
 
 namespace logsum {
 namespace {
 
 constexpr std::size_t few_variables = 2;
+/// A variable whose variance the data lowers by a smaller share than this is as good as absent.
+constexpr double no_information = 0.02;
 
 std::uint32_t first_count(std::size_t variables) {
   return variables <= 1 ? 16 : static_cast<std::uint32_t>(std::min<std::size_t>(256, std::bit_ceil(24 * variables)));
+}
+
+/// Of the variance, in one round. Errors that are far off say little about how they will fall, and the more nodes there
+/// are, the more it costs to overshoot.
+double most_gain_at(std::size_t variables, double mean_count) {
+  if (variables <= 1) return 1000;
+  return mean_count < 1000 ? 60 : mean_count < 4000 ? 10 : 3;
 }
 
 }  // namespace
@@ -29,13 +37,8 @@ Accuracy Integration::aim() const {
   return variables_ <= 2 * few_variables ? Accuracy{0.1, 0.035, 0.02} : least_accuracy;
 }
 
-double Integration::mean_count() const {
-  return std::accumulate(centring_.counts.begin(), centring_.counts.end(), 0.0) /
-         static_cast<double>(population_.size());
-}
-
 bool Integration::is_content_with(const Accuracy& accuracy) const {
-  const bool is_dear = mean_count() > (variables_ <= few_variables ? 500 : 2000);
+  const bool is_dear = centring_.mean_count() > (variables_ <= few_variables ? 500 : 2000);
   return accuracy.excess_over(is_dear ? least_accuracy : aim()) <= 1;
 }
 
@@ -53,17 +56,17 @@ std::unique_ptr<Mixture> Integration::centred_at(const Vector& x, bool may_hold,
   centring_.mirrored = 0;
   for (std::size_t j = 0; variables_ > few_variables && j < std::min<std::size_t>(64, information.size()); ++j) {
     const bool is_held = centring_.held && std::ranges::count(centring_.held->variables, j) > 0;
-    if (!is_held && information[static_cast<optimize::Index>(j)] < 0.2) centring_.mirrored |= std::uint64_t{1} << j;
+    if (!is_held && information[static_cast<optimize::Index>(j)] < no_information)
+      centring_.mirrored |= std::uint64_t{1} << j;
   }
   Setting own = setting_;
   own.simulation.centring = std::make_shared<Centring>(centring_);
-  return std::make_unique<Mixture>(own);
+  return std::make_unique<Mixture>(own, population_);
 }
 
 /// Doubles, again and again, the nodes of the person who gains the most for each.
 bool Integration::grow(const Vector& blame, double excess) {
-  // Errors that are far off say little about how they will fall.
-  const double most_gain = variables_ <= 1 ? 1000 : mean_count() < 1000 ? 60 : 10;
+  const double most_gain = most_gain_at(variables_, centring_.mean_count());
   // Of a variance, with each doubling. That of a random sample would be 2.
   const double fall = variables_ <= 1 ? 16 : variables_ <= few_variables ? 6 : 3.5;
   // One difference is a noisy measure of a person's variance, so nobody's counts as much below the usual.
@@ -83,8 +86,8 @@ bool Integration::grow(const Vector& blame, double excess) {
     offer(person);
     stuck += centring_.counts[person] < most_nodes ? 0 : variances[person];
   }
-  if (mean_count() >= most_mean_nodes || !(stuck * excess * excess < left)) return false;
-  double room = (most_mean_nodes - mean_count()) * static_cast<double>(population_.size());
+  if (centring_.mean_count() >= most_mean_nodes || !(stuck * excess * excess < left)) return false;
+  double room = (most_mean_nodes - centring_.mean_count()) * static_cast<double>(population_.size());
   while (left - stuck > goal && room > 0 && !gains.empty()) {
     const optimize::Index person = gains.top().second;
     gains.pop();
@@ -104,7 +107,7 @@ std::unique_ptr<Likelihood> integrate_at(const Setting& plain, std::optional<std
   for (int round = 0;; ++round) {
     std::unique_ptr<Mixture> likelihood = integration.centred_at(x, !given, false);
     if (given) return likelihood;
-    const Noise noise = measure_noise(*likelihood, {likelihood->whole()->evaluate(x, Order::gradient), x});
+    const Noise noise = measure_noise(*likelihood, x);
     const double excess = noise.log_likelihood / integration.aim().log_likelihood;
     if (!(excess > 1) || integration.is_content_with({noise.log_likelihood}) || round == 10 ||
         !integration.grow(noise.by_person, excess))

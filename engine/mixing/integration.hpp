@@ -56,8 +56,6 @@ class Integration {
   bool grow(const Vector& blame, double excess);
 
  private:
-  [[nodiscard]] double mean_count() const;
-
   Setting setting_;
   Population population_;
   std::size_t variables_;

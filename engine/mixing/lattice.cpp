@@ -1,5 +1,6 @@
 #include "engine/mixing/lattice.hpp"
 
+#include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -8,10 +9,19 @@
 #include <numeric>
 
 #include "engine/support/hash.hpp"
+#include "kernels/combinations.hpp"
 #include "kernels/elementwise.hpp"
+#include "kernels/logit.hpp"
+#include "kernels/products.hpp"
 
 namespace logsum {
 namespace {
+
+/// In fewer dimensions a lattice is so even that there is nothing to calibrate.
+constexpr std::size_t least_calibrated = 3;
+constexpr std::size_t least_nodes_per_moment = 2;
+/// In more, the unevenness of the weights that comes with far-reaching nodes costs more than they find.
+constexpr std::size_t most_far_reaching = 4;
 
 /// Dimension by dimension, the best of some multipliers by the worst-case error for smooth periodic functions.
 std::vector<std::uint32_t> search_steps(std::size_t variables, std::size_t count) {
@@ -55,6 +65,21 @@ std::span<const std::uint32_t> steps_for(std::size_t variables, std::size_t coun
   return entry->second;
 }
 
+/// Moves and scales the nodes a little, so that their total weight, mean and covariance are exactly the normal's. What
+/// is left of the error is then only that of how far a posterior is from normal.
+void calibrate(const Nodes& nodes, std::size_t variables, std::size_t rows, kernels::Arena& arena) {
+  double* weights = arena.copy(std::span(nodes.log_weights, rows)).data();
+  const double log_total = kernels::normalise_likelihoods(weights, rows);
+  const auto [mean, covariance] = moments_of(nodes.values, variables, rows, weights, arena);
+  const Eigen::LLT<Eigen::MatrixXd> cholesky(covariance);
+  if (cholesky.info() != Eigen::Success) return;
+  const Eigen::MatrixXd whitening = cholesky.matrixL().solve(Eigen::MatrixXd::Identity(mean.size(), mean.size()));
+  double* shape = arena.allocate(shape_size(variables));
+  write_shape(-whitening * mean, whitening, shape);
+  kernels::shape_nodes(shape, variables, rows, nodes.values, nullptr);
+  for (double& log_weight : std::span(nodes.log_weights, rows)) log_weight -= log_total;
+}
+
 }  // namespace
 
 Nodes make_nodes(std::size_t variables, std::size_t count, std::uint64_t seed, const double* shape,
@@ -63,17 +88,39 @@ Nodes make_nodes(std::size_t variables, std::size_t count, std::uint64_t seed, c
   auto* shifts = arena.allocate<std::uint32_t>(variables);
   for (std::size_t variable = 0; variable < variables; ++variable)
     shifts[variable] = static_cast<std::uint32_t>(mix(seed, variable));
-  // Nodes that reach well past a posterior find what its moments miss. That costs a little evenness of the weights in
-  // each dimension, which adds up over many.
+  // Nodes that reach well past a posterior find what its moments miss.
   const auto size = static_cast<double>(variables);
-  const double linear = 1 + 0.6 / std::sqrt(std::max(3.0, size));
-  const double cubic = 0.35 / std::max(1.0, size);
-  const kernels::Lattice lattice{steps_for(variables, mirrored != 0 ? count / 2 : count), shifts,  linear, cubic, shape,
-                                 shape != nullptr ? shape + variables : nullptr,          mirrored};
+  const double reach = variables <= most_far_reaching ? 1 : 0.55;
+  const double linear = 1 + reach * 0.6 / std::sqrt(std::max(3.0, size));
+  const double cubic = reach * 0.35 / std::max(1.0, size);
+  const kernels::Lattice lattice{steps_for(variables, mirrored != 0 ? count / 2 : count), shifts, linear, cubic,
+                                 mirrored};
   const std::size_t rows = kernels::round_up(count);
   const Nodes nodes{arena.allocate(variables * rows), arena.allocate(rows)};
   kernels::make_nodes(lattice, count, rows, nodes.values, nodes.log_weights);
+  if (variables >= least_calibrated && count >= least_nodes_per_moment * shape_size(variables))
+    calibrate(nodes, variables, rows, arena);
+  if (shape != nullptr) kernels::shape_nodes(shape, variables, rows, nodes.values, nodes.log_weights);
   return nodes;
+}
+
+Moments moments_of(const double* values, std::size_t variables, std::size_t rows, const double* weights,
+                   kernels::Arena& arena) {
+  const std::span columns(arena.allocate<kernels::Column>(variables), variables);
+  for (std::size_t j = 0; j < variables; ++j) columns[j] = {values + j * rows, j};
+  const auto size = static_cast<Eigen::Index>(variables);
+  Moments moments{Eigen::VectorXd::Zero(size), Eigen::MatrixXd(size, size)};
+  kernels::HalfMatrix products(variables);
+  kernels::add_cross_product(columns, weights, rows, products);
+  kernels::add_dot_products(columns, weights, rows, moments.mean.data());
+  products.write_sum(moments.covariance.data());
+  moments.covariance.noalias() -= moments.mean * moments.mean.transpose();
+  return moments;
+}
+
+void write_shape(const Eigen::VectorXd& centre, const Eigen::MatrixXd& factor, double* shape) {
+  shape = std::ranges::copy(centre, shape).out;
+  for (Eigen::Index i = 0; i < centre.size(); ++i) shape = std::ranges::copy(factor.row(i).head(i + 1), shape).out;
 }
 
 void transform_to(kernels::Distribution distribution, double* values, std::size_t rows) {

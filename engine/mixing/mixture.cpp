@@ -1,7 +1,6 @@
 #include "engine/mixing/mixture.hpp"
 
 #include <bit>
-#include <numeric>
 
 #include "engine/design/rarity.hpp"
 #include "engine/likelihood/cluster_scores.hpp"
@@ -17,29 +16,41 @@ using kernels::Sums;
 using optimize::Index;
 
 constexpr double least_draws = 32;
+constexpr std::size_t most_nodes_in_turn = 32;
+constexpr double nodes_per_frame = 50;  // Setting a frame up costs as much as computing so many.
 constexpr std::size_t most_remembered = 50'000'000;
+
+bool has_ragged_block(const Component& component) {
+  return component.situations().zones || std::ranges::any_of(component.packing().blocks, &PackedBlock::is_ragged);
+}
 
 }  // namespace
 
 class Mixture::People : public optimize::Batch {
  public:
-  People(const Mixture& owner, std::span<const std::uint32_t> people, std::span<const double> weights, double precision)
-      : owner_(owner),
-        cohorts_(owner.design(), owner.population_, people,
-                 [&](std::size_t at) { return owner.weight_of(people[at]) * (weights.empty() ? 1 : weights[at]); }),
-        is_whole_(weights.empty()) {
+  /// It makes its own cohorts, unless it is given some.
+  People(const Mixture& owner, std::span<const std::uint32_t> people, std::span<const double> weights, double precision,
+         std::shared_ptr<const Cohorts> cohorts = nullptr)
+      : owner_(owner), cohorts_(std::move(cohorts)), is_whole_(weights.empty()) {
     // The first points of a Sobol sequence are evenly spread when their number is a power of two.
     const double nodes =
         std::min(owner.mean_nodes(),
                  static_cast<double>(std::bit_ceil(static_cast<std::size_t>(precision * owner.mean_nodes()))));
     draws_ = static_cast<std::size_t>(nodes);
+    const Centring* centring = owner.setting().simulation.centring.get();
+    const auto weight = [&](std::size_t at) { return owner.weight_of(people[at]) * (is_whole_ ? 1 : weights[at]); };
+    const auto in_turn = [&](std::size_t at) {
+      return owner.nodes_in_turn(centring != nullptr ? centring->counts[people[at]] : draws_);
+    };
+    if (!cohorts_) cohorts_ = std::make_shared<Cohorts>(owner.design(), owner.population_, people, weight, in_turn);
     cost_ = owner.cost_of(people.size(), nodes);
     std::size_t rows = 0;
     for (const std::uint32_t person : people) rows += owner.population_.observations(person).size();
     share_ = static_cast<double>(rows) / static_cast<double>(owner.rows()) * nodes / owner.mean_nodes();
   }
 
-  [[nodiscard]] std::span<const Cohort> cohorts() const { return cohorts_.all(); }
+  [[nodiscard]] std::span<const Cohort> cohorts() const { return cohorts_->all(); }
+  [[nodiscard]] const std::shared_ptr<const Cohorts>& shared_cohorts() const { return cohorts_; }
   [[nodiscard]] double share() const override { return share_; }
 
   /// Passes with draws are dear, so all that may be the last keep what the errors need.
@@ -71,30 +82,49 @@ class Mixture::People : public optimize::Batch {
                                              table.cols());
           table(cohort.people, Eigen::all) = own.topRows(std::ssize(cohort.people));
         },
-        8);
+        owner_.design().has_draws() ? 1 : 8);
     return table;
   }
 
  private:
   const Mixture& owner_;
-  Cohorts cohorts_;
+  std::shared_ptr<const Cohorts> cohorts_;
   bool is_whole_;
   std::size_t draws_;
   double cost_;
   double share_;
 };
 
-Mixture::Mixture(const Setting& setting)
-    : Likelihood(setting), population_(design(), setting.simulation), workspaces_([this] {
-        return Workspace{Person(design(), population_), {}, kernels::Arena()};
+Mixture::Mixture(const Setting& setting) : Mixture(setting, Population(setting.design, setting.simulation), nullptr) {}
+
+Mixture::Mixture(const Setting& setting, const Population& known)
+    : Mixture(setting, Population(known, setting.simulation), nullptr) {}
+
+Mixture::Mixture(const Setting& setting, Population population, std::shared_ptr<const Cohorts> cohorts)
+    : Likelihood(setting), population_(std::move(population)), workspaces_([this] {
+        return Workspace{Person(design(), population_), CohortNodes(design(), population_), kernels::Arena()};
       }) {
   for (const Component& component : design().components()) cells_ += component.packing().cells;
-  if (setting.simulation.centring) kinked_ = kinked_parameters(design(), layout());
-  sums_by_taste_ = design().has_draws() && TasteSpace::suits(design(), layout());
-  whole_ = std::make_shared<People>(*this, kernels::sequence(units()), std::span<const double>(), 1);
   const Centring* centring = setting.simulation.centring.get();
-  if (centring != nullptr && centring->held && centring->held->holds_all && setting.simulation.replication == 0)
-    remember_nodes();
+  const bool holds_all = centring != nullptr && centring->held && centring->held->holds_all;
+  if (centring != nullptr) kinked_ = kinked_parameters(design(), layout());
+  sums_by_taste_ = design().has_draws() && TasteSpace::suits(design(), layout());
+  may_take_turns_ = !sums_by_taste_ && !holds_all && population_.used().within.empty() &&
+                    std::ranges::none_of(design().components(), has_ragged_block);
+  whole_ =
+      std::make_shared<People>(*this, kernels::sequence(units()), std::span<const double>(), 1, std::move(cohorts));
+  if (holds_all && setting.simulation.replication == 0) remember_nodes();
+}
+
+std::unique_ptr<Mixture> Mixture::replica() const {
+  Setting other = setting();
+  ++other.simulation.replication;
+  return std::unique_ptr<Mixture>(
+      new Mixture(other, Population(population_, other.simulation), whole_->shared_cohorts()));
+}
+
+std::size_t Mixture::nodes_in_turn(std::size_t count) const {
+  return !design().has_draws() || (may_take_turns_ && count <= most_nodes_in_turn) ? count : 0;
 }
 
 void Mixture::remember_nodes() {
@@ -104,10 +134,8 @@ void Mixture::remember_nodes() {
     first_remembered_.push_back(first_remembered_.back() + design().classes() * kernels::round_up(count));
   if (first_remembered_.back() > most_remembered) return;
   remembered_ = kernels::Buffer<float>(first_remembered_.back());
-  Vector x(layout().variables);
-  std::ranges::transform(design().parameters(), x.begin(), &Model::Parameter::start);
   for (std::size_t number = 0; number < design().classes(); ++number) {
-    const ChainRule values(layout(), x, Order::value, number);
+    const ChainRule values(layout(), centring.held->anchor, Order::value, number);
     kernels::for_each_index(
         units(),
         [&](std::size_t person) {
@@ -136,9 +164,8 @@ double Mixture::weight_of(std::size_t person) const {
 
 double Mixture::mean_nodes() const {
   const Simulation& simulation = setting().simulation;
-  if (!simulation.centring) return design().has_draws() ? static_cast<double>(simulation.draws) : 1;
-  const std::vector<std::uint32_t>& counts = simulation.centring->counts;
-  return std::accumulate(counts.begin(), counts.end(), 0.0) / static_cast<double>(counts.size());
+  if (simulation.centring) return simulation.centring->mean_count();
+  return design().has_draws() ? static_cast<double>(simulation.draws) : 1;
 }
 
 double Mixture::least_precision() const {
@@ -146,7 +173,7 @@ double Mixture::least_precision() const {
 }
 
 double Mixture::cost_of(std::size_t people, double nodes) const {
-  const double lanes = design().has_draws() ? nodes + 50 : 1;
+  const double lanes = nodes_in_turn(static_cast<std::size_t>(nodes)) > 0 ? nodes : nodes + nodes_per_frame;
   return 20 * cells_ * lanes * static_cast<double>(design().classes() * people) / static_cast<double>(units());
 }
 
@@ -187,9 +214,11 @@ Vector Mixture::sums_of_squares(const Vector& x) const {
   for (std::size_t number = 0; number < design().classes(); ++number) {
     const ChainRule point(coordinates(), x, Order::gradient, number);
     const auto add = [&](const Cohort& cohort, Workspace& workspace, double* squares) {
-      for (const CohortBlocks& blocks : cohort.components) blocks.add_squares(point, workspace.frame, squares);
-      if (cohort.membership) cohort.membership->add_squares(point, workspace.frame, squares);
-      for (std::size_t lane = 0; design().has_draws() && lane < cohort.people.size(); ++lane) {
+      if (cohort.membership) cohort.membership->add_squares(point, cohort.weights, workspace.cohort.frames, squares);
+      if (cohort.nodes > 0)
+        return workspace.cohort.add_squares(cohort, point, std::min<std::size_t>(cohort.nodes, 2), workspace.person,
+                                            squares);
+      for (std::size_t lane = 0; lane < cohort.people.size(); ++lane) {
         workspace.person.take_up(cohort.people[lane], draws);
         workspace.person.for_each_frame(point, cohort.weights[lane],
                                         [&](std::size_t /*component*/, std::uint32_t /*situation*/, Frame& frame) {
@@ -210,6 +239,10 @@ Vector Mixture::sums_of_squares(const Vector& x) const {
 
 std::shared_ptr<const optimize::UnitTerms> Mixture::by_person(const optimize::Point& at) const {
   return at.by_unit ? at.by_unit : whole_->evaluate(at.x, Order::gradient, true).by_unit;
+}
+
+std::shared_ptr<const optimize::UnitTerms> Mixture::losses_by_person(const Vector& x) const {
+  return whole_->evaluate(x, Order::value, true).by_unit;
 }
 
 Matrix Mixture::score_products(const optimize::Point& at, bool clustered) const {

@@ -5,14 +5,18 @@
 // person.hpp, with classes for nodes.
 #pragma once
 
-#include "engine/mixing/cohort.hpp"
-#include "engine/mixing/person.hpp"
+#include "engine/mixing/cohort_nodes.hpp"
 
 namespace logsum {
 
 class Mixture : public Likelihood {
  public:
   explicit Mixture(const Setting& setting);
+  /// With other nodes for the people of an earlier one.
+  Mixture(const Setting& setting, const Population& known);
+
+  /// The same under an independent set of nodes.
+  [[nodiscard]] std::unique_ptr<Mixture> replica() const;
 
   [[nodiscard]] const Population& population() const { return population_; }
   [[nodiscard]] double weight_of(std::size_t person) const;
@@ -31,6 +35,8 @@ class Mixture : public Likelihood {
   [[nodiscard]] double mean_nodes() const;
   /// Each person's loss and its gradient, without their weight. Null where the likelihood has no value.
   [[nodiscard]] std::shared_ptr<const optimize::UnitTerms> by_person(const optimize::Point& at) const;
+  /// The same without the gradients.
+  [[nodiscard]] std::shared_ptr<const optimize::UnitTerms> losses_by_person(const Vector& x) const;
   /// Σ s sᵀ of such gradients times the weights. A person who counts f times is f independent people if `are_copies`.
   [[nodiscard]] Matrix products_of(std::span<const double> gradients, bool clustered, bool are_copies) const;
 
@@ -46,17 +52,22 @@ class Mixture : public Likelihood {
 
   struct Workspace {
     Person person;
-    Frame frame;
+    CohortNodes cohort;
     kernels::Arena arena;
   };
 
+  Mixture(const Setting& setting, Population population, std::shared_ptr<const Cohorts> cohorts);
+
   [[nodiscard]] const Coordinates& layout() const;
+  /// What `Cohort::nodes` may be for people with so many.
+  [[nodiscard]] std::size_t nodes_in_turn(std::size_t count) const;
   [[nodiscard]] double cost_of(std::size_t people, double nodes) const;
   void remember_nodes();
 
   Population population_;
   double cells_ = 0;
   bool sums_by_taste_ = false;
+  bool may_take_turns_ = false;  ///< Whether `CohortNodes` works and pays, for people with few nodes.
   std::vector<optimize::Index> kinked_;
   std::shared_ptr<const People> whole_;
   mutable tbb::enumerable_thread_specific<Workspace> workspaces_;

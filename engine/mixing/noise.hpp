@@ -18,5 +18,7 @@ struct Noise {
 
 /// It goes as far as the derivatives that `at` has. Empty if the likelihood has no value.
 Noise measure_noise(const Mixture& likelihood, const optimize::Point& at);
+/// The same for the log likelihood alone.
+Noise measure_noise(const Mixture& likelihood, const Vector& x);
 
 }  // namespace logsum

@@ -24,7 +24,7 @@ void add_outer_product(std::span<const double> vector, double weight, kernels::H
 }  // namespace
 
 void Person::start(std::size_t person, std::size_t count, std::uint64_t seed) {
-  person_ = person;
+  person_ = static_cast<std::uint32_t>(person);
   seed_ = seed;
   arena_.clear();
   wanted_ = count;
@@ -171,7 +171,8 @@ bool Person::add_scores_by_taste(const ClassPoint& at, const double* weights, ke
   for (const std::uint32_t observation : population_->observations(person_)) {
     if (!frames_.for_each(observation, at.values, add)) return false;
   }
-  sums.finish(weights, scores, hessian);
+  sums.add_scores(scores);
+  if (hessian.size() > 0) sums.add_hessian(weights, at.has_products_by_taste(), hessian);
   return true;
 }
 
@@ -207,11 +208,16 @@ const double* Person::log_likelihoods(const ChainRule& values) {
   return sums;
 }
 
+Person::Placed Person::place(const TasteDensity* density) {
+  if (density != nullptr) density->move(person_, standard_, stride_, log_weights_, arena_);
+  return {draws_, standard_, log_weights_, stride_};
+}
+
 double Person::condition(const ClassPoint& at, const double* known) {
   if (known == nullptr) known = log_likelihoods(at.values);
   if (known == nullptr) return NAN;
   kernels::add_to(log_weights_, known, 1, count_);
-  if (at.density != nullptr) at.density->move(person_, standard_, stride_, log_weights_, arena_);
+  place(at.density);
   weights_ = log_weights_;
   return kernels::normalise_likelihoods(weights_, count_);
 }
@@ -247,11 +253,13 @@ std::span<const double> Person::differentiate(const ClassPoint& at, double weigh
   for (std::size_t first = 0; first < count_; first += stretch) {
     const double* weights = open_stretch(first, weight);
     kernels::ColumnSum scores(size, size, lanes_, stretch_arena_);
-    if (at.density != nullptr)
-      at.density->differentiate(person_, standard_ + first, stride_, lanes_, weights, scores, hessian, stretch_arena_);
+    if (at.density != nullptr) {
+      const double* data = at.density->data_of({&person_, 1}, lanes_, stretch_arena_);
+      at.density->differentiate({standard_ + first, stride_, lanes_, data}, weights, scores, hessian, stretch_arena_);
+    }
     if (needs_frames && !add_own_scores(at, weights, scores, hessian)) return {};
     kernels::add_dot_products(scores.columns(), weights_ + first, lanes_, mean.data());
-    if (hessian.size() > 0)
+    if (hessian.size() > 0 && !at.has_products_by_taste())
       kernels::add_cross_product(scores.columns(), kernels::scaled(weights, -1, lanes_, stretch_arena_), lanes_,
                                  hessian);
   }
@@ -271,11 +279,8 @@ std::vector<double> Person::means(const Program& program, const ChainRule& point
   return sums;
 }
 
-Matrix Person::moments() {
-  const std::size_t size = population_->used().between.size();
-  auto* columns = arena_.allocate<kernels::Column>(size);
-  for (std::size_t j = 0; j < size; ++j) columns[j] = {standard_ + j * stride_, j};
-  return moments_of({columns, size}, weights_, count_);
+Moments Person::moments() {
+  return moments_of(standard_, population_->used().between.size(), stride_, weights_, arena_);
 }
 
 }  // namespace logsum

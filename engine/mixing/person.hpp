@@ -19,6 +19,9 @@ struct ClassPoint {
   const ChainRule& point;
   const TasteDensity* density = nullptr;  ///< Of the tastes that are held.
   bool sums_by_taste = false;             ///< As `TasteSpace` does.
+
+  /// Whether that takes care of -g gᵀ too, which it can if all of g is its own.
+  [[nodiscard]] bool has_products_by_taste() const { return sums_by_taste && density == nullptr; }
 };
 
 /// One thread's workspace.
@@ -39,6 +42,16 @@ class Person {
   /// The same with the nodes and weights that another workspace has conditioned on other observations.
   void take_up_as(std::size_t person, const Person& conditioned);
 
+  /// The nodes, `stride` apart by variable.
+  struct Placed {
+    const double* draws;
+    const double* standard;
+    const double* log_weights;
+    std::size_t stride;
+  };
+  /// Moves the nodes as the density of any held tastes says. `condition` does that itself.
+  Placed place(const TasteDensity* density);
+
   /// The log likelihood of the person's observations under each node. Null if it has no value.
   const double* log_likelihoods(const ChainRule& values);
   /// Reweights the nodes by those, which the caller may know already, and returns the person's log likelihood.
@@ -49,8 +62,8 @@ class Person {
   std::span<const double> differentiate(const ClassPoint& at, double weight, kernels::HalfMatrix& hessian);
   /// The weighted mean of each output of a program of parameters and draws.
   std::vector<double> means(const Program& program, const ChainRule& point);
-  /// Of the standard normal nodes, as `moments_of` gives them.
-  Matrix moments();
+  /// Of the standard normal nodes.
+  Moments moments();
   [[nodiscard]] std::span<double> weights() const { return {weights_, count_}; }
 
   /// With plain draws, or after `take_up_as`: calls `visit(component, situation, frame)` for each of the person's
@@ -107,7 +120,7 @@ class Person {
   const Population* population_;
   DrawFrames frames_;
 
-  std::size_t person_ = 0;
+  std::uint32_t person_ = 0;
   std::uint64_t seed_ = 0;
   kernels::Arena arena_;
   std::size_t wanted_ = 0;  ///< The nodes asked for, which also sets the number within.

@@ -88,16 +88,17 @@ Population::Population(const Design& design, const Simulation& simulation)
       simulation_(simulation),
       distributions_(design.formulas().draws),
       used_(design),
-      points_(sobol_points(distributions_.size(), kernels::round_up(simulation.draws))) {
+      roster_(std::make_shared<Roster>()) {
+  roster_->points = sobol_points(distributions_.size(), kernels::round_up(simulation.draws));
   simulation_.signs.resize(distributions_.size(), 1);
   for (const Component& component : design.components()) {
-    if (design.has_draws()) locations_.push_back(locations_in(component.packing()));
+    if (design.has_draws()) roster_->locations.push_back(locations_in(component.packing()));
   }
   const Observations& all = design.observations();
   const Component& first = design.components()[0];
   if (all.people.empty()) {
     const bool has_all = first.situations().observation.empty();
-    order_ = kernels::tabulate(
+    roster_->order = kernels::tabulate(
         all.count, [&](std::size_t at) -> std::uint32_t { return has_all ? first.packing().situations[at] : at; });
   }
 
@@ -106,21 +107,27 @@ Population::Population(const Design& design, const Simulation& simulation)
   for (const NodeId column : formulas.panel.empty() ? formulas.situation : formulas.panel)
     id.push_back(formulas.graph.columns()[formulas.graph[column].index]);
   const auto hashes = id.empty() ? identify_by_content(design) : hash_cells(design, id);
-  identities_ = kernels::tabulate(all.people.empty() ? all.count : all.people.size(),
-                                  [&](std::size_t person) { return hashes[observations(person)[0]]; });
+  roster_->identities = kernels::tabulate(all.people.empty() ? all.count : all.people.size(),
+                                          [&](std::size_t person) { return hashes[observations(person)[0]]; });
+}
+
+// NOLINTNEXTLINE(modernize-pass-by-value): every caller keeps its population.
+Population::Population(const Population& known, const Simulation& simulation) : Population(known) {
+  simulation_ = simulation;
+  simulation_.signs.resize(distributions_.size(), 1);
 }
 
 std::span<const std::uint32_t> Population::observations(std::size_t person) const {
   const Grouping& people = design_.observations().people;
-  return people.empty() ? std::span(&order_[person], 1) : people[person];
+  return people.empty() ? std::span(&roster_->order[person], 1) : people[person];
 }
 
 std::uint64_t Population::seed_of(std::size_t person) const {
-  return mix(mix(mix(0, simulation_.seed), simulation_.replication), identities_[person]);
+  return mix(mix(mix(0, simulation_.seed), simulation_.replication), roster_->identities[person]);
 }
 
 void Population::make_draws(std::size_t variable, std::uint64_t seed, std::span<double> values) const {
-  const std::span points(&points_[variable * kernels::round_up(simulation_.draws)], values.size());
+  const std::span points(&roster_->points[variable * kernels::round_up(simulation_.draws)], values.size());
   kernels::make_draws(distributions_[variable], points, static_cast<std::uint32_t>(mix(seed, variable)),
                       simulation_.signs[variable], values.data());
 }

@@ -16,9 +16,11 @@ struct Variables {
 class Population {
  public:
   Population(const Design& design, const Simulation& simulation);
+  /// The same people, under a simulation with as many plain draws.
+  Population(const Population& known, const Simulation& simulation);
 
   /// Without a panel, each observation is a person, in the order of the first component's packing if it has them all.
-  [[nodiscard]] std::size_t size() const { return identities_.size(); }
+  [[nodiscard]] std::size_t size() const { return roster_->identities.size(); }
   [[nodiscard]] std::span<const std::uint32_t> observations(std::size_t person) const;
   [[nodiscard]] std::size_t variables() const { return distributions_.size(); }
   [[nodiscard]] kernels::Distribution distribution(std::size_t variable) const { return distributions_[variable]; }
@@ -32,21 +34,26 @@ class Population {
     std::uint32_t row;
   };
   [[nodiscard]] Location locate(std::size_t component, std::size_t situation) const {
-    return locations_[component][situation];
+    return roster_->locations[component][situation];
   }
 
   /// Plain draws of one variable.
   void make_draws(std::size_t variable, std::uint64_t seed, std::span<double> values) const;
 
  private:
+  /// What no seed or centring changes.
+  struct Roster {
+    std::vector<std::uint32_t> points;     ///< A Sobol sequence, one variable after another.
+    kernels::Buffer<std::uint32_t> order;  ///< Of the observations, without a panel.
+    kernels::Buffer<std::uint64_t> identities;
+    std::vector<kernels::Buffer<Location>> locations;
+  };
+
   const Design& design_;
   Simulation simulation_;
   std::span<const kernels::Distribution> distributions_;
   Variables used_;
-  std::vector<std::uint32_t> points_;     ///< A Sobol sequence, one variable after another.
-  kernels::Buffer<std::uint32_t> order_;  ///< Of the observations, without a panel.
-  kernels::Buffer<std::uint64_t> identities_;
-  std::vector<kernels::Buffer<Location>> locations_;
+  std::shared_ptr<Roster> roster_;
 };
 
 }  // namespace logsum

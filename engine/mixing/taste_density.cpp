@@ -1,7 +1,6 @@
 #include "engine/mixing/taste_density.hpp"
 
 #include <Eigen/LU>
-#include <numeric>
 
 #include "kernels/draws.hpp"
 #include "kernels/products.hpp"
@@ -12,17 +11,16 @@ namespace {
 using Entry = HeldTastes::Entry;
 using optimize::Index;
 
-double data_of(const Entry& entry, std::size_t person) { return entry.data ? (*entry.data)[person] : 1; }
-
 }  // namespace
 
 TasteDensity::TasteDensity(const HeldTastes& held, const ChainRule& point)
-    : held_(held), size_(std::ssize(held.variables)) {
+    : held_(held), size_(std::ssize(held.variables)), regressor_count_(size_ + 1) {
   const std::vector<double>& anchored = held.anchored[point.latent_class()];
   Matrix factor = Matrix::Zero(size_, size_);
   Matrix anchored_factor = factor;
   for (const Entry& entry : held.entries) {
     changes_.push_back(point.coordinates()[entry.coordinate] - anchored[entry.coordinate]);
+    regressors_.push_back(entry.data ? regressor_count_++ : entry.variable.value_or(size_));
     if (!entry.variable) continue;
     factor(entry.taste, *entry.variable) = point.coordinates()[entry.coordinate];
     anchored_factor(entry.taste, *entry.variable) = anchored[entry.coordinate];
@@ -42,12 +40,11 @@ kernels::Columns TasteDensity::columns_of(const double* standard, std::size_t st
 void TasteDensity::move(std::size_t person, double* standard, std::size_t stride, double* log_weights,
                         kernels::Arena& arena) const {
   constexpr std::size_t stretch = 256;
-  Vector drift = Vector::Zero(size_);
+  Eigen::Map<Vector> drift(arena.filled(held_.variables.size(), 0.0), size_);
   for (std::size_t index = 0; const Entry& entry : held_.entries) {
     const double change = changes_[index++];
-    if (!entry.variable) drift[entry.taste] -= change * data_of(entry, person);
+    if (!entry.variable) drift -= change * (entry.data ? (*entry.data)[person] : 1) * inverse_.col(entry.taste);
   }
-  drift = inverse_ * drift;
   double* moved = arena.allocate(held_.variables.size() * stretch);
   for (std::size_t first = 0; first < stride; first += stretch) {
     const std::size_t lanes = std::min(stretch, stride - first);
@@ -63,52 +60,55 @@ void TasteDensity::move(std::size_t person, double* standard, std::size_t stride
   }
 }
 
-void TasteDensity::differentiate(std::size_t person, const double* standard, std::size_t stride, std::size_t lanes,
-                                 const double* weights, kernels::ColumnSum& scores, kernels::HalfMatrix& hessian,
-                                 kernels::Arena& arena) const {
-  const kernels::Columns z = columns_of(standard, stride, arena);
-  double* u = arena.allocate(z.size() * lanes);
-  for (Index i = 0; i < size_; ++i) kernels::combine(z, inverse_.col(i).data(), nullptr, u + i * lanes, lanes);
-  for (const Entry& entry : held_.entries) {
-    const kernels::Column own{u + entry.taste * lanes, entry.coordinate};
-    if (entry.variable) {
-      kernels::subtract_product(inverse_(*entry.variable, entry.taste), own.values, z[*entry.variable].values,
-                                scores.target(entry.coordinate).values, lanes);
-    } else {
-      scores.add_scaled({&own, 1}, -data_of(entry, person));
-    }
+const double* TasteDensity::data_of(std::span<const std::uint32_t> people, std::size_t lanes,
+                                    kernels::Arena& arena) const {
+  double* data = arena.allocate(static_cast<std::size_t>(regressor_count_ - size_ - 1) * lanes);
+  for (double* next = data; const Entry& entry : held_.entries) {
+    for (std::size_t lane = 0; entry.data && lane < lanes; ++lane)
+      *next++ = (*entry.data)[people[std::min(lane, people.size() - 1)]];
   }
-  if (hessian.size() > 0) add_hessian(person, z, lanes, weights, hessian);
+  return data;
 }
 
-/// The second derivatives are quadratic in z, so its moments are all that their mean needs.
-void TasteDensity::add_hessian(std::size_t person, kernels::Columns z, std::size_t lanes, const double* weights,
-                               kernels::HalfMatrix& hessian) const {
-  const Matrix moments = moments_of(z, weights, lanes);  // Of (z, 1).
+void TasteDensity::differentiate(const Rows& rows, const double* weights, kernels::ColumnSum& scores,
+                                 kernels::HalfMatrix& hessian, kernels::Arena& arena) const {
+  const std::size_t lanes = rows.lanes;
+  const kernels::Columns z = columns_of(rows.standard, rows.stride, arena);
+  const auto count = static_cast<std::size_t>(regressor_count_);
+  const std::span r(arena.allocate<kernels::Column>(count), count);
+  std::ranges::copy(z, r.begin());
+  r[z.size()] = {arena.filled(lanes, 1.0), z.size()};
+  for (std::size_t j = z.size() + 1; j < count; ++j) r[j] = {rows.data + (j - z.size() - 1) * lanes, j};
+
+  double* u = arena.allocate(z.size() * lanes);
+  for (Index i = 0; i < size_; ++i) kernels::combine(z, inverse_.col(i).data(), nullptr, u + i * lanes, lanes);
+  for (std::size_t index = 0; const Entry& entry : held_.entries) {
+    kernels::subtract_product(entry.variable ? inverse_(*entry.variable, entry.taste) : 0, u + entry.taste * lanes,
+                              r[regressors_[index++]].values, scores.target(entry.coordinate).values, lanes);
+  }
+  if (hessian.size() == 0) return;
+  kernels::HalfMatrix products(count);
+  kernels::add_cross_product(r, weights, lanes, products);
+  Matrix moments(count, count);
+  products.write_sum(moments.data());
+  add_hessian(moments, hessian);
+}
+
+/// The second derivatives are quadratic in the r, so their weighted products are all that the sum needs.
+void TasteDensity::add_hessian(const Matrix& moments, kernels::HalfMatrix& hessian) const {
   const Matrix with_u = inverse_.transpose() * moments.topRows(size_);
-  for (const Entry& e : held_.entries) {
-    const Index j = e.variable.value_or(size_);
+  for (std::size_t first = 0; const Entry& e : held_.entries) {
+    const Index j = regressors_[first++];
     double* row = hessian.row(e.coordinate);
-    for (const Entry& f : held_.entries) {
-      const Index l = f.variable.value_or(size_);
+    for (std::size_t second = 0; const Entry& f : held_.entries) {
+      const Index l = regressors_[second++];
       double sum = precision_(e.taste, f.taste) * moments(j, l);
       if (f.variable) sum += inverse_(l, e.taste) * with_u(f.taste, j);
       if (e.variable) sum += inverse_(j, f.taste) * with_u(e.taste, l);
       if (e.variable && f.variable) sum -= inverse_(j, f.taste) * inverse_(l, e.taste) * moments(size_, size_);
-      row[f.coordinate] += 0.5 * sum * data_of(e, person) * data_of(f, person);
+      row[f.coordinate] += 0.5 * sum;
     }
   }
-}
-
-Matrix moments_of(kernels::Columns columns, const double* weights, std::size_t lanes) {
-  const std::size_t size = columns.size();
-  kernels::HalfMatrix products(size + 1);
-  kernels::add_cross_product(columns, weights, lanes, products);
-  kernels::add_dot_products(columns, weights, lanes, products.row(size));
-  products.row(size)[size] = std::reduce(weights, weights + lanes) / 2;
-  Matrix moments(size + 1, size + 1);
-  products.write_sum(moments.data());
-  return moments;
 }
 
 }  // namespace logsum

@@ -18,14 +18,35 @@ class TasteSpace {
 
   /// Adds the frames' current situation.
   void add(const Frame& frame, const double* probabilities);
-  /// Adds each draw's gradient and, unless `hessian` is empty, the second derivatives times the weights.
-  void finish(const double* weights, kernels::ColumnSum& scores, kernels::HalfMatrix& hessian);
+  /// Adds each draw's gradient g, once all situations are in.
+  void add_scores(kernels::ColumnSum& scores);
+  /// After that, adds the weighted sum of the second derivatives, less that of g gᵀ if `with_products`.
+  void add_hessian(const double* weights, bool with_products, kernels::HalfMatrix& hessian);
 
  private:
-  static constexpr std::size_t most_pairs = 32;
+  /// Sums of columns, each times a factor that differs from sum to sum. They are added a few at a time, as a product of
+  /// matrices.
+  class Sums {
+   public:
+    Sums(std::size_t count, std::size_t lanes, kernels::Arena& arena);
 
-  void add_waiting_pairs();
-  void add_hessian(const double* weights, kernels::HalfMatrix& hessian);
+    /// A column and its factors, for the caller to fill.
+    std::pair<double*, double*> next();
+    /// By sum and lane.
+    double* totals();
+
+   private:
+    static constexpr std::size_t most_waiting = 32;
+
+    std::size_t count_;
+    std::size_t lanes_;
+    double* totals_;
+    std::size_t waiting_ = 0;
+    double* columns_;
+    double* factors_;
+  };
+
+  void read_attributes(std::size_t slots);
 
   const DrawFrames& frames_;
   std::size_t lanes_;
@@ -33,13 +54,9 @@ class TasteSpace {
   bool wants_hessian_;
   std::span<std::size_t> coordinates_;  ///< Of the coefficients that move.
   std::size_t* positions_;              ///< Among those, by coordinate.
-  double* gradients_;                   ///< By coefficient and lane.
-  double* hessians_;                    ///< By pair of coefficients and lane.
   double* attributes_;                  ///< Of the current situation, by slot and coefficient.
-
-  std::size_t pairs_ = 0;  ///< Of alternatives, that are not yet in `hessians_`.
-  double* pair_weights_;
-  double* differences_;
+  Sums gradients_;                      ///< By coefficient.
+  Sums hessians_;                       ///< By pair of coefficients.
 };
 
 }  // namespace logsum

@@ -16,7 +16,9 @@ Matrix make_square(Index size);
 class Bands;
 struct ArrowInverse;
 
-/// A = LLᵀ or, if A is mostly diagonal, its inverse in a compact form.
+/// A = LLᵀ or, if A is mostly diagonal, its inverse in a compact form. Its kernels choose their instruction set at run
+/// time, which Eigen's cannot. On one Zen 5 core it takes 6 µs for 100 variables and 3.4 ms for 1,000, where Eigen::LLT
+/// takes 28 µs and 16 ms. For 14, both take under 0.5 µs.
 class Cholesky {
  public:
   /// Of `matrix` + `shift` I, or nothing unless that is positive definite.

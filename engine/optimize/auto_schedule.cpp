@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "engine/optimize/minimize.hpp"
 #include "engine/optimize/schedule.hpp"
 #include "engine/optimize/sweep.hpp"
 
@@ -18,7 +17,10 @@ namespace {
 constexpr double growth = 8;
 constexpr double pull = 0.3;
 constexpr double least_units = 30;
+constexpr double least_units_per_variable =
+    3;                                     // However many rows they have. Fewer people would fit classes of their own.
 constexpr double least_cost_of_row = 200;  // Below it, choosing among all rows costs more than Newton's few passes.
+constexpr double least_cost = 2e6;         // Below it, so does packing a sample.
 constexpr double most_units_per_variable = 200;  // In a tier that sweeps follow.
 constexpr std::size_t most_steps_in_tier = 25;
 constexpr double tier_worth = 3;  // For favouring rare terms, a tier counts as this many times its share.
@@ -27,8 +29,9 @@ constexpr std::size_t most_rounds = 4;
 
 class AutoSchedule : public Schedule {
  public:
-  AutoSchedule(Sampler& sampler, const Space& space, bool has_hessian)
+  AutoSchedule(Sampler& sampler, const Space& space, bool has_hessian, double goal)
       : sampler_(sampler),
+        goal_(goal),
         is_convex_(space.is_convex),
         variables_(static_cast<double>((space.lower.array() < space.upper.array()).count())) {
     const Divisible& sum = *sampler.sum().divisible();
@@ -40,13 +43,14 @@ class AutoSchedule : public Schedule {
     const double parts = std::min({most_parts, sum.cost() / ((is_convex_ ? 16 : 8) * step_cost), units / least_units});
     if (has_hessian && parts >= 8) parts_ = std::bit_floor(static_cast<std::size_t>(parts));
 
-    if (has_hessian && is_convex_ && parts_ == 0 && sum.cost() < least_cost_of_row * rows) return;
+    if (has_hessian && is_convex_ && parts_ == 0 && sum.cost() < std::max(least_cost, least_cost_of_row * rows)) return;
 
     // A simulated loss first gives up draws, which costs far less accuracy than giving up people.
     double precision = 1;
     while (precision / growth >= sum.least_precision()) tiers_.push_back({1, precision /= growth});
     // A tier trades passes over the next one for steps of its own, so those passes must cost more than the steps.
-    const double least_share = std::max({std::max(5 * variables_, 100.0) / rows, least_units / units,
+    const double least_share = std::max({std::max(5 * variables_, 100.0) / rows,
+                                         std::max(least_units, least_units_per_variable * variables_) / units,
                                          has_hessian ? 4 * factorisation / (growth * sum.cost() * precision) : 0});
     const double most_share =
         parts_ > 0 && precision == 1 ? most_units_per_variable * std::max(variables_, 10.0) / units : 1;
@@ -94,12 +98,13 @@ class AutoSchedule : public Schedule {
       return {sampler_.whole(), Step::none};
     // The parts that are left from the first round all err the same way, so their errors add up.
     const double stale = std::max(0.0, 2 * static_cast<double>(parts_) - static_cast<double>(steps_));
-    calm_steps_ = is_settling && decrement * std::max(2.0, stale * stale / 3) < tolerance ? calm_steps_ + 1 : 0;
+    calm_steps_ = is_settling && decrement * std::max(2.0, stale * stale / 3) < goal_ ? calm_steps_ + 1 : 0;
     const bool is_done = calm_steps_ >= 2 || steps_ >= most_rounds * parts_;
     return {is_done ? sampler_.whole() : Stage{sweep_}, Step::trusted};
   }
 
   Sampler& sampler_;
+  double goal_;
   bool is_convex_;
   double variables_;
   std::size_t steps_ = 0;
@@ -116,8 +121,8 @@ class AutoSchedule : public Schedule {
 
 }  // namespace
 
-std::unique_ptr<Schedule> make_auto_schedule(Sampler& sampler, const Space& space, bool has_hessian) {
-  return std::make_unique<AutoSchedule>(sampler, space, has_hessian);
+std::unique_ptr<Schedule> make_auto_schedule(Sampler& sampler, const Space& space, bool has_hessian, double goal) {
+  return std::make_unique<AutoSchedule>(sampler, space, has_hessian, goal);
 }
 
 }  // namespace logsum::optimize

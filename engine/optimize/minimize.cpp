@@ -17,7 +17,7 @@ constexpr std::size_t reviews_between_rescalings = 3;
 
 class Run {
  public:
-  Run(const FiniteSum& sum, const Space& space, const Vector& start, const Settings& settings, const Observer& observe,
+  Run(const FiniteSum& sum, const Space& space, Point start, const Settings& settings, const Observer& observe,
       double goal)
       : settings_(settings),
         goal_(goal),
@@ -27,11 +27,10 @@ class Run {
         objective_(space_),
         rule_(make_step_rule(settings.method, space)),
         sampler_(sum, settings.seed, rule_->needs_parts()),
-        schedule_(make_schedule(settings, sampler_, space, *rule_)),
-        last_defined_(start),
-        own_tolerance_(goal) {
-    here_.x = start;
-  }
+        schedule_(make_schedule(settings, sampler_, space, *rule_, goal)),
+        here_(std::move(start)),
+        last_defined_(here_.x),
+        own_tolerance_(goal) {}
 
   Outcome run() {
     try {
@@ -51,7 +50,9 @@ class Run {
 
  private:
   Stop iterate() {
+    const double known_loss = here_.loss;
     enter(schedule_->first());
+    if (objective_.stage().is_whole) here_.loss = known_loss;
     for (;;) {
       if (!arrive()) return outcome_.iterations == 0 ? Stop::undefined_start : Stop::no_progress;
       const Stage& stage = objective_.stage();
@@ -227,7 +228,12 @@ class Run {
 
 Outcome minimize(const FiniteSum& sum, const Space& space, const Vector& start, const Settings& settings,
                  const Observer& observe, double goal) {
-  return Run(sum, space, start, settings, observe, goal).run();
+  return resume(sum, space, {{}, start}, settings, observe, goal);
+}
+
+Outcome resume(const FiniteSum& sum, const Space& space, Point start, const Settings& settings, const Observer& observe,
+               double goal) {
+  return Run(sum, space, std::move(start), settings, observe, goal).run();
 }
 
 }  // namespace logsum::optimize

@@ -36,5 +36,8 @@ using Observer = std::function<void(const Iteration&, const Vector& x)>;
 /// Stops at a Newton decrement below `goal`.
 Outcome minimize(const FiniteSum& sum, const Space& space, const Vector& start, const Settings& settings,
                  const Observer& observe = {}, double goal = tolerance);
+/// The same from a point that may have been evaluated on the whole sum already.
+Outcome resume(const FiniteSum& sum, const Space& space, Point start, const Settings& settings,
+               const Observer& observe = {}, double goal = tolerance);
 
 }  // namespace logsum::optimize

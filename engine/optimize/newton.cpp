@@ -21,6 +21,11 @@ class SecondOrder : public StepRule {
  protected:
   [[nodiscard]] const Quadratic& model() const { return *model_; }
 
+  /// Of a step. Where the loss is not convex its model says little about distance.
+  [[nodiscard]] double reach(const Space& space, const Point& here) const {
+    return longest_step(space, here.x) * (model().curves_down() ? 0.2 : 1);
+  }
+
  private:
   std::unique_ptr<Quadratic> model_;
 };
@@ -29,9 +34,7 @@ class SecondOrder : public StepRule {
 class Newton : public SecondOrder {
  public:
   std::optional<Point> step(const Point& here, Objective& objective, Check check) override {
-    // Where the loss is not convex its model says little about distance.
-    const double radius = longest_step(objective.space(), here.x) * (model().curves_down() ? 0.2 : 1);
-    return line_search(here, model().step(radius), objective, check);
+    return line_search(here, model().step(reach(objective.space(), here)), objective, check);
   }
 };
 
@@ -40,7 +43,7 @@ class TrustRegion : public SecondOrder {
  public:
   std::optional<Point> step(const Point& here, Objective& objective, Check check) override {
     const Space& space = objective.space();
-    radius_ = std::min(radius_, longest_step(space, here.x));
+    radius_ = std::min(radius_, reach(space, here));
     for (int attempt = 0; radius_ > 1e-13; ++attempt) {
       const Vector step = model().step(radius_);
       if (!check) return Point{{}, space.clamp(here.x + step)};

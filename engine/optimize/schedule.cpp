@@ -24,9 +24,9 @@ const std::vector<std::string>& batch_names() {
 }
 
 std::unique_ptr<Schedule> make_schedule(const Settings& settings, Sampler& sampler, const Space& space,
-                                        const StepRule& rule) {
+                                        const StepRule& rule, double goal) {
   if (settings.batch == "auto" && sampler.sum().divisible() != nullptr)
-    return make_auto_schedule(sampler, space, rule.is_second_order());
+    return make_auto_schedule(sampler, space, rule.is_second_order(), goal);
   if (settings.batch == "wma-abs") return make_wma_abs(settings, sampler);
   return std::make_unique<Fixed>(sampler,
                                  settings.batch == "fixed" ? static_cast<double>(settings.batch_size) : HUGE_VAL);

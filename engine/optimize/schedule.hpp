@@ -35,9 +35,9 @@ class Schedule {
 
 const std::vector<std::string>& batch_names();
 std::unique_ptr<Schedule> make_schedule(const Settings& settings, Sampler& sampler, const Space& space,
-                                        const StepRule& rule);
+                                        const StepRule& rule, double goal);
 
 std::unique_ptr<Schedule> make_wma_abs(const Settings& settings, Sampler& sampler);
-std::unique_ptr<Schedule> make_auto_schedule(Sampler& sampler, const Space& space, bool has_hessian);
+std::unique_ptr<Schedule> make_auto_schedule(Sampler& sampler, const Space& space, bool has_hessian, double goal);
 
 }  // namespace logsum::optimize

@@ -128,12 +128,42 @@ TEST_CASE("centred nodes have exact derivatives, whether they are held in the ta
     const Problem problem(parse_model(entry.second), table, {});
     const Vector moved = problem.start + Vector::LinSpaced(problem.start.size(), 0.01, 0.05);
     for (const bool may_hold : {false, true}) {
-      const auto likelihood = Integration(problem.likelihood->setting(), 40).centred_at(problem.start, may_hold, true);
-      held += likelihood->setting().simulation.centring->held ? 1 : 0;
-      check_derivatives(*likelihood->whole(), problem.space.clamp(moved));
+      for (const std::size_t nodes : {16, 40}) {  // Few take turns in a cohort, and more lie along the lanes.
+        const auto likelihood =
+            Integration(problem.likelihood->setting(), nodes).centred_at(problem.start, may_hold, true);
+        held += likelihood->setting().simulation.centring->held ? 1 : 0;
+        check_derivatives(*likelihood->whole(), problem.space.clamp(moved));
+      }
     }
   }
-  CHECK(held >= 4);
+  CHECK(held >= 8);
+}
+
+TEST_CASE("a cohort whose nodes take turns has the likelihoods of its people taken one by one") {
+  const std::string model = specimen("latent attitude").text();
+  const Table table = simulate(parse_model(model), table_of(survey(400)));
+  const Problem problem(parse_model(model), table, {});
+  const auto likelihood = Integration(problem.likelihood->setting(), 16).centred_at(problem.start, false, true);
+  const auto together = likelihood->losses_by_person(problem.start);
+  REQUIRE(together);
+  const ChainRule point(problem.design.coordinates(), problem.start, Order::value);
+  Person alone(problem.design, likelihood->population());
+  for (std::size_t person = 0; person < likelihood->units(); ++person) {
+    alone.take_up_in(0, person, 0);
+    CHECK(std::abs(together->losses[person] + alone.condition({point, point})) < 1e-11);
+  }
+}
+
+TEST_CASE("nodes in several dimensions have exactly the moments of the standard normal") {
+  constexpr std::size_t count = 256;
+  kernels::Arena arena;
+  for (const std::size_t variables : {3, 6, 10}) {
+    const Nodes nodes = make_nodes(variables, count, variables, nullptr, arena);
+    CHECK(std::abs(kernels::normalise_likelihoods(nodes.log_weights, count)) < 1e-12);
+    const auto [mean, covariance] = moments_of(nodes.values, variables, count, nodes.log_weights, arena);
+    CHECK(mean.norm() < 1e-12);
+    CHECK(covariance.isIdentity(1e-12));
+  }
 }
 
 TEST_CASE("seeds differ by the simulation errors that the results state, and given draws are honoured") {

@@ -67,6 +67,15 @@ TEST_CASE("the loop steps back from where there is no value, and says why it sto
   CHECK(run(false_slope, open_space(1), Vector{{1.0}}).stop == Stop::no_progress);
 }
 
+TEST_CASE("a run that resumes from an evaluated point takes the same steps, and saves a pass") {
+  const Indivisible sum(std::make_shared<Function>(rosenbrock));
+  const Vector start{{-1.2, 1}};
+  const Outcome afresh = minimize(sum, open_space(2), start, {});
+  const Outcome resumed = resume(sum, open_space(2), {rosenbrock(start), start}, {});
+  CHECK(resumed.point.x == afresh.point.x);
+  CHECK(resumed.passes == afresh.passes - 1);
+}
+
 /// A random gradient and Hessian at 0. Half of an indefinite one's curvatures are negative.
 struct Landscape {
   Landscape(Index size, bool is_convex) : space(open_space(size)), x(Vector::Zero(size)) {
