@@ -26,6 +26,8 @@ constexpr double kinked_goal = 1e-3;
 constexpr double noticeable_move = 0.002;  // Everyone's nodes are centred again.
 constexpr double far_move = 0.1;           // The nodes would be blamed for their number, when their place is at fault.
 
+constexpr double long_way = 0.4;  // In the units of `Space::length`, which see flat directions too.
+
 // The factors by which more nodes are to lower the errors, at least and after a run that has failed.
 constexpr double least_gain = 1.2;
 constexpr double gain_after_failure = 1.5;
@@ -51,7 +53,12 @@ class Refinement {
       for (int round = 0; round < most_rounds && go_on(round); ++round) {
       }
       const bool is_rough = has_converged() && solution_.outcome.decrement > kinked_goal;
-      if (solution_.refined && is_rough && solution_.artefacts.empty()) polish();
+      if (solution_.refined && is_rough && solution_.artefacts.empty()) {
+        polish();
+        // The rounds have failed, so what they measured may not hold here.
+        solution_.noise.reset();
+        solution_.accuracy.reset();
+      }
     } catch (const Interrupted&) {
       solution_.outcome.stop = Stop::interrupted;
     }
@@ -149,14 +156,15 @@ class Refinement {
 
   /// Goes on to the optimum of the nodes as they are. Returns whether that ends the work.
   bool polish() {
-    const double rough_loss = solution_.outcome.point.loss;
-    optimize::Outcome outcome = descend(*solution_.refined, solution_.outcome.point, final_goal);
+    const optimize::Point rough = solution_.outcome.point;
+    optimize::Outcome outcome = descend(*solution_.refined, rough, final_goal);
     // Kinks under the nodes leave the slope in small steps, none of which need be at 0.
     if (outcome.stop == Stop::no_progress && outcome.decrement < kinked_goal) outcome.stop = Stop::converged;
     if (outcome.point.has(Order::hessian)) solution_.outcome = std::move(outcome);
-    // A long way, as off a saddle, leaves the measured noise behind.
+    // A long way, as off a saddle or along a flat valley, leaves the measured noise behind.
     Vector ordered = x();
-    has_moved_ = rough_loss - solution_.outcome.point.loss > 2 * rough_goal;
+    has_moved_ = rough.loss - solution_.outcome.point.loss > 2 * rough_goal ||
+                 (has_converged() && space_.length(x() - rough.x) > long_way);
     return !has_moved_ && !order_classes(problem_, ordered);
   }
 

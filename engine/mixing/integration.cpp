@@ -7,8 +7,8 @@ namespace logsum {
 namespace {
 
 constexpr std::size_t few_variables = 2;
-/// A variable whose variance the data lowers by a smaller share than this is as good as absent.
-constexpr double no_information = 0.02;
+/// A variable whose variance the data lowers by a smaller share than this gets mirrored nodes.
+constexpr double little_information = 0.2;
 
 std::uint32_t first_count(std::size_t variables) {
   return variables <= 1 ? 16 : static_cast<std::uint32_t>(std::min<std::size_t>(256, std::bit_ceil(24 * variables)));
@@ -56,7 +56,7 @@ std::unique_ptr<Mixture> Integration::centred_at(const Vector& x, bool may_hold,
   centring_.mirrored = 0;
   for (std::size_t j = 0; variables_ > few_variables && j < std::min<std::size_t>(64, information.size()); ++j) {
     const bool is_held = centring_.held && std::ranges::count(centring_.held->variables, j) > 0;
-    if (!is_held && information[static_cast<optimize::Index>(j)] < no_information)
+    if (!is_held && information[static_cast<optimize::Index>(j)] < little_information)
       centring_.mirrored |= std::uint64_t{1} << j;
   }
   Setting own = setting_;

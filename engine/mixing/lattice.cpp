@@ -88,9 +88,10 @@ Nodes make_nodes(std::size_t variables, std::size_t count, std::uint64_t seed, c
   auto* shifts = arena.allocate<std::uint32_t>(variables);
   for (std::size_t variable = 0; variable < variables; ++variable)
     shifts[variable] = static_cast<std::uint32_t>(mix(seed, variable));
-  // Nodes that reach well past a posterior find what its moments miss.
+  // Nodes that reach well past a posterior find what its moments miss. With mirrored variables, the posterior may also
+  // drift far before they are centred again.
   const auto size = static_cast<double>(variables);
-  const double reach = variables <= most_far_reaching ? 1 : 0.55;
+  const double reach = variables <= most_far_reaching || mirrored != 0 ? 1 : 0.55;
   const double linear = 1 + reach * 0.6 / std::sqrt(std::max(3.0, size));
   const double cubic = reach * 0.35 / std::max(1.0, size);
   const kernels::Lattice lattice{steps_for(variables, mirrored != 0 ? count / 2 : count), shifts, linear, cubic,
@@ -98,7 +99,9 @@ Nodes make_nodes(std::size_t variables, std::size_t count, std::uint64_t seed, c
   const std::size_t rows = kernels::round_up(count);
   const Nodes nodes{arena.allocate(variables * rows), arena.allocate(rows)};
   kernels::make_nodes(lattice, count, rows, nodes.values, nodes.log_weights);
-  if (variables >= least_calibrated && count >= least_nodes_per_moment * shape_size(variables))
+  // Calibration has a slight bias, which an optimiser would follow far along the flat likelihood of a mirrored
+  // variable.
+  if (mirrored == 0 && variables >= least_calibrated && count >= least_nodes_per_moment * shape_size(variables))
     calibrate(nodes, variables, rows, arena);
   if (shape != nullptr) kernels::shape_nodes(shape, variables, rows, nodes.values, nodes.log_weights);
   return nodes;

@@ -71,7 +71,9 @@ def test_a_trip_table_adds_up(region, tmp_path):
 
 def test_segments_surplus_and_totals(logit, tmp_path):
     frame = logit.frame()
-    prediction = logit.result.predict(frame, set=DEARER, by="has_car", surplus="train_cost", total=1, effects="income")
+    prediction = logit.result.predict(
+        frame, set=DEARER, by="has_car", surplus="train_cost", total=1, effects="train_time"
+    )
     shares = frame.has_car.value_counts(normalize=True)
     parts = [shares[int(level)] * segment.surplus.value for level, segment in prediction.segments.items()]
     assert sum(parts) == pytest.approx(prediction.surplus.value)
