@@ -33,4 +33,32 @@ Person& Posterior::condition(std::uint32_t known, std::size_t latent_class) cons
   return workspace;
 }
 
+double Posterior::log_likelihood(const Likelihood& later) const {
+  const auto& mixture = dynamic_cast<const Mixture&>(later);
+  const Design& design = later.design();
+  const std::shared_ptr<const optimize::UnitTerms> alone = mixture.losses_by_person(x_);
+  if (!alone) return NAN;
+  std::deque<ChainRule> points;
+  for (std::size_t number = 0; number < design.classes(); ++number)
+    points.emplace_back(design.coordinates(), x_, Order::value, number);
+  tbb::enumerable_thread_specific<Person> workspaces([&] { return Person(design, mixture.population()); });
+  const auto own = [&](std::size_t person) -> double {
+    const std::optional<std::uint32_t> known = find(mixture.population(), person);
+    if (!known) return -alone->losses[person];
+    Person& workspace = workspaces.local();
+    double ratio = 0;  // To the likelihood without the earlier choices, which keeps it in range.
+    for (const ChainRule& point : points) {
+      workspace.take_up_as(person, condition(*known, point.latent_class()));
+      const double* by_node = workspace.log_likelihoods(point);
+      if (by_node == nullptr) return NAN;
+      for (const double weight : workspace.weights())
+        ratio += probability(*known, point.latent_class()) * weight * std::exp(*by_node++ + alone->losses[person]);
+    }
+    return std::log(ratio) - alone->losses[person];
+  };
+  const auto weighted = kernels::tabulate(
+      later.units(), [&](std::size_t person) { return mixture.weight_of(person) * own(person); }, 1);
+  return kernels::sum_of(weighted.size(), [&](std::size_t person) { return weighted[person]; });
+}
+
 }  // namespace logsum

@@ -22,6 +22,9 @@ class Posterior {
   /// This thread's workspace, with the person's nodes in that class weighted by their choices.
   Person& condition(std::uint32_t known, std::size_t latent_class) const;
 
+  /// That of later choices, given these.
+  [[nodiscard]] double log_likelihood(const Likelihood& later) const;
+
   [[nodiscard]] const ChainRule& point(std::size_t latent_class) const { return points_[latent_class]; }
 
  private:

@@ -152,7 +152,9 @@ class Predictor {
     if (question_.wants_rows) answer_.rows = tabulate_rows(*applied, scenario_, question_.ids);
     const auto likelihood =
         applied->is_observed() ? integrate_at(setting_of(*applied), given_draws_, applied->x()) : nullptr;
-    if (likelihood && !posterior_) validate(*likelihood, applied->x());
+    // An answer that a person gives once is among the earlier ones already.
+    const bool repeats_answers = posterior_ && std::ranges::any_of(model_.outcomes, &Model::Outcome::is_per_person);
+    if (likelihood && !repeats_answers) validate(*likelihood, applied->x());
     if (question_.wants_people) answer_.people = tabulate_tastes(design, likelihood.get(), applied->x());
   }
 
@@ -193,7 +195,8 @@ class Predictor {
   }
 
   void validate(const Likelihood& likelihood, const Vector& x) {
-    answer_.log_likelihood = -likelihood.whole()->evaluate(x, Order::value).loss;
+    answer_.log_likelihood =
+        posterior_ ? posterior_->log_likelihood(likelihood) : -likelihood.whole()->evaluate(x, Order::value).loss;
     if (std::isnan(answer_.log_likelihood)) refuse_undefined(likelihood.design(), x);
     answer_.null_log_likelihood = null_log_likelihood(likelihood.design());
   }

@@ -59,7 +59,8 @@ class Extension {
   std::string add(const Term& term) {
     const Parent& parent = candidates_.parents[term.parent];
     std::string words = parent.parameter.name;
-    for (const Condition each : term.segment) words += " " + candidates_.variables[each.variable].words(each);
+    for (const Condition each : term.segment)
+      words += fmt::format(" {}", candidates_.variables[each.variable].words(each));
     std::string name = new_name(words);
     added_[model_.parameters[parent.declared].name].push_back({&parent, name, candidates_.expression(term.segment)});
     return name;

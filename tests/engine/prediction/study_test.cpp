@@ -175,10 +175,9 @@ TEST_CASE("totals use the weights as they are given, and rows have the base besi
 }
 
 TEST_CASE("an outside alternative has a total of what its person has, and none of what the rows have") {
-  const Specimen& specimen = *std::ranges::find(specimens(), "outside", &Specimen::name);
-  const Table table = table_of(specimen.data(100));
+  const Table table = table_of(specimen("outside").data(100));
   const auto outside = [&](const char* total) {
-    const std::vector<Estimate> totals = predict(specimen.truth(), table, {.total = total}).outcome.totals;
+    const std::vector<Estimate> totals = predict(specimen("outside").truth(), table, {.total = total}).outcome.totals;
     return std::ranges::find(totals, "none", &Estimate::name)->value;
   };
   CHECK(outside("x") == 0);
@@ -204,6 +203,9 @@ TEST_CASE("given earlier choices, a person's next is the ratio of two likelihood
     CHECK(fit_of_last(&early) ==
           Approx(predict(model, all).log_likelihood - predict(model, early).log_likelihood).epsilon(5e-4));
     CHECK(fit_of_last(&early) > fit_of_last(nullptr));
+    if (model.outcomes.empty())
+      CHECK(predict(model, all, {.where = "not is_early", .given = &early}).log_likelihood ==
+            Approx(fit_of_last(&early)));
   }
 }
 
