@@ -11,11 +11,18 @@ double* HalfMatrix::open(std::size_t index) {
 }
 
 HalfMatrix& HalfMatrix::operator+=(const HalfMatrix& other) {
+  const double* fresh = entries_.data() + open_rows_ * size();  // The rows from here on are copied, not added to.
   for (std::size_t index = 0; index < size(); ++index) {
-    if (other.rows_[index] == nullptr) continue;
-    double* own = row(index);
-    std::transform(own, own + size(), other.rows_[index], own, std::plus<>());
+    if (other.rows_[index] != nullptr && rows_[index] == nullptr) rows_[index] = &entries_[open_rows_++ * size()];
   }
+  for_each_strip(size(), 8 * line_lanes, [&](std::size_t index, std::size_t end) {
+    for (; index < end; ++index) {
+      const double* added = other.rows_[index];
+      double* own = rows_[index];
+      if (added == nullptr) continue;
+      own >= fresh ? std::copy_n(added, size(), own) : std::transform(own, own + size(), added, own, std::plus<>());
+    }
+  });
   return *this;
 }
 

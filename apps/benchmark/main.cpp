@@ -139,7 +139,7 @@ void register_shape(const std::string& name, std::size_t situations) {
     stages.emplace_back("study", time_question({.set = {"cost_transit = 1.1 * cost_transit"},
                                                 .elasticities = {"cost_transit", "dur_driving"},
                                                 .by = "purpose",
-                                                .surplus = "cost_transit"}));
+                                                .surplus = "dur_driving"}));
   }
   if (name.starts_with("destination"))
     stages.emplace_back("elasticity", time_question({.elasticities = {"skims.minutes"}}));

@@ -58,11 +58,14 @@ std::optional<ArrowShape> ArrowShape::of(const Matrix& matrix) {
   ArrowShape shape;
   std::vector<Indices> neighbours(size);
   std::vector<bool> is_placed(size);
-  for (Index column = 0; column < size; ++column) {
-    for_each_nonzero(matrix, column, [&, &own = neighbours[column]](Index row) {
+  const auto find_neighbours = [&](std::size_t column) {
+    for_each_nonzero(matrix, static_cast<Index>(column), [&, &own = neighbours[column]](Index row) {
       own.push_back(row);
       return own.size() <= most_in_border + largest_block;
     });
+  };
+  kernels::for_each_index(neighbours.size(), find_neighbours, 64);
+  for (Index column = 0; column < size; ++column) {
     is_placed[column] = neighbours[column].size() > most_in_border + largest_block;
     if (is_placed[column]) shape.border.push_back(column);
     if (shape.border.size() > most_in_border) return std::nullopt;
