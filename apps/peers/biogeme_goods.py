@@ -35,7 +35,7 @@ def formulas(goods: Goods, utilities: dict[int, Any], beta: dict[str, Any]) -> d
 
 
 def _profile(goods: Goods, utilities: dict[int, Any], beta: dict[str, Any], prices: dict[int, Any] | None) -> Any:
-    gammas = dict.fromkeys(utilities) | {code: beta[name] for code, name in enumerate(goods.gammas, start=1)}
+    gammas = dict.fromkeys(utilities) | {code: beta[name] for code, name in zip(utilities, goods.gammas, strict=False)}
     return GammaProfile("benchmark", utilities, gammas, scale_parameter=beta[goods.scale], prices=prices)
 
 
@@ -54,8 +54,10 @@ def forecast_seconds(problem: Problem, estimates: dict[str, float], draws: int, 
     seconds: list[float] = []
     while sum(seconds) < limit and len(seconds) < people:
         person = len(seconds)
-        own = dict(enumerate(utilities[person].tolist(), start=1))
-        prices = {code: expressions.Numeric(price) for code, price in enumerate(goods.prices[person].tolist(), start=1)}
+        own = dict(
+            enumerate(utilities[person].tolist())
+        )  # From 0: Biogeme takes the outside good's position for its key.
+        prices = {code: expressions.Numeric(price) for code, price in enumerate(goods.prices[person].tolist())}
         model = _profile(goods, {code: expressions.Numeric(value) for code, value in own.items()}, beta, prices)
         model.calculate_baseline_utility = lambda alternative_id, one_observation, own=own: own[alternative_id]
         errors = generator.gumbel(size=(draws, count))

@@ -52,7 +52,7 @@ class Zones {
   /// A whole set for each kind of trip, a few at a time, in parallel. `visit(first kind, sets, arena, sum)` adds to one
   /// of several sums, which are joined in order.
   template <class Sum, class Visit>
-  Sum scan(const Visit& visit) const {
+  [[nodiscard]] Sum scan(const Visit& visit) const {
     const std::size_t at_a_time = std::max<std::size_t>(1, kernels::light_grain / size());
     const auto scan_kinds = [&](std::size_t begin, std::size_t end, Sum& sum) {
       kernels::Arena arena;
