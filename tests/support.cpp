@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "kernels/targets.hpp"
@@ -171,7 +172,9 @@ void check_same_bits_on_any_threads(const Model& model, const Table& table, Opti
     CHECK(many.threads == threads);
     CHECK(many.log_likelihood == one.log_likelihood);
     CHECK(std::ranges::equal(many.parameters, one.parameters, {}, &Estimate::value, &Estimate::value));
-    CHECK((many.robust_covariance == one.robust_covariance));
+    const auto bits = [](double value) { return std::bit_cast<std::uint64_t>(value); };  // NaN is then equal to itself.
+    const auto same_row = [&](const auto& a, const auto& b) { return std::ranges::equal(a, b, {}, bits, bits); };
+    CHECK(std::ranges::equal(many.robust_covariance, one.robust_covariance, same_row));
   }
 }
 

@@ -42,18 +42,25 @@ double Posterior::log_likelihood(const Likelihood& later) const {
   for (std::size_t number = 0; number < design.classes(); ++number)
     points.emplace_back(design.coordinates(), x_, Order::value, number);
   tbb::enumerable_thread_specific<Person> workspaces([&] { return Person(design, mixture.population()); });
-  const auto own = [&](std::size_t person) -> double {
-    const std::optional<std::uint32_t> known = find(mixture.population(), person);
-    if (!known) return -alone->losses[person];
+  const Matrix by_class = design.has_draws() ? Matrix() : mixture.class_log_likelihoods(x_);
+  // Relative to the likelihood without the earlier choices, which keeps it in range.
+  const auto ratio_in = [&](std::size_t number, std::size_t person, std::uint32_t known) -> double {
+    const double loss = alone->losses[person];
+    if (!design.has_draws())
+      return std::exp(by_class(static_cast<optimize::Index>(person), static_cast<optimize::Index>(number)) + loss);
     Person& workspace = workspaces.local();
-    double ratio = 0;  // To the likelihood without the earlier choices, which keeps it in range.
-    for (const ChainRule& point : points) {
-      workspace.take_up_as(person, condition(*known, point.latent_class()));
-      const double* by_node = workspace.log_likelihoods(point);
-      if (by_node == nullptr) return NAN;
-      for (const double weight : workspace.weights())
-        ratio += probability(*known, point.latent_class()) * weight * std::exp(*by_node++ + alone->losses[person]);
-    }
+    workspace.take_up_as(person, condition(known, number));
+    const double* by_node = workspace.log_likelihoods(points[number]);
+    if (by_node == nullptr) return NAN;
+    double ratio = 0;
+    for (const double weight : workspace.weights()) ratio += weight * std::exp(*by_node++ + loss);
+    return ratio;
+  };
+  const auto own = [&](std::size_t person) {
+    const std::optional<std::uint32_t> known = find(mixture.population(), person);
+    double ratio = known ? 0 : 1;
+    for (std::size_t number = 0; known && number < design.classes(); ++number)
+      ratio += probability(*known, number) * ratio_in(number, person, *known);
     return std::log(ratio) - alone->losses[person];
   };
   const auto weighted = kernels::tabulate(

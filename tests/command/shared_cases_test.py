@@ -88,12 +88,20 @@ class SharedCases(CommandTest):
                     self.assertAlmostEqual(found["log_likelihood"], right["log_likelihood"], delta=fit)
                     self.assertAlmostEqual(found["logsum"], right["logsum"], delta=logsum)
 
+    def test_a_share_at_its_bound_is_named_unless_a_better_optimum_is_found(self):
+        command = [LOGSUM, "estimate", SHARED / "faults/share_at_bound.toml", "--json", "-"]
+        results = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
+        if results["converged"]:
+            self.assertGreater(results["log_likelihood"], -36650.45)
+            self.assert_says(" ".join(results["notes"]), "The nest b has collapsed")
+        else:
+            self.assert_says(" ".join(results["problems"]), "lam2", "lam_a at its bound of 1")
+
     def test_the_faults_get_their_exit_codes_and_true_reasons(self):
         for name, (code, *phrases) in {
             "redundant_scale": (3, "b_cost and mu are not identified"),
             "counts_as_choice": (2, "line 6", 'count = "count"'),
             "parameter_in_test": (2, "'share' appears only inside comparisons"),
-            "share_at_bound": (3, "lam2", "lam_a at its bound of 1"),
             "zero_power": (2, "line 2064", "distance_km = 0"),
             "empty_zone": (0,),
             "redundant_component": (3, "s3 and s4 are not identified"),

@@ -149,7 +149,8 @@ class Surveys(CommandTest):
         self.estimate(mixed, [row | {"price": row["alt"] + row["case"] % 2} for row in survey()], "--draws", "8")
         self.logsum("predict", "r.json", "--out", "base.csv")
         self.logsum("predict", "r.json", "--out", "same.csv", "--set", "price = price")
-        self.assertEqual((self.folder / "base.csv").read_text(), (self.folder / "same.csv").read_text())
+        without_base = [line.rsplit(",", 2)[0] for line in (self.folder / "same.csv").read_text().splitlines()]
+        self.assertEqual((self.folder / "base.csv").read_text().splitlines(), without_base)
 
     def test_damaged_results_are_refused(self):
         self.estimate()
