@@ -5,6 +5,7 @@
 #include "compare.hpp"
 #include "error.hpp"
 #include "estimate.hpp"
+#include "mlogit_formula.hpp"
 #include "predict.hpp"
 #include "profile.hpp"
 #include "report/report.hpp"

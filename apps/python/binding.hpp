@@ -23,5 +23,6 @@ void bind_inputs(py::module_& module);
 void bind_table(py::module_& module);
 void bind_outputs(py::module_& module);
 void bind_checking(py::module_& module);
+void bind_formula(py::module_& module);
 
 }  // namespace logsum::python

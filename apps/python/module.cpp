@@ -73,4 +73,5 @@ PYBIND11_MODULE(_engine, module) {
   bind_inputs(module);
   bind_work(module);
   bind_checking(module);
+  bind_formula(module);
 }

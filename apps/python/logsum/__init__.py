@@ -9,6 +9,7 @@ from ._comparison import Comparison, compare
 from ._engine import InputError, Iteration
 from ._engine import version as _version
 from ._estimation import estimate, load, predict
+from ._formula import FormulaOptions, Model, formula
 from ._prediction import Prediction
 from ._question import Question
 from ._result import EstimationError, Result
@@ -21,8 +22,10 @@ __version__ = _version()
 __all__ = [
     "Comparison",
     "EstimationError",
+    "FormulaOptions",
     "InputError",
     "Iteration",
+    "Model",
     "Prediction",
     "Question",
     "Result",
@@ -33,6 +36,7 @@ __all__ = [
     "compare",
     "estimate",
     "example",
+    "formula",
     "load",
     "predict",
     "search",

@@ -38,11 +38,11 @@ def load_table(
         raise _engine.InputError("Give data: the model names no data file, or was estimated from a frame.")
     if data is not None:
         model.replace_data_file(Path(data) if isinstance(data, str | PathLike) else None)
-    table = _engine.read_data(model, wanted, options) if model.has_data_file else _from_memory(data, wanted, "the data")
+    table = _engine.read_data(model, wanted, options) if model.has_data_file else from_memory(data, wanted, "the data")
     for name, other in (tables or {}).items():
         model.replace_table_file(name, Path(other) if isinstance(other, str | PathLike) else None)
         if not isinstance(other, str | PathLike):
-            table.attach(name, _from_memory(other, model.columns_of(name, wanted), f"the table {name}"))
+            table.attach(name, from_memory(other, model.columns_of(name, wanted), f"the table {name}"))
     _engine.attach_tables(model, wanted, table, options)
     return table
 
@@ -65,7 +65,7 @@ def _from_matrices(matrices: Mapping[str, Any], wanted: Sequence[_engine.ColumnR
     return table
 
 
-def _from_memory(data: Any, wanted: Sequence[_engine.ColumnRequest], source: str) -> _engine.Table:
+def from_memory(data: Any, wanted: Sequence[_engine.ColumnRequest], source: str) -> _engine.Table:
     if source != "the data" and isinstance(data, Mapping) and any(np.ndim(values) == 2 for values in data.values()):
         return _from_matrices(data, wanted, source)
     names, column_at = _columns_of(data)

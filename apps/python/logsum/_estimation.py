@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 from . import _engine
 from ._arguments import ModelLike, Options, make_model, make_options
 from ._data import Data, File, Tables, load_table
+from ._formula import FormulaOptions, formula, is_formula
 from ._prediction import Prediction
 from ._question import Question, answer
 from ._result import EstimationError, Result
+
+
+class _EstimateOptions(Options, FormulaOptions, total=False):
+    pass
 
 
 def estimate(
@@ -20,24 +25,28 @@ def estimate(
     tables: Tables = None,
     keep: str | None = None,
     start: Result | File | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[_EstimateOptions],
 ) -> Result:
     """Estimate a model.
 
     Args:
-        model: The path of a model file, or a dict with the same keys.
+        model: The path of a model file, a dict with the same keys, or a `formula`.
         data: A pandas or Polars frame, a dict of arrays, or the path of a data file. None is the model's own file.
         tables: By name, any of the model's `[tables]` in place of its file: as `data`, or as a dict of matrices.
         keep: The rows to use, in place of the model's `data.keep`.
         start: An earlier result, or its file. Parameters that it has start at its values.
         **options: Those of the command, such as `method`, `max_epochs`, `starts`, `draws`, `bootstrap`, `seed` and
-            `threads`, and `on_progress`, which is called with each `Iteration`.
+            `threads`, and `on_progress`, which is called with each `Iteration`. A formula adds its own.
 
     Raises:
         InputError: The options, the model or the data is wrong.
         EstimationError: The run ended, but not at an identified optimum.
     """
-    settings = make_options(options)
+    given: dict[str, Any] = dict(options)
+    if isinstance(model, str) and is_formula(model):
+        own = {name: given.pop(name) for name in FormulaOptions.__annotations__ if name in given}
+        model = formula(model, data, classes=given.get("classes"), **own)
+    settings = make_options(given)
     if start is not None:
         settings.start_from(as_result(start)._held)
     parsed = make_model(model)
