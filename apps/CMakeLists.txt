@@ -16,3 +16,8 @@ target_link_libraries(logsum_command PRIVATE logsum_examples Boost::program_opti
 if(LOGSUM_PYTHON)
   add_subdirectory(python)
 endif()
+
+# The R package's Makefile gives the folder of its binding.
+if(LOGSUM_R_BINDING)
+  add_subdirectory(${LOGSUM_R_BINDING} r)
+endif()

@@ -1,0 +1,57 @@
+# Models as formulas, lists and files.
+
+choice_model <- function(model, data = NULL, ...) {
+  if (is_formula(model)) return(expand_formula(model, data, list(...)))
+  source <- if (inherits(model, "logsum_result")) list(results = model$held) else model_arguments(model)
+  if (!is.null(data) || ...length() > 0) fail("Only a formula takes data and further arguments here.")
+  as_model(engine("model", source))
+}
+
+as_model <- function(members) structure(members, class = "logsum_model")
+
+is_formula <- function(model) {
+  inherits(model, "formula") || (is_text(model) && grepl("^[^/~]+~.", model) && !file.exists(model))
+}
+
+formula_options <- c(
+  "situation", "alternative", "panel", "cluster", "weight", "available", "alternatives", "reference", "nests", "random",
+  "correlated", "membership"
+)
+
+expand_formula <- function(formula, data, options) {
+  for (name in intersect(names(options), c("alternatives", "random"))) {
+    given <- options[[name]]
+    if (is.factor(given)) given <- as.character(given)
+    if (name == "random" && is.character(given)) {
+      is_bare <- if (is.null(names(given))) rep(TRUE, length(given)) else names(given) == ""
+      given <- replace(self_named(given), is_bare, "normal")
+    }
+    if (length(given) > 0) options[[name]] <- self_named(given)
+  }
+  as_model(engine("formula", list(formula = formula, data = as_data(data)), options))
+}
+
+model_arguments <- function(model) {
+  if (is_text(model)) return(list(model_file = model))
+  if (!is.list(model) || is.data.frame(model) || (is.object(model) && !inherits(model, "logsum_model"))) {
+    fail("The model must be a formula, a list or the path of a model file.")
+  }
+  list(model_text = as_toml(model))
+}
+
+# All that the library needs to fit a model. A formula takes its own share of the options.
+problem_arguments <- function(model, data, tables, options) {
+  if (is_formula(model)) {
+    is_own <- seq_along(options) %in% which(names(options) %in% formula_options)
+    classes <- options[["classes"]]
+    most_classes <- list(classes = if (is.numeric(classes)) max(classes) else classes)
+    model <- expand_formula(model, data, c(options[is_own], most_classes))
+    options <- options[!is_own]
+  }
+  c(model_arguments(model), data_arguments(data, tables), options)
+}
+
+print.logsum_model <- function(x, ...) {
+  cat(as_toml(x))
+  invisible(x)
+}

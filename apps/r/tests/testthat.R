@@ -1,0 +1,4 @@
+library(testthat)
+library(logsum)
+
+test_check("logsum")

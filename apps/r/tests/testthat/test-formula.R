@@ -1,0 +1,38 @@
+test_that("a formula's model can be printed, grown and saved", {
+  model <- choice_model(choice ~ cost + time | income, trips)
+  expect_output(print(model), "b_cost * cost_car + b_time * time.car", fixed = TRUE)
+  model$derived$value_of_time <- "b_time / b_cost"
+  file <- tempfile(fileext = ".toml")
+  save_model(model, file)
+  expect_equal(estimate(file, trips)$derived["value_of_time", "value"], coef(fit)[["b_time"]] / coef(fit)[["b_cost"]])
+})
+
+test_that("the arguments reach the model", {
+  model <- choice_model(
+    choice ~ cost + time, trips, panel = "person", random = c("time", cost = "-ln"), correlated = TRUE,
+    reference = "car", nests = list(transit = c("bus", "rail")), classes = 2, membership = ~income
+  )
+  expect_match(model$definitions$taste_cost, "^-exp")
+  expect_match(model$definitions$taste_time, "z_cost.*z_time")
+  expect_equal(model$parameters$asc$base, list("car", "*"))
+  expect_equal(model$nests$transit$members, list("bus", "rail"))
+  expect_match(model$classes$membership, "income")
+})
+
+test_that("classes with their own constants fit a little better than the example's, which share them", {
+  sample <- sample_of("classes", rows = 3000)
+  shared <- estimate(sample$file)
+  own <- estimate(
+    mode ~ time + cost, sample$data, panel = "person", classes = 1:2, membership = ~ log(income / 40), available = "has"
+  )
+  expect_equal(own$class_counts$count, 1:2)
+  expect_equal(own$degrees_of_freedom, shared$degrees_of_freedom + 2)
+  expect_gte(own$log_likelihood, shared$log_likelihood)
+  expect_lt(own$log_likelihood, shared$log_likelihood + 5)
+})
+
+test_that("a formula may be text, and needs a frame", {
+  expect_identical(coef(estimate("choice ~ cost + time | income", trips)), coef(fit))
+  expect_refusal(estimate(choice ~ cost), "data frame")
+  expect_refusal(estimate(choice ~ cost + income, trips), "same for all alternatives")
+})
