@@ -18,16 +18,17 @@ formula_options <- c(
   "correlated", "membership"
 )
 
+# A term without a distribution is normal.
+as_distributions <- function(random) {
+  if (inherits(random, "formula")) random <- labels(stats::terms(random))
+  if (!is.character(random)) return(random)
+  is_bare <- if (is.null(names(random))) rep(TRUE, length(random)) else names(random) == ""
+  replace(self_named(random), is_bare, "normal")
+}
+
 expand_formula <- function(formula, data, options) {
-  for (name in intersect(names(options), c("alternatives", "random"))) {
-    given <- options[[name]]
-    if (is.factor(given)) given <- as.character(given)
-    if (name == "random" && is.character(given)) {
-      is_bare <- if (is.null(names(given))) rep(TRUE, length(given)) else names(given) == ""
-      given <- replace(self_named(given), is_bare, "normal")
-    }
-    if (length(given) > 0) options[[name]] <- self_named(given)
-  }
+  options[["random"]] <- as_distributions(options[["random"]])
+  if (length(options[["alternatives"]]) > 0) options[["alternatives"]] <- self_named(options[["alternatives"]])
   as_model(engine("formula", list(formula = formula, data = as_data(data)), options))
 }
 

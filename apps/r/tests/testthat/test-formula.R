@@ -17,6 +17,15 @@ test_that("the arguments reach the model", {
   expect_equal(model$parameters$asc$base, list("car", "*"))
   expect_equal(model$nests$transit$members, list("bus", "rail"))
   expect_match(model$classes$membership, "income")
+  expect_named(choice_model(choice ~ cost + time, trips, random = ~time)$draws, "z_time")
+})
+
+test_that("alternatives may be listed, or given by their codes", {
+  listed <- estimate(choice ~ cost + time | income, trips, alternatives = factor(c("bus", "car", "rail")))
+  expect_identical(coef(listed), coef(fit))
+  codes <- c(bus = 10, car = 20, rail = 30)
+  trips$code <- codes[trips$choice]
+  expect_equal(coef(estimate(code ~ cost + time | income, trips, alternatives = codes)), coef(fit))
 })
 
 test_that("classes with their own constants fit a little better than the example's, which share them", {
