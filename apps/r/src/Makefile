@@ -1,6 +1,6 @@
 # The project's own CMake build makes the whole library. project/ links to its sources, which R CMD build copies in.
-# CMake reads the compiler, its launcher and the number of jobs from the environment, and further flags from
-# LOGSUM_CMAKE_FLAGS.
+# CMake reads the compiler's launcher and the number of jobs from the environment. R overrides CXX, so another compiler
+# goes in LOGSUM_CMAKE_FLAGS.
 CPP11_INCLUDE = $(shell "$(R_HOME)/bin/Rscript" --vanilla -e 'cat(system.file("include", package = "cpp11"))')
 CMAKE_BUILD_PARALLEL_LEVEL ?= $(shell getconf _NPROCESSORS_ONLN)
 
