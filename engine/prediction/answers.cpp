@@ -33,8 +33,9 @@ void Answers::for_each_part(const Visit& visit) {
 std::vector<Estimate> Answers::estimates(std::span<const std::string> names, const Sums& sums, Index first,
                                          double scale) const {
   const Index parameters = std::min(sums.gradients.cols(), covariances_.robust.rows());
-  return covariances_.estimates(names, scale * sums.values.segment(first, std::ssize(names)),
-                                scale * sums.gradients.block(first, 0, std::ssize(names), parameters));
+  return covariances_.estimates(
+      names, scale * sums.values.segment(first, std::ssize(names)),
+      parameters > 0 ? Matrix(scale * sums.gradients.block(first, 0, std::ssize(names), parameters)) : Matrix());
 }
 
 PredictedPart::Outcome Answers::outcome(const Quantities& quantities, const Sums& sums) const {
