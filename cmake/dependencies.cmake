@@ -1,12 +1,16 @@
-# Every library comes from the system's packages; cmake/bootstrap installs them.
+# Every library comes from the system's packages or from conda-forge; cmake/bootstrap installs them.
 find_package(TBB REQUIRED)
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(Eigen3 REQUIRED NO_MODULE)
+if(Eigen3_VERSION VERSION_LESS 3.4)  # Asking for 3.4 would turn later major versions away.
+  message(FATAL_ERROR "logsum needs Eigen 3.4 or later, not ${Eigen3_VERSION}.")
+endif()
 find_package(Boost REQUIRED CONFIG COMPONENTS program_options)
 find_package(hwy REQUIRED)
 find_package(fmt REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(FastFloat REQUIRED)
+find_package(Iconv REQUIRED)
 find_library(ISAL_LIBRARY isal REQUIRED)
 
 # HDF5 is not linked, but loaded by its versioned name when a run first meets an OMX file.

@@ -3,7 +3,6 @@
 #include "kernels/memory.hpp"
 
 #include <hwy/base.h>
-#include <sys/mman.h>
 
 #include <array>
 #include <cstdint>
@@ -14,7 +13,6 @@
 namespace logsum::kernels {
 namespace {
 
-constexpr std::size_t huge_page = std::size_t{2} << 20;
 constexpr std::size_t least_shared = HWY_IS_ASAN ? SIZE_MAX : 8192;  // The sanitizer must see each array alone.
 constexpr std::size_t least_alone = huge_page / 2;
 constexpr std::size_t largest_slab = 16 * huge_page;
@@ -98,11 +96,6 @@ void Free::operator()(void* memory) const {
 }
 
 void release_spare_memory() { huge_pages.release_large_spares(); }
-
-void prefer_huge_pages(void* memory, std::size_t bytes) {
-  if (std::align(huge_page, huge_page, memory, bytes) != nullptr)
-    madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
-}
 
 void Arena::open_slab(std::size_t bytes) {
   if (open_slabs_ == slabs_.size()) slabs_.emplace_back();

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdlib>
-
 #include <memory>
 #include <span>
 #include <type_traits>
@@ -13,6 +12,7 @@
 namespace logsum::kernels {
 
 inline constexpr std::size_t cache_line = 64;
+inline constexpr std::size_t huge_page = std::size_t{2} << 20;
 
 /// Every column that a kernel sees holds a multiple of this many doubles. One that it writes starts on a cache line.
 inline constexpr std::size_t line_lanes = cache_line / sizeof(double);
@@ -32,7 +32,8 @@ struct Free {
 /// Freed memory is kept for the next step of an optimiser. This gives back all but 16 MB at most.
 void release_spare_memory();
 
-/// For memory that has not been touched yet, and only if it is large.
+/// For memory that has not been touched yet, and only if it is large. It asks the operating system, so it is defined
+/// in engine/support/pages.cpp.
 void prefer_huge_pages(void* memory, std::size_t bytes);
 
 /// A fixed-size array that starts uninitialised, so that the threads that fill it are the first to touch it.

@@ -1,7 +1,7 @@
 #include "apps/command/command.hpp"
 
+#include <fmt/ranges.h>
 #include <tbb/global_control.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cctype>
@@ -224,7 +224,7 @@ void Invocation::print(const std::string& report) const {
 }
 
 void Invocation::show_progress(const std::string& status) {
-  if (is_quiet_ || Clock::now() < next_progress_ || isatty(STDERR_FILENO) == 0) return;
+  if (is_quiet_ || Clock::now() < next_progress_ || !errors_go_to_terminal()) return;
   next_progress_ = Clock::now() + std::chrono::milliseconds(100);
   shows_progress_ = true;
   fmt::print(stderr, "\r{}\x1b[K", status);

@@ -3,11 +3,8 @@
 #include <exception>
 #include <mutex>
 
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
-
 #include "apps/command/command.hpp"
+#include "engine/support/pages.hpp"
 #include "engine/support/part_file.hpp"
 #include "engine/support/text.hpp"
 #include "kernels/targets.hpp"
@@ -85,20 +82,11 @@ ExitCode report(ExitCode code, const char* message) {
   std::abort();
 }
 
-/// A run is short, and frees and allocates matrices of one size at each step. Fresh pages would cost more than the
-/// step.
-void keep_freed_memory() {
-#ifdef __GLIBC__
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 128 << 20);
-#endif
-}
-
 }  // namespace
 }  // namespace logsum::command
 
 int main(int count, char** arguments) {
-  logsum::command::keep_freed_memory();
+  logsum::keep_freed_memory();
   using namespace logsum::command;
   std::set_terminate(end_on_uncaught_exception);
   try {

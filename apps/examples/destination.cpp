@@ -8,7 +8,7 @@
 namespace logsum::examples {
 namespace {
 
-constexpr const char* model = R"toml([data]
+constexpr const char* destination_model = R"toml([data]
 choice = "destination"
 alternatives = "zones"
 
@@ -37,7 +37,7 @@ utility = """
 """
 )toml";
 
-constexpr double radius = 25;  // In km.
+constexpr double region_radius = 25;  // In km.
 
 struct Place {
   double x;
@@ -46,7 +46,7 @@ struct Place {
 
 Place place_of(std::uint64_t seed, std::size_t zone) {
   Dice dice(seed, "place", zone);
-  const double distance = radius * std::pow(dice.uniform(), 0.7);
+  const double distance = region_radius * std::pow(dice.uniform(), 0.7);
   const double angle = dice.uniform(0, 2 * std::numbers::pi);
   return {distance * std::cos(angle), distance * std::sin(angle)};
 }
@@ -61,7 +61,7 @@ Table make_zones(std::size_t count, std::uint64_t seed) {
   add("zone", [](std::size_t zone, Dice /*dice*/, Place /*place*/) { return zone + 1; });
   add("district", [](std::size_t /*zone*/, Dice /*dice*/, Place place) {
     return std::floor(6 * std::atan2(place.y, place.x) / std::numbers::pi) +
-           (std::hypot(place.x, place.y) < radius / 2 ? 7 : 19);
+           (std::hypot(place.x, place.y) < region_radius / 2 ? 7 : 19);
   });
   add("retail_jobs",
       [](std::size_t /*zone*/, Dice dice, Place /*place*/) { return std::floor(dice.lognormal(3, 1.4)); });
@@ -92,8 +92,10 @@ Table make_skims(std::size_t count, std::uint64_t seed) {
 }  // namespace
 
 Example make_destination(std::size_t zones) {
-  Example example{
-      .name = "destination", .model = model, .truth = {-0.06, -0.05, -0.9, 0.5, -0.2, 0.85, -2}, .situations = 20'000};
+  Example example{.name = "destination",
+                  .model = destination_model,
+                  .truth = {-0.06, -0.05, -0.9, 0.5, -0.2, 0.85, -2},
+                  .situations = 20'000};
   example.columns = {{"home"}, {"cars"}, {"destination"}};
   example.make_row = [zones](std::uint64_t seed, std::size_t row) {
     Dice dice(seed, "trip", row);

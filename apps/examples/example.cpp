@@ -1,5 +1,7 @@
 #include "apps/examples/example.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <boost/algorithm/string.hpp>
 #include <fstream>

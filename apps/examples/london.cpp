@@ -74,7 +74,7 @@ Routes make_routes(double length, const Traveller& traveller, Dice& dice) {
   return routes;
 }
 
-std::vector<double> make_trip(std::uint64_t seed, std::size_t trip) {
+std::vector<double> make_london_trip(std::uint64_t seed, std::size_t trip) {
   const std::size_t person = trip * 2 / 5;
   const std::size_t household = person / 2;
   Dice home(seed, "household", household);
@@ -158,7 +158,7 @@ Example make_london(const std::string& name) {
                   {"purpose", {"B", "HBE", "HBO", "HBW", "NHBO"}},
                   {"fueltype", {"Average_Car", "Petrol_Car", "Diesel_Car", "Diesel_LGV", "Hybrid_Car", "Petrol_LGV"}},
                   {"faretype", {"full", "free", "child", "dis", "16+"}}},
-      .make_row = make_trip};
+      .make_row = make_london_trip};
   for (const char* column : {"bus_scale",
                              "survey_year",
                              "travel_year",

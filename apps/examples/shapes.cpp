@@ -1,5 +1,6 @@
 // Abstract models that each stretch the engine in one direction.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "apps/examples/example.hpp"
 

@@ -1,5 +1,6 @@
 // Made-up surveys with segments, rankings and ratings.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "apps/examples/example.hpp"
 

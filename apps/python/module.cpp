@@ -4,6 +4,7 @@
 #include "apps/examples/example.hpp"
 #include "apps/python/binding.hpp"
 #include "apps/python/interruptible.hpp"
+#include "engine/support/threads.hpp"
 
 namespace logsum::python {
 namespace {
@@ -67,6 +68,7 @@ PYBIND11_MODULE(_engine, module) {
   using namespace logsum::python;
   module.def("version", &logsum::version);
   Py_AtExit(stop_work_at_exit);
+  logsum::renew_threads_at_forks();
   bind_errors(module);
   bind_table(module);
   bind_outputs(module);

@@ -10,9 +10,9 @@
 namespace logsum {
 namespace {
 
-class Finder {
+class ObservationFinder {
  public:
-  explicit Finder(const Reading& reading)
+  explicit ObservationFinder(const Reading& reading)
       : reading_(reading), formulas_(reading.formulas), binding_(reading.binding), table_(binding_.table()) {}
 
   Observations find() {
@@ -192,6 +192,6 @@ void Reading::require_constant(const Entries& entries, std::span<const NodeId> r
   }
 }
 
-Observations find_observations(const Reading& reading) { return Finder(reading).find(); }
+Observations find_observations(const Reading& reading) { return ObservationFinder(reading).find(); }
 
 }  // namespace logsum

@@ -9,7 +9,7 @@
 namespace logsum {
 namespace {
 
-constexpr std::size_t blocks_per_task = 16;
+constexpr std::size_t blocks_per_survey = 16;
 
 struct Pooled {
   const PackedBlock* block;
@@ -31,7 +31,7 @@ std::vector<Pooled> pool_blocks(const Packing& packing, std::size_t wanted) {
     }
     return std::min(chance, 1.0);
   };
-  const auto chances = kernels::tabulate(packing.blocks.size(), chance_of, 8 * blocks_per_task);
+  const auto chances = kernels::tabulate(packing.blocks.size(), chance_of, 8 * blocks_per_survey);
   for (std::size_t index = 0; index < chances.size(); ++index) {
     if (unit_fraction(mix(0, index)) > chances[index] && index > 0) continue;
     pool.push_back({&packing.blocks[index], 1 / chances[index], size});
@@ -56,7 +56,7 @@ struct Tally {
 };
 
 /// A term in one slot of a block.
-struct Sighting {
+struct TermColumn {
   const double* values;
   const double* chosen;
   std::size_t slot;
@@ -84,8 +84,8 @@ class Surveyor {
     for (const kernels::Group& group : block.groups) {
       for (std::size_t slot = 0; slot < group.slots; ++slot) {
         for_each_column(group, [&](const double* values, std::size_t term) {
-          visit(Sighting{values != nullptr ? values + slot * block.rows : ones_.data(), block.chosen,
-                         group.first_slot + slot, term});
+          visit(TermColumn{values != nullptr ? values + slot * block.rows : ones_.data(), block.chosen,
+                           group.first_slot + slot, term});
         });
       }
     }
@@ -111,7 +111,7 @@ class Surveyor {
     for_each_column(block.groups[0], [&](const double* values, std::size_t term) {
       for (std::size_t row = 0; row < block.sets(); ++row)
         picked[row] = values != nullptr ? values[block.cell(static_cast<std::size_t>(block.chosen[row]), row)] : 1;
-      visit(Sighting{picked.data(), zeros_.data(), 0, term});
+      visit(TermColumn{picked.data(), zeros_.data(), 0, term});
     });
   }
 
@@ -135,11 +135,11 @@ RarityPool find_rarity(const Component& component, std::size_t wanted) {
   const std::vector<Pooled> pool = pool_blocks(component.packing(), wanted);
   const Surveyor surveyor(component);
   Tally tally = kernels::reduce(
-      pool.size(), std::min<std::size_t>(256, kernels::chunk_count(pool.size(), blocks_per_task)),
+      pool.size(), std::min<std::size_t>(256, kernels::chunk_count(pool.size(), blocks_per_survey)),
       [&] { return Tally{std::vector<kernels::Occurrences>(surveyor.terms())}; },
       [&](std::size_t begin, std::size_t end, Tally& sum) {
         for (const Pooled& pooled : std::span(pool).subspan(begin, end - begin)) {
-          surveyor.for_each_term(*pooled.block, [&](Sighting seen) {
+          surveyor.for_each_term(*pooled.block, [&](TermColumn seen) {
             sum.add(seen.term, kernels::count_occurrences(seen.values, seen.chosen, seen.slot, pooled.block->rows),
                     pooled.weight);
           });
@@ -150,11 +150,11 @@ RarityPool find_rarity(const Component& component, std::size_t wanted) {
 
   const std::size_t size = pool.back().first + pool.back().block->situations.size();
   RarityPool result{kernels::Buffer<std::uint32_t>(size), kernels::Buffer<double>(size), kernels::Buffer<double>(size)};
-  kernels::for_each_chunk(pool.size(), blocks_per_task, [&](std::size_t begin, std::size_t end) {
+  kernels::for_each_chunk(pool.size(), blocks_per_survey, [&](std::size_t begin, std::size_t end) {
     for (const Pooled& pooled : std::span(pool).subspan(begin, end - begin)) {
       const PackedBlock& block = *pooled.block;
       alignas(kernels::cache_line) std::array<double, Arranger::most_block_rows> score{};
-      surveyor.for_each_term(block, [&](Sighting seen) {
+      surveyor.for_each_term(block, [&](TermColumn seen) {
         kernels::add_rarity(seen.values, seen.chosen, seen.slot, tally.counts[seen.term], score.data(), block.rows);
       });
       for (std::size_t row = 0; row < block.situations.size(); ++row) {

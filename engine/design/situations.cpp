@@ -15,9 +15,9 @@ namespace {
 
 using Indices = kernels::Buffer<std::uint32_t>;
 
-class Finder {
+class SituationFinder {
  public:
-  Finder(const Reading& reading, const Observations& observations, Formulas::Part& part)
+  SituationFinder(const Reading& reading, const Observations& observations, Formulas::Part& part)
       : reading_(reading), binding_(reading.binding), table_(binding_.table()), all_(observations), part_(part) {
     found_.observations = &observations;
     found_.count = observations.count;
@@ -256,7 +256,7 @@ kernels::Buffer<double> Situations::by_cell(const Binding& binding, std::span<co
 }
 
 Situations find_situations(const Reading& reading, const Observations& observations, Formulas::Part& part) {
-  return Finder(reading, observations, part).find();
+  return SituationFinder(reading, observations, part).find();
 }
 
 }  // namespace logsum

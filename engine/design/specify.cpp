@@ -1,5 +1,7 @@
 #include "engine/design/specify.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <map>
 #include <set>

@@ -18,7 +18,7 @@ constexpr int most_failures = 3;
 constexpr double most_steps = 25;
 
 // Newton decrements.
-constexpr double rough_goal = 0.5;
+constexpr double first_goal = 0.5;
 constexpr double final_goal = 1e-5;
 constexpr double kinked_goal = 1e-3;
 
@@ -143,7 +143,7 @@ class Refinement {
     if (order_classes(problem_, start)) integration_.forget_centres();
     // Held tastes would hide a redundancy in their noise.
     std::unique_ptr<Mixture> likelihood = integration_.centred_at(start, !is_redundant_, has_moved_);
-    optimize::Outcome outcome = descend(*likelihood, {{}, start}, rough_goal);
+    optimize::Outcome outcome = descend(*likelihood, {{}, start}, first_goal);
     if (!outcome.point.has(Order::hessian)) {
       problem_.require_defined(outcome);
       solution_.outcome.stop = Stop::no_progress;
@@ -163,7 +163,7 @@ class Refinement {
     if (outcome.point.has(Order::hessian)) solution_.outcome = std::move(outcome);
     // A long way, as off a saddle or along a flat valley, leaves the measured noise behind.
     Vector ordered = x();
-    has_moved_ = rough.loss - solution_.outcome.point.loss > 2 * rough_goal ||
+    has_moved_ = rough.loss - solution_.outcome.point.loss > 2 * first_goal ||
                  (has_converged() && space_.length(x() - rough.x) > long_way);
     return !has_moved_ && !order_classes(problem_, ordered);
   }

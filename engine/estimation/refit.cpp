@@ -9,7 +9,7 @@
 namespace logsum {
 namespace {
 
-constexpr int most_steps = 15;
+constexpr int most_refitting_steps = 15;
 /// A Newton decrement that is within 0.03 standard errors of the optimum, before the last step.
 constexpr double refit_goal = 1e-3;
 /// A variance that grows more than this many times may be that of a parameter on its way to infinity.
@@ -47,7 +47,7 @@ Curvature curvature_at(const optimize::Point& point, const optimize::Space& spac
 std::optional<optimize::Point> descend_nearby(const optimize::Batch& batch, const optimize::Space& space, Vector x,
                                               Matrix& inverse, double goal) {
   optimize::Point here{batch.evaluate(x, Order::gradient), std::move(x)};
-  for (int count = 0; count < most_steps && here.has(Order::gradient); ++count) {
+  for (int count = 0; count < most_refitting_steps && here.has(Order::gradient); ++count) {
     const Vector step = -inverse * here.gradient;
     const double decrement = -step.dot(here.gradient);
     const Vector target = here.x + step;

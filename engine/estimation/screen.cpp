@@ -12,7 +12,7 @@ using optimize::Point;
 constexpr double least_rows = 1500;
 constexpr double rows_per_parameter = 12;
 constexpr double largest_share = 0.25;  // Above it, a sample saves too little to be worth its noise.
-constexpr double most_steps = 100;
+constexpr double most_screening_steps = 100;
 // In units of a row's weight: a Newton decrement at which a descent has levelled out, and a loss that it cannot make
 // up.
 constexpr double level_goal = 0.5;
@@ -73,7 +73,7 @@ Screen::Screen(const Problem& problem, const Point& known, std::uint64_t seed)
 
 optimize::Outcome Screen::descend(const Vector& start, double rival) const {
   const optimize::Indivisible sum(batch_);
-  const optimize::Settings settings{.batch = "full", .max_epochs = most_steps * batch_->share()};
+  const optimize::Settings settings{.batch = "full", .max_epochs = most_screening_steps * batch_->share()};
   const double goal = is_exact() ? optimize::tolerance : 0.02 * row_weight_;
   if (std::isinf(rival)) return minimize(sum, problem_.space, start, settings, {}, goal);
 

@@ -56,8 +56,9 @@ class Rules {
  private:
   static constexpr NodeId zero = Graph::zero;
 
-  NodeId op(Operation operation, NodeId a, std::optional<NodeId> b = {}, std::optional<NodeId> c = {}) {
-    return graph_.apply(operation, a, b, c);
+  template <class... Operands>
+  NodeId op(Operation operation, Operands... operands) {
+    return graph_.apply(operation, operands...);
   }
 
   NodeId times(NodeId slope, NodeId factor, Operation product = multiply) {

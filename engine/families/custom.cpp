@@ -91,7 +91,7 @@ class Splitter {
   std::vector<Specification::Index> indices_;
 };
 
-Specification specify(OutcomeSource& outcome) {
+Specification specify_custom(OutcomeSource& outcome) {
   Graph& graph = outcome.graph();
   const NodeId root = outcome.expression("log_likelihood");
   if (graph[root].kind == Kind::constant) outcome.refuse_key("log_likelihood", "this is the same number in every row.");
@@ -105,7 +105,7 @@ Specification specify(OutcomeSource& outcome) {
 }  // namespace
 
 FamilyEntry custom_family() {
-  return {"custom", {{"log_likelihood", FamilyEntry::Key::Type::index, "each row's log likelihood"}}, specify};
+  return {"custom", {{"log_likelihood", FamilyEntry::Key::Type::index, "each row's log likelihood"}}, specify_custom};
 }
 
 }  // namespace logsum

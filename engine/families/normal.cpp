@@ -31,7 +31,7 @@ class Normal : public FormulaFamily {
   }
 };
 
-Specification specify(OutcomeSource& outcome) {
+Specification specify_normal(OutcomeSource& outcome) {
   Graph& graph = outcome.graph();
   const NodeId deviation = outcome.expression("scale", Graph::one);
   const std::vector<Specification::Index> indices{{"the index", outcome.expression("index"), true},
@@ -52,7 +52,7 @@ FamilyEntry normal_family() {
   return {
       "normal",
       {{"observed", Type::observed_number, "the value in each row"}, {"index", Type::index}, {"scale", Type::index}},
-      specify};
+      specify_normal};
 }
 
 }  // namespace logsum

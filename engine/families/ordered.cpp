@@ -55,7 +55,7 @@ void suspect_empty_levels(const std::string& outcome, const Levels& levels, Spec
 }
 
 template <Link Wanted>
-Specification specify(OutcomeSource& outcome) {
+Specification specify_ordered(OutcomeSource& outcome) {
   Graph& graph = outcome.graph();
   std::vector<NodeId> thresholds(outcome.expressions("thresholds").begin(), outcome.expressions("thresholds").end());
   const bool has_own = !thresholds.empty();
@@ -104,7 +104,7 @@ std::vector<FamilyEntry::Key> keys() {
 
 }  // namespace
 
-FamilyEntry ordered_logit_family() { return {"ordered-logit", keys(), specify<Link::logit>}; }
-FamilyEntry ordered_probit_family() { return {"ordered-probit", keys(), specify<Link::probit>}; }
+FamilyEntry ordered_logit_family() { return {"ordered-logit", keys(), specify_ordered<Link::logit>}; }
+FamilyEntry ordered_probit_family() { return {"ordered-probit", keys(), specify_ordered<Link::probit>}; }
 
 }  // namespace logsum

@@ -1,5 +1,7 @@
 #include "engine/compare.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <boost/math/special_functions/gamma.hpp>
 

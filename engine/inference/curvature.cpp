@@ -8,7 +8,7 @@ namespace logsum {
 namespace {
 
 /// Rounding leaves a flat direction some 1e-15, and one observation in ten million gives 1e-7.
-constexpr double flat = 1e-11;
+constexpr double least_curvature = 1e-11;
 constexpr double negative = -1e-8;
 constexpr double negligible_part = 1e-5;
 constexpr Index largest_spectrum = 400;  // A larger one takes seconds that nothing can interrupt.
@@ -29,13 +29,13 @@ Curvature::Curvature(const Matrix& hessian, Indices free, Vector unit, const std
     scaled -= (scaled * directions) * directions.transpose();
   }
   const auto factor = optimize::Cholesky::of(scaled);
-  if (factor && factor->arrow() != nullptr && factor->arrow()->trace() < 1 / flat) {
+  if (factor && factor->arrow() != nullptr && factor->arrow()->trace() < 1 / least_curvature) {
     inverse_ = arrow_.emplace(factor->arrow()->embedded(free_, unit_)).dense();
     return;
   }
   Matrix inverse = factor ? factor->inverse() : Matrix();
   // The inverse's trace bounds its largest eigenvalue, which spares a healthy model the search.
-  if (!factor || !(inverse.trace() < 1 / flat)) {
+  if (!factor || !(inverse.trace() < 1 / least_curvature)) {
     const bool is_small = scaled.rows() <= largest_spectrum;
     inverse = is_small ? split_by_spectrum(scaled) : split_by_iteration(scaled, interrupt);
   }
@@ -53,7 +53,7 @@ Matrix Curvature::sandwich(const Matrix& filling) const {
 
 Matrix Curvature::split_by_spectrum(const Matrix& scaled) {
   const auto [values, vectors] = optimize::spectrum(scaled);
-  const Index weak = (values.array() < flat).count();
+  const Index weak = (values.array() < least_curvature).count();
   const Index strong = values.size() - weak;
   flat_ = vectors.leftCols(weak);
   curves_down_ = values[0] < negative;
@@ -62,7 +62,7 @@ Matrix Curvature::split_by_spectrum(const Matrix& scaled) {
 }
 
 Matrix Curvature::split_by_iteration(const Matrix& scaled, const std::atomic<bool>* interrupt) {
-  double shift = flat / 100;
+  double shift = least_curvature / 100;
   const auto factor = optimize::Cholesky::shifted_enough(scaled, shift);
   curves_down_ = !factor || shift > -negative;
   if (curves_down_) return Matrix::Zero(scaled.rows(), scaled.rows());
@@ -71,7 +71,7 @@ Matrix Curvature::split_by_iteration(const Matrix& scaled, const std::atomic<boo
   while (flat_.cols() < scaled.rows()) {
     check_interrupt(interrupt);
     const Vector weakest = factor->weakest_direction(flat_, 4);
-    if (weakest.dot(scaled * weakest) >= flat) break;
+    if (weakest.dot(scaled * weakest) >= least_curvature) break;
     flat_.conservativeResize(Eigen::NoChange, flat_.cols() + 1);
     flat_.rightCols(1) = weakest;
   }

@@ -1,5 +1,7 @@
 #include "engine/inference/sample.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <numeric>
 

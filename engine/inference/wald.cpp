@@ -2,6 +2,8 @@
 // dᵀ (J V Jᵀ)⁻¹ d.
 #include "engine/wald.hpp"
 
+#include <fmt/ranges.h>
+
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/math/special_functions/gamma.hpp>
 

@@ -28,7 +28,7 @@ void cut(std::span<Recruit> alike, std::vector<std::span<const Recruit>>& cohort
     cohorts.emplace_back(alike.subspan(first, std::min(size, alike.size() - first)));
 }
 
-std::vector<std::span<const Recruit>> divide(std::span<Recruit> recruits) {
+std::vector<std::span<const Recruit>> into_cohorts(std::span<Recruit> recruits) {
   // The longest panels come first, so that those who have an n-th situation are neighbours.
   const auto key = [](const Recruit& each) { return std::pair(each.nodes, each.nodes > 0 ? each.observations : 0); };
   if (!std::ranges::is_sorted(recruits, std::greater<>(), key))
@@ -133,7 +133,7 @@ Cohorts::Cohorts(const Design& design, const Population& population, std::span<c
   const auto recruits = kernels::tabulate(people.size(), [&](std::size_t position) {
     return Recruit{position, nodes(position), population.observations(people[position]).size()};
   });
-  const std::vector<std::span<const Recruit>> members = divide(recruits);
+  const std::vector<std::span<const Recruit>> members = into_cohorts(recruits);
   cohorts_.resize(members.size());
   const auto make = [&](std::size_t number) {
     kernels::Arena& storage = storage_.local();

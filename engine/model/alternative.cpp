@@ -14,9 +14,9 @@ namespace {
 
 using Part = Formulas::Part;
 
-class Resolver {
+class AlternativeResolver {
  public:
-  Resolver(const Model& model, const Table* table, Formulas& formulas)
+  AlternativeResolver(const Model& model, const Table* table, Formulas& formulas)
       : model_(model), table_(table), formulas_(formulas), graph_(formulas.graph), ids_(formulas.alternative) {
     if (model.data.alternatives) ids_ = formulas.parts[0].choice.value().zone;
   }
@@ -117,7 +117,7 @@ std::shared_ptr<const Model::Choice> name_goods(const Model& model, const Table&
 }
 
 void resolve_alternative(const Model& model, const Table* table, Formulas& formulas) {
-  Resolver(model, table, formulas).resolve();
+  AlternativeResolver(model, table, formulas).resolve();
 }
 
 }  // namespace logsum

@@ -7,9 +7,9 @@
 namespace logsum {
 namespace {
 
-using Type = FamilyEntry::Key::Type;
+using KeyType = FamilyEntry::Key::Type;
 
-void add_keys(std::map<std::string, Formulas::Key>& keys, Type one, Type other, std::vector<NodeId*>& places) {
+void add_keys(std::map<std::string, Formulas::Key>& keys, KeyType one, KeyType other, std::vector<NodeId*>& places) {
   for (auto& [name, key] : keys) {
     if (key.type != one && key.type != other) continue;
     for (NodeId& node : key.nodes) places.push_back(&node);
@@ -30,7 +30,7 @@ std::vector<NodeId*> Formulas::Part::indices() {
   for (Alternative& each : choice ? std::span(choice->alternatives) : std::span<Alternative>()) {
     for (auto& key : each.keys) places.push_back(&key.second);
   }
-  add_keys(keys, Type::index, Type::indices, places);
+  add_keys(keys, KeyType::index, KeyType::indices, places);
   return places;
 }
 
@@ -43,7 +43,7 @@ std::vector<NodeId*> Formulas::Part::conditions() {
 std::vector<NodeId*> Formulas::Part::observations() {
   if (!is_observed && !has_totals) return {};
   std::vector<NodeId*> places = of_alternatives(choice, &Alternative::mark);
-  add_keys(keys, Type::observed_number, Type::observed_level, places);
+  add_keys(keys, KeyType::observed_number, KeyType::observed_level, places);
   if (!choice) return places;
   for (NodeId& pick : choice->picks) places.push_back(&pick);
   if (choice->worst) places.push_back(&*choice->worst);

@@ -1,5 +1,7 @@
 #include "engine/model/members.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <set>
 

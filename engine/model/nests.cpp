@@ -11,9 +11,9 @@ namespace {
 using Nest = Formulas::Nest;
 
 /// The alternatives, then the nests, by name.
-class Members {
+class NestMembers {
  public:
-  Members(const Model& model, const Model::Choice& choice) : model_(model) {
+  NestMembers(const Model& model, const Model::Choice& choice) : model_(model) {
     for (const auto& alternative : choice.alternatives) add(alternative.name, alternative.id.line);
     for (const auto& nest : choice.nests) add(nest.name, nest.lambda.line);
     parents_.resize(names_.size());
@@ -82,7 +82,7 @@ void require_no_circle(const Model& model, const Model::Choice& choice, const st
 
 std::vector<Nest> compile_nests(const Model& model, const Model::Choice& choice, Scope& scope) {
   if (choice.nests.empty()) return {};
-  Members members(model, choice);
+  NestMembers members(model, choice);
   const auto attach = [&, alternatives = choice.alternatives.size()](Nest& nest, std::size_t index, NodeId share) {
     if (share == Graph::zero) return;
     (index < alternatives ? nest.alternatives : nest.nests)

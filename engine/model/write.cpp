@@ -1,4 +1,5 @@
 // Writing a model back as a model file.
+#include <fmt/ranges.h>
 #include <toml++/toml.h>
 
 #include <algorithm>

@@ -1,5 +1,6 @@
 // Documents as a page that needs no network and no scripts.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <span>
 
@@ -21,13 +22,13 @@ p { overflow-wrap: anywhere }
 .figures { display: flex; flex-wrap: wrap; gap: 1em } svg { max-width: 100%; height: auto }
 )";
 
-std::string lay_out(const Heading& heading) { return fmt::format("<h2>{}</h2>\n", escape_html(heading.text)); }
+std::string mark_up(const Heading& heading) { return fmt::format("<h2>{}</h2>\n", escape_html(heading.text)); }
 
-std::string lay_out(const Paragraph& paragraph) {
+std::string mark_up(const Paragraph& paragraph) {
   return fmt::format("<p{}>{}</p>\n", paragraph.is_alarm ? " class=\"alarm\"" : "", escape_html(paragraph.text));
 }
 
-std::string lay_out(const Grid& grid) {
+std::string mark_up(const Grid& grid) {
   const auto row_of = [&](const std::vector<std::string>& cells, std::string_view tag) {
     std::string row = "<tr>";
     for (std::size_t column = 0; column < cells.size(); ++column) {
@@ -45,9 +46,9 @@ std::string lay_out(const Grid& grid) {
   return table + "</tfoot></table></div>\n";
 }
 
-std::string lay_out(const Listing& listing) { return fmt::format("<pre>{}</pre>\n", escape_html(listing.text)); }
+std::string mark_up(const Listing& listing) { return fmt::format("<pre>{}</pre>\n", escape_html(listing.text)); }
 
-std::string lay_out(const Figures& figures) {
+std::string mark_up(const Figures& figures) {
   return fmt::format("<div class=\"figures\">\n{}</div>\n", fmt::join(figures.svg, ""));
 }
 
@@ -74,7 +75,7 @@ std::string as_html(const Document& document) {
       "<title>{0}</title>\n<style>{1}</style>\n</head>\n<body>\n<h1>{0}</h1>\n",
       escape_html(document.title), style);
   for (const auto& part : document.parts)
-    page += std::visit([](const auto& content) { return lay_out(content); }, part);
+    page += std::visit([](const auto& content) { return mark_up(content); }, part);
   return page + "</body>\n</html>\n";
 }
 

@@ -4,7 +4,7 @@
 namespace logsum::report {
 namespace {
 
-constexpr std::size_t most_rows = 120;
+constexpr std::size_t most_plotted_rows = 120;
 
 /// A row for each share of the whole, and below it one for each segment.
 class RowPlots {
@@ -13,7 +13,7 @@ class RowPlots {
     for (const std::size_t share : shares_shown(part)) {
       const std::string& name = part.outcome.shares[share].name;
       add_row(name, part, share);
-      if (part.segments.size() * part.outcome.shares.size() > most_rows) continue;
+      if (part.segments.size() * part.outcome.shares.size() > most_plotted_rows) continue;
       for (const PredictedPart& segment : part.segments) add_row(name + ": " + segment.level, segment, share);
     }
   }

@@ -1,5 +1,7 @@
 #include "engine/search/candidates.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <set>
 

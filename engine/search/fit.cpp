@@ -10,7 +10,7 @@ namespace logsum::searching {
 namespace {
 
 /// A Newton decrement. It leaves each t within 0.1 of the optimum's.
-constexpr double goal = 0.01;
+constexpr double fit_goal = 0.01;
 constexpr double most_epochs = 60;
 constexpr int most_centrings = 4;
 /// The squared distance, in a person's own standard errors, beyond which the nodes need centring again.
@@ -56,7 +56,7 @@ bool Fit::optimise(Selection& selection) {
   for (int centring = 1;; ++centring) {
     move_to(selection);
     optimize::Outcome outcome =
-        minimize(*likelihood_, space_, point_.x, {.batch = "full", .max_epochs = most_epochs}, {}, goal);
+        minimize(*likelihood_, space_, point_.x, {.batch = "full", .max_epochs = most_epochs}, {}, fit_goal);
     if (outcome.stop == optimize::Stop::interrupted) throw Interrupted();
     if (outcome.stop != optimize::Stop::converged) return false;
 

@@ -8,7 +8,7 @@ namespace logsum::searching {
 namespace {
 
 /// A Newton decrement from which the last step foresees the loss to about 0.05.
-constexpr double goal = 1;
+constexpr double front_goal = 1;
 
 class Descent {
  public:
@@ -58,7 +58,7 @@ class Descent {
   /// Returns the loss. With draws it takes the long way, on which the nodes follow the estimates.
   double refit(const Vector& before) {
     if (!candidates_.design.has_draws()) {
-      if (const auto end = descend_nearby(*fit_.likelihood().whole(), space_, x_, inverse_, goal)) {
+      if (const auto end = descend_nearby(*fit_.likelihood().whole(), space_, x_, inverse_, front_goal)) {
         x_ = end->x;
         return end->loss;
       }

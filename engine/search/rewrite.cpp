@@ -1,5 +1,7 @@
 #include "engine/search/rewrite.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cctype>
 #include <map>

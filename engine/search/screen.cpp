@@ -20,11 +20,11 @@ constexpr std::size_t optional_places = 30;
 constexpr double least_correction = 0.01;
 constexpr double most_correction = 5;
 
-struct Table {
+struct CellSums {
   kernels::Buffer<double> sums;
 
-  explicit Table(std::size_t size) : sums(size) { std::ranges::fill(sums, 0.0); }
-  Table& operator+=(const Table& other) {
+  explicit CellSums(std::size_t size) : sums(size) { std::ranges::fill(sums, 0.0); }
+  CellSums& operator+=(const CellSums& other) {
     std::ranges::transform(sums, other.sums, sums.begin(), std::plus<>());
     return *this;
   }
@@ -114,7 +114,7 @@ bool Screen::is_candidate(const Group& group, std::size_t source) const {
 kernels::Buffer<double> Screen::sum_by_cell(const Scores& scores) const {
   constexpr std::size_t units_at_a_time = 64;
   const std::size_t units = candidates_.units.size();
-  const auto add_units = [&](std::size_t chunk, std::size_t end, Table& table) {
+  const auto add_units = [&](std::size_t chunk, std::size_t end, CellSums& table) {
     check_interrupt(candidates_.options.interrupt);
     std::vector<double> records(units_at_a_time * width());
     std::vector<std::uint32_t> cells;
@@ -143,7 +143,8 @@ kernels::Buffer<double> Screen::sum_by_cell(const Scores& scores) const {
   };
   const std::size_t leaves = leaves_for(static_cast<double>(units * crossings_.size() * width()), cells_ * width());
   return kernels::reduce(
-             kernels::chunk_count(units, units_at_a_time), leaves, [&] { return Table(cells_ * width()); }, add_units)
+             kernels::chunk_count(units, units_at_a_time), leaves, [&] { return CellSums(cells_ * width()); },
+             add_units)
       .sums;
 }
 

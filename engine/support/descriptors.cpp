@@ -10,8 +10,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// On Linux, /dev/fd is a link to this process's folder in /proc. Elsewhere it is a folder itself.
 bool lists_descriptors(const fs::path& folder) {
-  return folder.native().starts_with("/proc/") && folder.filename() == "fd";
+  return folder == "/dev/fd" || (folder.native().starts_with("/proc/") && folder.filename() == "fd");
 }
 
 }  // namespace
@@ -33,7 +34,7 @@ bool names_stream(const fs::path& path) { return lists_descriptors(follow_links(
 
 std::optional<int> descriptor_named(const fs::path& path) {
   const fs::path target = follow_links(path);
-  const fs::path own_folder = follow_links("/proc/self") / "";
+  const fs::path own_folder = follow_links("/dev/fd/0").parent_path().parent_path() / "";
   if (!lists_descriptors(target.parent_path()) || !target.native().starts_with(own_folder.native())) return {};
   const std::string name = target.filename();
   int descriptor = 0;
@@ -44,5 +45,7 @@ std::optional<int> descriptor_named(const fs::path& path) {
 bool is_standard_input(const fs::path& path) { return path == "-" || descriptor_named(path) == STDIN_FILENO; }
 
 bool is_standard_output(const fs::path& path) { return path == "-" || descriptor_named(path) == STDOUT_FILENO; }
+
+bool errors_go_to_terminal() { return isatty(STDERR_FILENO) != 0; }
 
 }  // namespace logsum

@@ -19,4 +19,6 @@ std::optional<int> descriptor_named(const std::filesystem::path& path);
 bool is_standard_input(const std::filesystem::path& path);
 bool is_standard_output(const std::filesystem::path& path);
 
+bool errors_go_to_terminal();
+
 }  // namespace logsum

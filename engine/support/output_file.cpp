@@ -32,6 +32,15 @@ std::FILE* stream_of(int descriptor, const char* mode = "wb") {
   return stream;
 }
 
+/// In memory where the system can, since a container may have no folder that takes a file.
+std::FILE* nameless_file() {
+#ifdef MFD_CLOEXEC
+  return stream_of(memfd_create("logsum", MFD_CLOEXEC), "w+b");
+#else
+  return std::tmpfile();
+#endif
+}
+
 /// EINVAL is from a file system that has nothing to synchronise.
 bool reaches_disk(std::FILE* file) { return std::fflush(file) == 0 && (fsync(fileno(file)) == 0 || errno == EINVAL); }
 
@@ -66,7 +75,7 @@ std::FILE* OutputFile::open_draft(const fs::file_status& status) {
     fchmod(fileno(draft), static_cast<mode_t>(status.permissions()));
   } else if (forbids_replacing(errno)) {
     route_ = Route::through_memory;
-    draft = stream_of(memfd_create("logsum", MFD_CLOEXEC), "w+b");
+    draft = nameless_file();
   }
   return draft;
 }

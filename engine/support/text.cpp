@@ -1,5 +1,7 @@
 #include "engine/support/text.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <boost/locale/encoding_utf.hpp>
 #include <clocale>

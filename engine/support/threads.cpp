@@ -1,5 +1,6 @@
 #include "engine/support/threads.hpp"
 
+#include <pthread.h>
 #include <sys/resource.h>
 #include <tbb/global_control.h>
 #include <tbb/info.h>
@@ -36,6 +37,12 @@ std::size_t affordable_threads() {
   return std::max<rlim_t>(1, std::min(addresses.rlim_cur / (stack + heap), data.rlim_cur / stack) / 2);
 }
 
+/// This fails, and does no harm, while another thread of the program uses oneTBB.
+void end_idle_threads() {
+  tbb::task_scheduler_handle scheduler{tbb::attach{}};
+  tbb::finalize(scheduler, std::nothrow);
+}
+
 }  // namespace
 
 std::optional<double> cpu_quota(const std::filesystem::path& root, const std::filesystem::path& group) {
@@ -65,5 +72,7 @@ std::size_t granted_threads(std::size_t requested) {
   const std::size_t allowed = tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
   return std::min({requested == 0 ? available_threads() : requested, allowed, affordable_threads()});
 }
+
+void renew_threads_at_forks() { pthread_atfork(end_idle_threads, nullptr, nullptr); }
 
 }  // namespace logsum

@@ -22,6 +22,10 @@ std::optional<double> cpu_quota(const std::filesystem::path& root, const std::fi
 /// The threads that a request gets. 0 asks for all that are available.
 std::size_t granted_threads(std::size_t requested);
 
+/// A forked process has none of its parent's threads, though oneTBB believes so and starts no others. After this call,
+/// idle threads end before each fork, and both processes start their own. The packages for Python and R call it once.
+void renew_threads_at_forks();
+
 template <class Work>
 auto with_threads(std::size_t requested, const Work& work) {
   struct Tidy {

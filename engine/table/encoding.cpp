@@ -1,62 +1,30 @@
 #include "engine/table/encoding.hpp"
 
-#include <iconv.h>
-
 #include <array>
-#include <cerrno>
-#include <cstdint>
+#include <functional>
 #include <memory>
 
 #include "engine/support/text.hpp"
+#include "engine/support/transcoder.hpp"
 
 namespace logsum {
 namespace {
 
 constexpr std::size_t piece_bytes = std::size_t{1} << 15;
 
-/// iconv, from an encoding to UTF-8.
-class Converter {
- public:
-  explicit Converter(const std::string& encoding) {
-    iconv_t converter = iconv_open("UTF-8", encoding.c_str());
-    if (reinterpret_cast<std::intptr_t>(converter) == -1) {
-      refuse("data.encoding: {} is not a known encoding. Examples are 'windows-1252' and 'utf-16'.", quote(encoding));
-    }
-    converter_.reset(converter, iconv_close);
-  }
-
-  /// Appends to `text`, and leaves in `bytes` all from the first sequence that is unfinished, or else invalid: false.
-  bool convert(std::span<char>& bytes, std::string& text) {
-    char* next = bytes.data();
-    std::size_t left = bytes.size();
-    int error = E2BIG;
-    while (error == E2BIG) error = run(&next, &left, text);
-    bytes = {next, left};
-    return error != EILSEQ;
-  }
-
-  /// Some encodings hold a letter back, in case an accent follows.
-  void flush(std::string& text) { run(nullptr, nullptr, text); }
-
- private:
-  int run(char** next, std::size_t* left, std::string& text) {
-    std::array<char, 4 * piece_bytes> converted;
-    char* end = converted.data();
-    std::size_t room = converted.size();
-    const int error = iconv(converter_.get(), next, left, &end, &room) == static_cast<std::size_t>(-1) ? errno : 0;
-    text.append(converted.data(), end);
-    return error;
-  }
-
-  std::shared_ptr<void> converter_;
-};
+Transcoder transcoder_from(const std::string& encoding) {
+  const std::optional<Transcoder> transcoder = Transcoder::from(encoding);
+  if (!transcoder)
+    refuse("data.encoding: {} is not a known encoding. Examples are 'windows-1252' and 'utf-16'.", quote(encoding));
+  return *transcoder;
+}
 
 /// Whether a line end is the same single byte as in ASCII. In UTF-16, for one, it is not.
 bool extends_ascii(const std::string& encoding) {
   std::array line_end{'\n'};
   std::span<char> bytes(line_end);
   std::string text;
-  Converter(encoding).convert(bytes, text);
+  transcoder_from(encoding).convert(bytes, text);
   return text == "\n";
 }
 
@@ -73,7 +41,7 @@ class Decoder {
       : input_(std::move(input)),
         name_(std::move(name)),
         encoding_(encoding),
-        converter_(encoding),
+        transcoder_(transcoder_from(encoding)),
         extends_ascii_(extends_ascii(encoding)) {}
 
   std::size_t read(std::span<char> buffer) {
@@ -90,7 +58,7 @@ class Decoder {
     const std::size_t count = input_(more);
     pending_.append(more.data(), count);
     std::span<char> bytes(pending_);
-    while (!converter_.convert(bytes, text_)) pass_on_invalid(bytes);
+    while (!transcoder_.convert(bytes, text_)) pass_on_invalid(bytes);
     pending_.erase(0, pending_.size() - bytes.size());
     if (count == 0) finish();
   }
@@ -113,7 +81,7 @@ class Decoder {
           "check data.encoding.",
           name_, quote(encoding_), line());
     }
-    converter_.flush(text_);
+    transcoder_.flush(text_);
     is_finished_ = true;
   }
 
@@ -122,7 +90,7 @@ class Decoder {
   Source::Stream input_;
   std::string name_;
   std::string encoding_;
-  Converter converter_;
+  Transcoder transcoder_;
   bool extends_ascii_;
   std::string pending_;  ///< The start of a character.
   std::string text_;

@@ -1,5 +1,6 @@
 #include "engine/table/key_index.hpp"
 
+#include <fmt/ranges.h>
 #include <tbb/parallel_sort.h>
 
 #include <algorithm>

@@ -18,9 +18,9 @@ namespace {
 using hdf5::Handle;
 using Shape = std::vector<hsize_t>;
 
-class Reader {
+class OmxReader {
  public:
-  explicit Reader(const std::filesystem::path& path)
+  explicit OmxReader(const std::filesystem::path& path)
       : name_(path.string()), file_(LOGSUM_H5(H5Fopen)(path.c_str(), read_only, H5P_DEFAULT)) {
     if (!file_.is_open()) refuse("{} is not an OMX file, or another program has it open for writing.", name_);
   }
@@ -156,7 +156,7 @@ Table read_omx(const std::filesystem::path& file, const std::vector<ColumnReques
   const Stopwatch stopwatch;
   const InputFile readable(file, "table");
   const auto lock = hdf5::enter();
-  Table table = Reader(file).read(wanted, lookup, interrupt);
+  Table table = OmxReader(file).read(wanted, lookup, interrupt);
   table.add_seconds(stopwatch.seconds());
   return table;
 }

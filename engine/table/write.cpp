@@ -1,6 +1,7 @@
 #include "engine/table/write.hpp"
 
 #include <fmt/compile.h>
+#include <fmt/ranges.h>
 #include <tbb/parallel_pipeline.h>
 #include <tbb/task_arena.h>
 

@@ -8,6 +8,7 @@
 
 #include "apps/examples/example.hpp"
 #include "engine/estimation/saved.hpp"
+#include "engine/support/threads.hpp"
 
 #include "data.hpp"
 #include "interruptible.hpp"
@@ -329,4 +330,5 @@ extern "C" __attribute__((visibility("default"))) void R_init_logsum(DllInfo* li
   R_registerRoutines(library, nullptr, entries, nullptr, nullptr);
   R_useDynamicSymbols(library, FALSE);
   logsum::r::register_held_results(library);
+  logsum::renew_threads_at_forks();
 }

@@ -7,13 +7,15 @@
 namespace logsum::mdcev {
 namespace {
 
-constexpr const char* name = "multiple discrete-continuous model";
+constexpr const char* family_name = "multiple discrete-continuous model";
 
 class Consumption : public Family {
  public:
   Consumption()
-      : Family({.name = name, .predicts = Predicts::amounts, .ignores_common_shift = true, .has_natural_units = true}) {
-  }
+      : Family({.name = family_name,
+                .predicts = Predicts::amounts,
+                .ignores_common_shift = true,
+                .has_natural_units = true}) {}
 
   kernels::Losses evaluate(const kernels::LossRequest& request, kernels::Arena& arena,
                            kernels::HalfMatrix& hessian) const override {
@@ -37,7 +39,7 @@ class Consumption : public Family {
 /// With J = ln(σ p / f), the loss is Σ J - ln Σ e^J - ln(Π p (M - 1)!). Its Hessian is minus a logit's.
 class Jacobian : public Family {
  public:
-  Jacobian() : Family({.name = name, .has_natural_units = true}) {}
+  Jacobian() : Family({.name = family_name, .has_natural_units = true}) {}
 
   kernels::Losses evaluate(const kernels::LossRequest& request, kernels::Arena& arena,
                            kernels::HalfMatrix& hessian) const override {

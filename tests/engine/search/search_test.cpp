@@ -1,4 +1,6 @@
 // A search finds what was planted and nothing else, and writes a model that gives its fit.
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <numeric>
 #include <set>
