@@ -5,6 +5,8 @@
 // price, and the last is exact. That is Pinjari and Bhat's solution, without the sorting that lanes could not share.
 #include "kernels/demand.hpp"
 
+#include <cmath>
+
 #include <algorithm>
 #include <utility>
 

@@ -28,9 +28,11 @@ struct Lattice {
 /// the standard normal density.
 void make_nodes(const Lattice& lattice, std::size_t count, std::size_t rows, double* nodes, double* log_weights);
 
-/// Makes each node of `size` dimensions a centre plus a factor times the node. `shape` is that centre and then that
-/// factor, which is lower triangular, row after row without the zeros. Unless they are null, the log weights change so
-/// that they go on integrating against the standard normal density.
+inline constexpr std::size_t most_shaped = 40;
+
+/// Makes each node of `size` dimensions, at most that many, a centre plus a factor times the node. `shape` is that
+/// centre and then that factor, which is lower triangular, row after row without the zeros. Unless they are null, the
+/// log weights change so that they go on integrating against the standard normal density.
 void shape_nodes(const double* shape, std::size_t size, std::size_t rows, double* nodes, double* log_weights);
 
 /// Replaces standard normal nodes by `moved`, and changes their log weights as the density does, less `log_volume`.

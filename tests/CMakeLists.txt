@@ -3,6 +3,8 @@ find_package(Python3 3.10 COMPONENTS Interpreter REQUIRED)
 
 file(GLOB test_sources CONFIGURE_DEPENDS *.cpp kernels/*.cpp engine/*/*.cpp)
 add_executable(logsum_tests ${test_sources})
+compile_by_folder(logsum_tests)
+set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # It configures doctest.
 target_link_libraries(logsum_tests PRIVATE logsum_examples doctest::doctest)
 # The tests spend their time in the engine, so optimising them would only slow the build.
 target_compile_options(logsum_tests PRIVATE -O0)

@@ -15,6 +15,7 @@
 #include "engine/support/signals.hpp"
 #include "engine/support/text.hpp"
 #include "engine/support/threads.hpp"
+#include "engine/table/cells.hpp"
 
 namespace logsum::command {
 namespace {
@@ -22,12 +23,6 @@ namespace {
 namespace po = boost::program_options;
 namespace fs = std::filesystem;
 using Clock = std::chrono::steady_clock;
-
-template <class Number>
-void parse_number(Number& target, std::string_view text, const char* name, const char* kind) {
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), target);
-  if (error != std::errc() || end != text.end()) refuse("--{} needs {}, not {}.", name, kind, quote(text));
-}
 
 bool is_same_file(const fs::path& a, const fs::path& b) {
   std::error_code ignored;
@@ -67,13 +62,15 @@ void Invocation::assign(std::vector<std::string>& target, const std::string& tex
   target.push_back(text);
 }
 void Invocation::assign(std::size_t& target, const std::string& text, const char* name) {
-  parse_number(target, text, name, "a whole number");
+  const char* const last = text.data() + text.size();
+  const auto [end, error] = std::from_chars(text.data(), last, target);
+  if (error != std::errc() || end != last) refuse("--{} needs a whole number, not {}.", name, quote(text));
 }
 
 void Invocation::assign(double& target, const std::string& text, const char* name) {
-  const bool is_percentage = text.ends_with('%');
-  parse_number(target, std::string_view(text).substr(0, text.size() - (is_percentage ? 1 : 0)), name, "a number");
-  if (is_percentage) target /= 100;
+  const std::optional<double> number = parse_number_or_percentage(text);
+  if (!number) refuse("--{} needs a number, not {}.", name, quote(text));
+  target = *number;
 }
 
 void Invocation::declare(const char* name, const char* placeholder, const std::string& help, bool repeats,

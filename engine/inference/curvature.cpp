@@ -24,7 +24,7 @@ Curvature::Curvature(const Matrix& hessian, Indices free, Vector unit, const std
   }
   Matrix scaled = optimize::scaled_part(hessian, free_, unit_);
   if (known_flat.cols() > 0) {
-    const Matrix directions = known_flat(free_, Eigen::all);
+    const Matrix directions = known_flat(free_, Eigen::indexing::all);
     scaled -= directions * (directions.transpose() * scaled);
     scaled -= (scaled * directions) * directions.transpose();
   }
@@ -82,7 +82,7 @@ Matrix Curvature::split_by_iteration(const Matrix& scaled, const std::atomic<boo
 
 Matrix Curvature::flat_directions() const {
   Matrix directions = Matrix::Zero(unit_.size(), flat_count());
-  if (flat_count() > 0) directions(free_, Eigen::all) = flat_;
+  if (flat_count() > 0) directions(free_, Eigen::indexing::all) = flat_;
   return directions;
 }
 

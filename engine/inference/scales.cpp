@@ -46,14 +46,26 @@ double share_of_ones(const Design& design, NodeId factor, double value) {
   return static_cast<double>(std::ranges::count(values, 1.0)) / static_cast<double>(numbers);
 }
 
+/// Whether these are several utilities of a choice, or all of one among several parts. A plain parameter before any
+/// other index is a coefficient, as a latent variable's loading is.
+bool scales_a_choice(const Design& design, const std::set<NodeId>& with) {
+  const auto is_scaled = [&](const Specification::Index& index) { return with.contains(index.expression); };
+  return std::ranges::any_of(design.components(), [&](const Component& component) {
+    const auto& indices = component.blueprint().specification.indices;
+    const auto scaled = std::ranges::count_if(indices, is_scaled);
+    const bool is_whole = scaled == std::ssize(indices) && design.components().size() > 1;
+    return component.family().traits().ignores_common_shift && (is_whole || (scaled > 1 && with.size() > 1));
+  });
+}
+
 /// `with` are the indices that the factor multiplies.
 bool is_scale(const Design& design, NodeId factor, const std::set<NodeId>& with, std::vector<NodeId> others) {
   const Graph& graph = design.formulas().graph;
   if ((graph[factor].depends & on_draws) != 0 || side_of(design.formulas(), graph, {&factor, 1}) > Formulas::trips)
     return false;
+  if (graph[factor].kind == Kind::parameter && !scales_a_choice(design, with)) return false;
   std::erase_if(others,
                 [&](NodeId index) { return with.contains(index) || (graph[index].depends & on_parameters) == 0; });
-  if (with.size() == 1 && graph[factor].kind == Kind::parameter && design.components().size() == 1) return false;
   const std::vector<std::size_t> own = parameters_in(graph, {&factor, 1});
   const std::vector<std::size_t> elsewhere = parameters_in(graph, others);
   if (std::ranges::find_first_of(own, elsewhere) != own.end() || share_of_ones(design, factor, 1) < 1) return false;

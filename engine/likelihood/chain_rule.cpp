@@ -134,4 +134,12 @@ Vector ChainRule::sums_of_squares(std::vector<double> by_coordinate, double mass
   return result;
 }
 
+std::vector<ChainRule> values_by_class(const Coordinates& layout, const Vector& parameters, std::size_t classes) {
+  std::vector<ChainRule> points;
+  points.reserve(classes);
+  for (std::size_t number = 0; number < classes; ++number)
+    points.emplace_back(layout, parameters, Order::value, number);
+  return points;
+}
+
 }  // namespace logsum

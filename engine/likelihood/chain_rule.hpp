@@ -63,4 +63,7 @@ class ChainRule {
   bool is_defined_;
 };
 
+/// The coordinates' values in each of the classes.
+std::vector<ChainRule> values_by_class(const Coordinates& layout, const Vector& parameters, std::size_t classes);
+
 }  // namespace logsum

@@ -1,8 +1,8 @@
 // A model without draws: one frame for each packed block of each component. The components' derivatives simply add.
-#include "engine/design/rarity.hpp"
-
 #include <algorithm>
 #include <numeric>
+
+#include "engine/design/rarity.hpp"
 #include "engine/likelihood/cluster_scores.hpp"
 #include "engine/likelihood/frame.hpp"
 #include "engine/likelihood/likelihood.hpp"

@@ -93,9 +93,7 @@ void centre(const Setting& setting, const Population& population, const Vector& 
       for (std::size_t j = 0; j < variables; ++j) centring.shapes[first + variables + j * (j + 3) / 2] = 1;
     }
   }
-  std::vector<ChainRule> points;
-  for (std::size_t number = 0; number < design.classes(); ++number)
-    points.emplace_back(design.coordinates(), x, Order::value, number);
+  const std::vector<ChainRule> points = values_by_class(design.coordinates(), x, design.classes());
   tbb::enumerable_thread_specific<Person> workspaces([&] { return Person(design, population); });
   kernels::for_each_index(
       people.size(),

@@ -4,12 +4,13 @@
 #include <numeric>
 
 #include "engine/mixing/held_tastes.hpp"
+#include "kernels/draws.hpp"
 
 namespace logsum {
 
 struct Centring {
   /// With more variables than this, a shape would cost more than it saves.
-  static constexpr std::size_t most_variables = 40;
+  static constexpr std::size_t most_variables = kernels::most_shaped;
 
   std::vector<std::uint32_t> counts;  ///< Of each person's nodes.
   /// By person and class, as `make_nodes` takes them: the posterior's mean and spread. Empty for the prior's.

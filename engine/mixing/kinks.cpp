@@ -26,7 +26,7 @@ optimize::Indices kinked_parameters(const Design& design, const Coordinates& lay
 
 void difference_hessian(const optimize::Batch& batch, const Coordinates& layout, const optimize::Indices& kinked,
                         const Vector& x, Matrix& hessian) {
-  Matrix columns = hessian(Eigen::all, kinked);
+  Matrix columns = hessian(Eigen::indexing::all, kinked);
   for (Index position = 0; position < columns.cols(); ++position) {
     const Index k = kinked[position];
     const double step = 0.5 / std::sqrt(std::abs(hessian(k, k)));
@@ -39,9 +39,9 @@ void difference_hessian(const optimize::Batch& batch, const Coordinates& layout,
     if (above.has(Order::gradient) && below.has(Order::gradient))
       columns.col(position) = (above.gradient - below.gradient) / (up[k] - down[k]);
   }
-  const Matrix among = columns(kinked, Eigen::all);
-  hessian(Eigen::all, kinked) = columns;
-  hessian(kinked, Eigen::all) = columns.transpose();
+  const Matrix among = columns(kinked, Eigen::indexing::all);
+  hessian(Eigen::indexing::all, kinked) = columns;
+  hessian(kinked, Eigen::indexing::all) = columns.transpose();
   hessian(kinked, kinked) = (among + among.transpose()) / 2;
 }
 

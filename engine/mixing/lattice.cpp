@@ -101,7 +101,8 @@ Nodes make_nodes(std::size_t variables, std::size_t count, std::uint64_t seed, c
   kernels::make_nodes(lattice, count, rows, nodes.values, nodes.log_weights);
   // Calibration has a slight bias, which an optimiser would follow far along the flat likelihood of a mirrored
   // variable.
-  if (mirrored == 0 && variables >= least_calibrated && count >= least_nodes_per_moment * shape_size(variables))
+  const bool suits_calibration = variables >= least_calibrated && variables <= kernels::most_shaped;
+  if (mirrored == 0 && suits_calibration && count >= least_nodes_per_moment * shape_size(variables))
     calibrate(nodes, variables, rows, arena);
   if (shape != nullptr) kernels::shape_nodes(shape, variables, rows, nodes.values, nodes.log_weights);
   return nodes;

@@ -80,7 +80,7 @@ class Mixture::People : public optimize::Batch {
           workspace.arena.clear();
           const Eigen::Map<const Matrix> own(fill(pass, cohort, workspace), static_cast<Index>(cohort.lanes),
                                              table.cols());
-          table(cohort.people, Eigen::all) = own.topRows(std::ssize(cohort.people));
+          table(cohort.people, Eigen::indexing::all) = own.topRows(std::ssize(cohort.people));
         },
         owner_.design().has_draws() ? 1 : 8);
     return table;

@@ -100,9 +100,9 @@ std::optional<ArrowInverse> ArrowShape::invert(const Matrix& matrix, double shif
     const Matrix own = factor.solve(Matrix::Identity(std::ssize(block), std::ssize(block)));
     inverse.blocks.push_back({block, own.selfadjointView<Eigen::Lower>()});
   }
-  const Matrix cross = matrix(Eigen::all, border);
+  const Matrix cross = matrix(Eigen::indexing::all, border);
   Matrix stacked = -times_blocks(inverse.blocks, cross);
-  stacked(border, Eigen::all) = Matrix::Identity(cross.cols(), cross.cols());
+  stacked(border, Eigen::indexing::all) = Matrix::Identity(cross.cols(), cross.cols());
   const auto schur = factorise(product_with_transpose(cross.transpose(), stacked.transpose()));
   if (!is_positive(schur)) return std::nullopt;
   inverse.narrow = product_with_transpose(stacked, schur.matrixL().solve(Matrix::Identity(cross.cols(), cross.cols())));
@@ -151,7 +151,7 @@ Matrix ArrowInverse::sandwich(const Matrix& filling) const {
 
 ArrowInverse ArrowInverse::embedded(const Indices& places, const Vector& unit) const {
   ArrowInverse larger{blocks, Matrix::Zero(unit.size(), narrow.cols())};
-  larger.narrow(places, Eigen::all) = unit(places).cwiseInverse().asDiagonal() * narrow;
+  larger.narrow(places, Eigen::indexing::all) = unit(places).cwiseInverse().asDiagonal() * narrow;
   for (auto& [indices, values] : larger.blocks) {
     for (Index& index : indices) index = places[index];
     const Vector own = unit(indices);

@@ -177,10 +177,7 @@ std::vector<std::pair<std::string, double>> read_targets(const std::filesystem::
   std::vector<std::pair<std::string, double>> targets;
   for (std::size_t row = 0; row < table.rows(); ++row) {
     const std::string text = table.text(values[row]);
-    const double target =
-        text.ends_with('%')
-            ? parse_number(trim(text.substr(0, text.size() - 1)), Decimal::likely_point).value_or(NAN) / 100
-            : values[row];
+    const double target = text.ends_with('%') ? parse_number_or_percentage(text).value_or(NAN) : values[row];
     if (std::isnan(target)) refuse("{}: the target {} is no number.", table.place(row), quote(text));
     targets.emplace_back(table.text(names[row]), target);
   }

@@ -38,9 +38,7 @@ double Posterior::log_likelihood(const Likelihood& later) const {
   const Design& design = later.design();
   const std::shared_ptr<const optimize::UnitTerms> alone = mixture.losses_by_person(x_);
   if (!alone) return NAN;
-  std::deque<ChainRule> points;
-  for (std::size_t number = 0; number < design.classes(); ++number)
-    points.emplace_back(design.coordinates(), x_, Order::value, number);
+  const std::vector<ChainRule> points = values_by_class(design.coordinates(), x_, design.classes());
   tbb::enumerable_thread_specific<Person> workspaces([&] { return Person(design, mixture.population()); });
   const Matrix by_class = design.has_draws() ? Matrix() : mixture.class_log_likelihoods(x_);
   // Relative to the likelihood without the earlier choices, which keeps it in range.

@@ -61,6 +61,12 @@ std::optional<double> parse_number(std::string_view text, Decimal decimal) {
   return with_point ? with_point : with_comma;
 }
 
+std::optional<double> parse_number_or_percentage(std::string_view text) {
+  if (!text.ends_with('%')) return parse_number(text, Decimal::likely_point);
+  const std::optional<double> percent = parse_number(trim(text.substr(0, text.size() - 1)), Decimal::likely_point);
+  return percent ? std::optional(*percent / 100) : std::nullopt;
+}
+
 std::optional<double> exact_number(std::string_view text, std::optional<double> value) {
   return value && !std::isnan(*value) && (std::abs(*value) < 0x1p53 || text.size() <= 15) ? value : std::nullopt;
 }

@@ -23,6 +23,9 @@ enum class Decimal : std::uint8_t {
 /// A finite number, TRUE or FALSE.
 std::optional<double> parse_number(std::string_view text, Decimal decimal);
 
+/// The same as people type it, where "45%" is 0.45.
+std::optional<double> parse_number_or_percentage(std::string_view text);
+
 /// The value of an id or a text that reads as a number, unless a double would lose some of its digits.
 std::optional<double> exact_number(std::string_view text, std::optional<double> value);
 inline std::optional<double> exact_number(std::string_view text) {

@@ -9,6 +9,12 @@ from pathlib import Path
 from support import LOGSUM, PROJECT, CommandTest
 
 BLOCK = re.compile(r"^```(sh|text)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+LINK = re.compile(r"\]\((?!https:)([^)#]*)#?([^)]*)\)")
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
 class Docs(CommandTest):
@@ -28,6 +34,15 @@ class Docs(CommandTest):
             else:
                 for line in filter(None, text.splitlines()):
                     self.assertIn(line, output, "\n".join(output))
+
+    def test_every_link_leads_to_a_page_and_its_heading(self):
+        for page in [*PROJECT.glob("*.md"), *PROJECT.glob("docs/*.md")]:
+            for file, anchor in LINK.findall(page.read_text()):
+                target = page.parent / file if file else page
+                with self.subTest(page=page.name, link=f"{file}#{anchor}"):
+                    self.assertTrue(target.exists())
+                    if anchor:
+                        self.assertIn(anchor, anchors_of(target))
 
     def test_tutorial(self):
         self.follow("tutorial.md")

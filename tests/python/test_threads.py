@@ -1,3 +1,4 @@
+import os
 import signal
 import subprocess
 import sys
@@ -55,3 +56,25 @@ def test_python_exits_cleanly_while_a_daemon_thread_estimates(logit, on_progress
     script = EXIT_DURING_A_RUN.format(on_progress=on_progress)
     run = subprocess.run([sys.executable, "-c", script, logit.model_file], capture_output=True, text=True, check=False)
     assert (run.returncode, run.stderr) == (0, "")
+
+
+FORK = """
+import os, sys, time, logsum
+
+def threads_after_estimating():
+    logsum.estimate(sys.argv[1], threads=2)
+    time.sleep(0.2)  # Until the thread that made the call has gone.
+    return len(os.listdir("/proc/self/task"))
+
+threads_after_estimating()
+child = os.fork()
+if child == 0:
+    os._exit(0 if threads_after_estimating() > 1 else 1)
+assert os.waitpid(child, 0)[1] == 0, "The child has no second thread."
+threads_after_estimating()
+"""
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two processors")
+def test_a_forked_worker_has_threads_of_its_own(tmp_path):
+    subprocess.run([sys.executable, "-c", FORK, logsum.example("mixed", tmp_path)], check=True, timeout=60)

@@ -6,13 +6,13 @@
 namespace logsum::testing {
 namespace {
 
-constexpr std::size_t zones = 300;
+constexpr std::size_t most_zones = 300;
 
-/// Sets of 1 to `zones` destinations. x is positive, y mostly 0, and `level` the same throughout a set.
+/// Sets of 1 to `most_zones` destinations. x is positive, y mostly 0, and `level` the same throughout a set.
 Columns destinations(std::size_t situations) {
   Columns columns;
   for (std::size_t situation = 0; situation < situations; ++situation) {
-    const std::size_t size = situation % 7 == 0 ? zones : 1 + mix(3, situation) % 40;
+    const std::size_t size = situation % 7 == 0 ? most_zones : 1 + mix(3, situation) % 40;
     const std::size_t person = situation / 4;
     std::pair<double, std::size_t> best{-HUGE_VAL, 0};
     for (std::size_t zone = 0; zone < size; ++zone) {
@@ -46,7 +46,7 @@ struct Case {
         "0.5\n"
         "{}\n[every_alternative]\nutility = '{}'\n",
         data, rest, utility);
-    for (std::size_t zone = 0; is_named && zone < zones; ++zone)
+    for (std::size_t zone = 0; is_named && zone < most_zones; ++zone)
       text += fmt::format("[alternatives.z{0}]\nid = {0}\n", zone);
     return text;
   }

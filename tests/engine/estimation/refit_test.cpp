@@ -8,7 +8,7 @@ namespace {
 
 using doctest::Approx;
 
-const std::string slopes = "b_x = 0\nb_y = 0\n";
+const std::string two_slopes = "b_x = 0\nb_y = 0\n";
 const std::string plain = "@ + b_x * x# + b_y * y#";
 
 /// With a term that only one row, or one of each outcome, can tell about.
@@ -20,7 +20,7 @@ std::pair<Model, Columns> with_rare_term() {
     while (data["choice"][row] != choice || data["av2"][row] == 0) ++row;
     data["rare"][row] = 1;
   }
-  return {parse_model(survey_model(slopes + "b_rare = 0", plain + " + b_rare * rare * (# == 2)")), data};
+  return {parse_model(survey_model(two_slopes + "b_rare = 0", plain + " + b_rare * rare * (# == 2)")), data};
 }
 
 TEST_CASE("in every family a refit under weights is the estimation with those frequencies") {
@@ -51,7 +51,7 @@ TEST_CASE("the bootstrap's errors are the robust ones, with clusters, weights or
   const Table table = table_of(repeated(survey(1000), "w"));
   for (const char* key : {"", "cluster = 'person'", "weight = 'w ^ 2'", "frequency = 'w'"}) {
     CAPTURE(key);
-    const Model model = parse_model(survey_model(slopes, plain, "[derived]\ntwice = '2 * b_x'", key));
+    const Model model = parse_model(survey_model(two_slopes, plain, "[derived]\ntwice = '2 * b_x'", key));
     const Results results = parse_results(to_json(estimate(model, table, {.bootstrap = 300})));
     CHECK(results.bootstrap.replicates == 300);
     CHECK(results.bootstrap.failed == 0);
@@ -74,7 +74,7 @@ TEST_CASE("a deviation's interval has the sign that the results give it") {
 
 TEST_CASE("a fold's log likelihood is the prediction of its people by an estimation without them") {
   Columns data = survey(1500);
-  const Model model = parse_model(survey_model(slopes, plain, "", "cluster = 'person'"));
+  const Model model = parse_model(survey_model(two_slopes, plain, "", "cluster = 'person'"));
   const Table table = table_of(data);
   const Validation validation = validate(model, table, 3);
   const Design design(model, compile(model), table);
@@ -84,7 +84,7 @@ TEST_CASE("a fold's log likelihood is the prediction of its people by an estimat
     const std::vector<double> shares = clusters.deal(std::array{1 / 3.0, 2 / 3.0, 1.0}, fold, 1);
     data["held"].clear();
     for (std::size_t row = 0; row < 1500; ++row) data["held"].push_back(shares[clusters.of(row)]);
-    const Results others = fit(survey_model(slopes, plain, "", "keep = 'not held'"), data);
+    const Results others = fit(survey_model(two_slopes, plain, "", "keep = 'not held'"), data);
     const double right = predict(others, table_of(data), {.keep = "held"}).log_likelihood;
     CHECK(std::abs(validation.folds.at(fold).log_likelihood - right) < 0.01);
     CHECK(validation.folds[fold].clusters == 100);
@@ -96,7 +96,7 @@ TEST_CASE("a fold's log likelihood is the prediction of its people by an estimat
 
 TEST_CASE("the copies of a row with a frequency go to different folds") {
   const Validation validation =
-      validate(parse_model(survey_model(slopes, plain, "", "frequency = '1000'")), table_of(survey(60)), 4);
+      validate(parse_model(survey_model(two_slopes, plain, "", "frequency = '1000'")), table_of(survey(60)), 4);
   for (const Validation::Fold& fold : validation.folds)
     CHECK(std::abs(static_cast<double>(fold.observations) - 15'000) < 400);
   CHECK(validation.log_likelihood < validation.results.log_likelihood);
@@ -118,7 +118,7 @@ TEST_CASE("a replicate or a fold that fails is counted and named") {
 
 TEST_CASE("the bootstrap and validation give the same bits on any number of threads") {
   const Table table = table_of(survey(10'000));
-  const Model model = parse_model(survey_model(slopes, plain, "", "cluster = 'person'"));
+  const Model model = parse_model(survey_model(two_slopes, plain, "", "cluster = 'person'"));
   const auto on = [&](std::size_t threads) {
     const Estimate b_x = named(estimate(model, table, {.bootstrap = 20, .threads = threads}), "b_x");
     return std::array{b_x.bootstrap_std_err, b_x.bootstrap_low,

@@ -13,29 +13,29 @@ namespace {
 
 using doctest::Approx;
 
-constexpr std::size_t rows = 64;
+constexpr std::size_t basket_rows = 64;
 constexpr std::size_t good_count = 9;
 
 /// The last good is unavailable in every other row.
 kernels::Basket random_basket(std::uint64_t seed, bool has_outside, bool shares_alpha, kernels::Arena& arena) {
   Dice dice(seed, "basket", 0);
   const auto column = [&](double low, double high) {
-    double* values = arena.allocate(rows);
-    std::generate_n(values, rows, [&] { return dice.uniform(low, high); });
+    double* values = arena.allocate(basket_rows);
+    std::generate_n(values, basket_rows, [&] { return dice.uniform(low, high); });
     return values;
   };
-  const double* common = seed % 2 == 0 ? arena.filled(rows, 0.0) : column(-1, 0.95);
+  const double* common = seed % 2 == 0 ? arena.filled(basket_rows, 0.0) : column(-1, 0.95);
   auto* goods = arena.allocate<kernels::Basket::Good>(good_count);
   for (std::size_t k = 0; k < good_count; ++k) {
     double* log_value = column(-6, 0);
-    for (std::size_t row = 0; k + 1 == good_count && row < rows; row += 2) log_value[row] = -HUGE_VAL;
+    for (std::size_t row = 0; k + 1 == good_count && row < basket_rows; row += 2) log_value[row] = -HUGE_VAL;
     goods[k] = {log_value,
                 {column(0.1, 20)},
                 {shares_alpha ? common : column(-1, 0.95)},
                 {column(0.2, 30)},
                 has_outside && k == 0};
   }
-  return {{goods, good_count}, {column(0.5, 2000)}, rows};
+  return {{goods, good_count}, {column(0.5, 2000)}, basket_rows};
 }
 
 void for_each_basket(const std::function<void(const kernels::Basket&, kernels::Arena&)>& check) {
@@ -49,7 +49,7 @@ void for_each_basket(const std::function<void(const kernels::Basket&, kernels::A
 TEST_CASE("every forecast spends its budget and meets the Kuhn-Tucker conditions") {
   for_each_basket([](const kernels::Basket& basket, kernels::Arena& arena) {
     const double* amounts = kernels::demand(basket, arena);
-    for (std::size_t row = 0; row < rows; ++row) {
+    for (std::size_t row = 0; row < basket_rows; ++row) {
       double spent = 0;
       double least_of_consumed = HUGE_VAL;
       double most = -HUGE_VAL;
@@ -59,7 +59,7 @@ TEST_CASE("every forecast spends its budget and meets the Kuhn-Tucker conditions
         spent += good.price.values[row] * *x;
         most = std::max(most, log_marginal);
         if (*x > 0) least_of_consumed = std::min(least_of_consumed, log_marginal);
-        x += rows;
+        x += basket_rows;
       }
       REQUIRE(std::abs(spent / basket.budget.values[row] - 1) < 1e-9);
       REQUIRE(most - least_of_consumed < 1e-9);
@@ -70,11 +70,11 @@ TEST_CASE("every forecast spends its budget and meets the Kuhn-Tucker conditions
 TEST_CASE("the compensating variation of a change in the budget is that change") {
   for_each_basket([](const kernels::Basket& basket, kernels::Arena& arena) {
     for (const double factor : {0.3, 4.0}) {
-      double* budgets = arena.allocate(rows);
-      std::transform(basket.budget.values, basket.budget.values + rows, budgets,
+      double* budgets = arena.allocate(basket_rows);
+      std::transform(basket.budget.values, basket.budget.values + basket_rows, budgets,
                      [&](double budget) { return factor * budget; });
-      const double* variation = kernels::compensating_variation(basket, {basket.goods, {budgets}, rows}, arena);
-      for (std::size_t row = 0; row < rows; ++row)
+      const double* variation = kernels::compensating_variation(basket, {basket.goods, {budgets}, basket_rows}, arena);
+      for (std::size_t row = 0; row < basket_rows; ++row)
         REQUIRE(variation[row] / basket.budget.values[row] == Approx(factor - 1).epsilon(1e-8));
     }
   });

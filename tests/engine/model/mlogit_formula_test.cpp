@@ -62,14 +62,14 @@ TEST_CASE("each part of a formula has its number of coefficients, whatever the r
 }
 
 TEST_CASE("constants and first levels are left out as in R") {
-  using Names = std::vector<std::string>;
+  using Listed = std::vector<std::string>;
   for (const char* text : {"mode ~ cost | 0", "mode ~ cost - 1", "mode ~ -1 + cost", "mode ~ 0 + cost + cost"})
-    CHECK(parameters_of(text) == Names{"b_cost"});
-  CHECK(parameters_of("mode ~ 0 | purpose") == Names{"asc", "b_purpose_work"});
-  CHECK(parameters_of("mode ~ 1 | 0 + purpose") == Names{"b_purpose_doctor_s", "b_purpose_work"});
-  CHECK(parameters_of("mode ~ cost:purpose | 0") == Names{"b_cost_purpose_doctor_s", "b_cost_purpose_work"});
-  CHECK(parameters_of("mode ~ cost + cost:purpose | 0") == Names{"b_cost", "b_cost_purpose_work"});
-  CHECK(parameters_of("mode ~ I(cost / 2) + I(cost * 2) | 0") == Names{"b_cost_2", "b_cost_2_2"});
+    CHECK(parameters_of(text) == Listed{"b_cost"});
+  CHECK(parameters_of("mode ~ 0 | purpose") == Listed{"asc", "b_purpose_work"});
+  CHECK(parameters_of("mode ~ 1 | 0 + purpose") == Listed{"b_purpose_doctor_s", "b_purpose_work"});
+  CHECK(parameters_of("mode ~ cost:purpose | 0") == Listed{"b_cost_purpose_doctor_s", "b_cost_purpose_work"});
+  CHECK(parameters_of("mode ~ cost + cost:purpose | 0") == Listed{"b_cost", "b_cost_purpose_work"});
+  CHECK(parameters_of("mode ~ I(cost / 2) + I(cost * 2) | 0") == Listed{"b_cost_2", "b_cost_2_2"});
 }
 
 TEST_CASE("in wide data each alternative gets its own columns") {

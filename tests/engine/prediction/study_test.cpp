@@ -1,7 +1,8 @@
 // Segments, surplus, totals, effects, given choices and coefficients, and calibration.
-#include "tests/region.hpp"
-
 #include <algorithm>
+
+#include "apps/examples/example.hpp"
+#include "tests/region.hpp"
 #include "tests/specimens.hpp"
 
 namespace logsum::testing {
@@ -281,6 +282,12 @@ TEST_CASE("a scale's t is against 1, and that of a coefficient in money space is
   CHECK(against(slopes + "mu = 0", "exp(mu * dummy) * (@ + b_x * x# + b_y * y#)", "mu") == 0);
   CHECK(against(slopes, "b_x * (@ + x# + b_y * y#)", "b_x") == 0);
   CHECK(against(slopes, "b_x[dummy] * (@ + x# + b_y * y#)", "b_x[1]") == 0);
+}
+
+TEST_CASE("a loading is no scale, though it multiplies an indicator's whole index") {
+  const examples::Example hybrid = examples::make("hybrid");
+  const Results results = estimate(parse_model(hybrid.model), examples::simulate_data(hybrid, 0, 1600, {}));
+  for (const Estimate& parameter : results.parameters) CHECK_MESSAGE(parameter.tested_against == 0, parameter.name);
 }
 
 }  // namespace

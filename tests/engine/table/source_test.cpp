@@ -16,7 +16,7 @@ std::string text_of(std::string_view bytes, const std::string& encoding = "") {
   return text;
 }
 
-std::string complaint(std::string_view bytes, const std::string& encoding = "") {
+std::string source_complaint(std::string_view bytes, const std::string& encoding = "") {
   return refusal([&] { text_of(bytes, encoding); });
 }
 
@@ -44,20 +44,21 @@ TEST_CASE("zeros after a gzip member are padding, and anything else is damage") 
     const std::string padded = member() + std::string(zeros, '\0');
     CHECK(text_of(padded) == "abc");
     CHECK(text_of(padded + padded) == "abcabc");
-    check_says(complaint(padded + "1,2\n"), {"damaged"});
+    check_says(source_complaint(padded + "1,2\n"), {"damaged"});
   }
-  check_says(complaint(replaced(member(), "\xc2", "\xc3")), {"damaged"});
+  check_says(source_complaint(replaced(member(), "\xc2", "\xc3")), {"damaged"});
   for (std::size_t kept = 1; kept < member().size(); ++kept)
-    check_says(complaint(member() + member().substr(0, kept)), {"cut off"});
+    check_says(source_complaint(member() + member().substr(0, kept)), {"cut off"});
 }
 
 TEST_CASE("a fault that hides where rows end is refused with its line") {
-  check_says(complaint(widened("a\nb", 2) + "\x3d\xd8" + widened("\nc\n", 2), "utf-16le"), {"line 2", "'utf-16le'"});
-  check_says(complaint(widened("a\nb", 2) + "\x01\xde" + widened("\nc\n", 2), "utf-16le"), {"line 2"});
-  check_says(complaint(widened("a\nb", 4) + "\xff\xff\xff\xff" + widened("\nc\n", 4), "utf-32le"), {"line 2"});
-  check_says(complaint(widened("a\nb", 2) + "x" + widened("\nc\n", 2), "utf-16le"), {"cut off or damaged"});
-  check_says(complaint(widened("a\nb", 2) + "\x3d\xd8", "utf-16le"), {"cut off", "line 2"});
-  check_says(complaint("a\n\x82", "shift_jis"), {"cut off", "line 2"});
+  check_says(source_complaint(widened("a\nb", 2) + "\x3d\xd8" + widened("\nc\n", 2), "utf-16le"),
+             {"line 2", "'utf-16le'"});
+  check_says(source_complaint(widened("a\nb", 2) + "\x01\xde" + widened("\nc\n", 2), "utf-16le"), {"line 2"});
+  check_says(source_complaint(widened("a\nb", 4) + "\xff\xff\xff\xff" + widened("\nc\n", 4), "utf-32le"), {"line 2"});
+  check_says(source_complaint(widened("a\nb", 2) + "x" + widened("\nc\n", 2), "utf-16le"), {"cut off or damaged"});
+  check_says(source_complaint(widened("a\nb", 2) + "\x3d\xd8", "utf-16le"), {"cut off", "line 2"});
+  check_says(source_complaint("a\n\x82", "shift_jis"), {"cut off", "line 2"});
 }
 
 TEST_CASE("a stray byte in an encoding that extends ASCII leaves the cells as they are") {
