@@ -9,7 +9,10 @@ namespace {
 
 using optimize::Point;
 
-constexpr double least_rows = 1500;
+// A screen has the most of these rows unless they would have more cells than this, as among thousands of zones.
+constexpr double fewest_rows = 200;
+constexpr double most_rows = 1500;
+constexpr double most_cells = 1e6;
 constexpr double rows_per_parameter = 12;
 constexpr double largest_share = 0.25;  // Above it, a sample saves too little to be worth its noise.
 constexpr double most_screening_steps = 100;
@@ -47,8 +50,12 @@ Screen::Screen(const Problem& problem, const Point& known, std::uint64_t seed)
   const auto classes = static_cast<double>(problem.design.classes());
   const double least_units = classes > 1 ? 200 * classes : 100;
   double situations = 0;
-  for (const Component& component : problem.design.components())
+  double cells = 0;
+  for (const Component& component : problem.design.components()) {
     situations += static_cast<double>(component.situations().count);
+    cells += component.packing().cells;
+  }
+  const double least_rows = std::clamp(most_cells / cells * situations, fewest_rows, most_rows);
   const double needed = std::max(std::max(least_rows, rows_per_parameter * parameters) / situations,
                                  least_units / static_cast<double>(likelihood.units()));
   // Classes differ by more than a few draws' noise.
