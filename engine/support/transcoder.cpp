@@ -26,7 +26,7 @@ bool Transcoder::convert(std::span<char>& bytes, std::string& text) {
 }
 
 int Transcoder::run(char** next, std::size_t* left, std::string& text) {
-  std::array<char, std::size_t{1} << 17> converted;
+  std::array<char, std::size_t{1} << 15> converted;
   char* end = converted.data();
   std::size_t room = converted.size();
   const bool has_failed =

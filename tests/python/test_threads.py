@@ -59,19 +59,19 @@ def test_python_exits_cleanly_while_a_daemon_thread_estimates(logit, on_progress
 
 
 FORK = """
-import os, sys, time, logsum
+import os, sys, logsum
 
-def threads_after_estimating():
-    logsum.estimate(sys.argv[1], threads=2)
-    time.sleep(0.2)  # Until the thread that made the call has gone.
-    return len(os.listdir("/proc/self/task"))
+def threads_while_estimating():
+    counts = []
+    logsum.estimate(sys.argv[1], threads=2, on_progress=lambda _: counts.append(len(os.listdir("/proc/self/task"))))
+    return max(counts)
 
-threads_after_estimating()
-child = os.fork()
-if child == 0:
-    os._exit(0 if threads_after_estimating() > 1 else 1)
-assert os.waitpid(child, 0)[1] == 0, "The child has no second thread."
-threads_after_estimating()
+for _ in range(3):
+    threads_while_estimating()
+    child = os.fork()
+    if child == 0:
+        os._exit(threads_while_estimating())
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) >= 3  # Python's own, the call's and a worker.
 """
 
 

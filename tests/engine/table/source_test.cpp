@@ -70,7 +70,7 @@ TEST_CASE("decoding keeps the last letter, characters across a boundary, and tex
   CHECK(text_of("mode\ncar", "windows-1258") == "mode\ncar");
   const std::string line((std::size_t{1} << 14) - 1, 'x');
   CHECK(text_of(widened(line, 2) + "\x3d\xd8\x01\xde", "utf-16le") == line + "\U0001F601");
-  CHECK(text_of(std::string(40'000, '\x82'), "tscii").size() == 40'000 * 12);
+  CHECK(text_of(std::string(40'000, '\x80'), "windows-1252").size() == 40'000 * 3);
 }
 
 }  // namespace
