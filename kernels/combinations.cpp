@@ -61,14 +61,23 @@ struct Combinations {
   }
 };
 
-template <class Term>
-HWY_INLINE void accumulate(ColumnSum::Target target, std::size_t rows, const Term& term) {
-  if (target.is_new) {
-    for (std::size_t row = 0; row < rows; row += lanes) store(target.values + row, term(row));
-  } else {
-    for (std::size_t row = 0; row < rows; row += lanes)
-      store(target.values + row, load(target.values + row) + term(row));
+/// Adds the sum over slots of factor times value, likewise `Width` vectors at a time.
+template <std::size_t Width>
+HWY_INLINE void add_over_slots(std::size_t row, const double* factor, const double* values, std::size_t slots,
+                               std::size_t rows, ColumnSum::Target target) {
+  for (; row + Width * lanes <= rows; row += Width * lanes) {
+    Vec sums[Width];
+    HWY_UNROLL(4)
+    for (std::size_t i = 0; i < Width; ++i) sums[i] = target.is_new ? zero() : load(target.values + row + i * lanes);
+    for (std::size_t cell = row; cell < slots * rows; cell += rows) {
+      HWY_UNROLL(4)
+      for (std::size_t i = 0; i < Width; ++i)
+        sums[i] = MulAdd(load(factor + cell + i * lanes), load(values + cell + i * lanes), sums[i]);
+    }
+    HWY_UNROLL(4)
+    for (std::size_t i = 0; i < Width; ++i) store(target.values + row + i * lanes, sums[i]);
   }
+  if constexpr (Width > 1) add_over_slots<Width / 2>(row, factor, values, slots, rows, target);
 }
 
 }  // namespace
@@ -83,28 +92,16 @@ double* multiply(const double* a, const double* b, std::size_t rows, Arena& aren
 }
 
 void add_weighted(ColumnSum& sum, Columns columns, const double* factor, std::size_t slots, std::size_t rows) {
-  for (const Column& column : columns) {
-    const double* values = column.values;
-    if (slots == 1) {
-      accumulate(sum.target(column.coordinate), rows,
-                 [=](std::size_t row) HWY_ATTR { return load(factor + row) * load(values + row); });
-      continue;
-    }
-    accumulate(sum.target(column.coordinate), rows, [=](std::size_t row) HWY_ATTR {
-      Vec total = zero();
-      for (std::size_t cell = row; cell < slots * rows; cell += rows) {
-        total = MulAdd(load(factor + cell), load(values + cell), total);
-      }
-      return total;
-    });
-  }
+  for (const Column& column : columns)
+    add_over_slots<4>(0, factor, column.values, slots, rows, sum.target(column.coordinate));
 }
 
 void add_scaled(ColumnSum& sum, Columns columns, double factor, std::size_t rows) {
   for (const Column& column : columns) {
-    accumulate(sum.target(column.coordinate), rows, [factor, values = column.values](std::size_t row) HWY_ATTR {
-      return splat(factor) * load(values + row);
-    });
+    const auto [sums, is_new] = sum.target(column.coordinate);
+    const double* values = column.values;
+    for (std::size_t row = 0; row < rows; row += lanes)
+      store(sums + row, MulAdd(splat(factor), load(values + row), is_new ? zero() : load(sums + row)));
   }
 }
 

@@ -27,14 +27,15 @@ HWY_INLINE Vec scaled_tail(Vec x, const std::array<double, 24>& series) {
   const Vec size = hn::Min(hn::Abs(x), splat(1e150));
   const Vec inverse = splat(1) / ((size + splat(tail_pivot)) * (size + splat(1)));
   const Vec t = (size - splat(tail_pivot)) * (size + splat(1)) * inverse;
-  Vec next = zero();
-  Vec after = zero();
-  for (std::size_t order = series.size() - 1; order > 0; --order) {
-    const Vec sum = MulAdd(t + t, next, splat(series[order]) - after);
-    after = next;
-    next = sum;
+  const Vec square = t * t;
+  Vec even = zero();
+  Vec odd = zero();
+  HWY_UNROLL(12)
+  for (std::size_t power = series.size(); power > 0; power -= 2) {
+    even = MulAdd(even, square, splat(series[power - 2]));
+    odd = MulAdd(odd, square, splat(series[power - 1]));
   }
-  return MulAdd(t, next, splat(series[0]) - after) * (size + splat(tail_pivot)) * inverse;
+  return MulAdd(odd, t, even) * (size + splat(tail_pivot)) * inverse;
 }
 
 /// e^(-x²/2).
