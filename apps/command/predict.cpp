@@ -164,6 +164,16 @@ ExitCode run_simulate(Invocation& invocation) {
   return verdict(!results || results->converged);
 }
 
+/// A reader of a paper knows a model by its name rather than by its file, unless another has the same.
+static Comparison by_titles(Comparison comparison) {
+  for (std::size_t index = 0; index < comparison.models.size(); ++index) {
+    const std::string& title = comparison.models[index].model.name;
+    const auto has_it = [&](const Results& other) { return other.model.name == title; };
+    if (std::ranges::count_if(comparison.models, has_it) == 1) comparison.names[index] = title;
+  }
+  return comparison;
+}
+
 ExitCode run_compare(Invocation& invocation) {
   std::optional<std::string> json, table;
   std::optional<std::size_t> digits;
@@ -180,7 +190,7 @@ ExitCode run_compare(Invocation& invocation) {
   }
   invocation.check_outputs();
   const Comparison comparison = compare(std::move(models), files);
-  if (table) write_file(*table, to_table(comparison, *table, digits));
+  if (table) write_file(*table, to_table(by_titles(comparison), *table, digits));
   if (json) write_file(*json, to_json(comparison));
   invocation.print(to_text(comparison));
   return verdict(std::ranges::all_of(comparison.models, &Results::converged));

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "engine/estimation/clusters.hpp"
+#include "engine/inference/symmetry.hpp"
 #include "engine/support/hash.hpp"
 #include "engine/support/stopwatch.hpp"
 
@@ -28,15 +29,15 @@ void summarise(Vector values, Estimate& estimate) {
   estimate.bootstrap_high = quantile(values, 1 - tail);
 }
 
-/// A column for each refit that succeeded, with the signs of the deviations as the results have them.
+/// A column for each refit that succeeded, with its deviations positive as an estimation would report them.
 Matrix estimates_of(std::span<const Refit> refits, const Refitter& refitter, const Results& results) {
-  const Vector& optimum = refitter.optimum();
-  const Vector signs = Vector::NullaryExpr(optimum.size(), [&](Index k) {
-    return refitter.design().has_draws() && optimum[k] * results.parameters[k].value < 0 ? -1.0 : 1.0;
-  });
-  Matrix estimates(optimum.size(), refits.size() - results.bootstrap.failed);
+  const std::vector<Symmetry> symmetries = find_symmetries(refitter.design());
+  Matrix estimates(refitter.optimum().size(), refits.size() - results.bootstrap.failed);
   for (Index column = 0; const Refit& refit : refits) {
-    if (refit.failure.empty()) estimates.col(column++) = refit.x.cwiseProduct(signs);
+    if (!refit.failure.empty()) continue;
+    Vector x = refit.x;
+    for (const Symmetry& symmetry : symmetries) symmetry.make_positive(x, refitter.space());
+    estimates.col(column++) = x;
   }
   return estimates;
 }

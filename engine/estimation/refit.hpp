@@ -26,6 +26,7 @@ class Refitter {
   Refitter(const Problem& problem, const Solution& solution);
 
   [[nodiscard]] const Design& design() const { return problem_.design; }
+  [[nodiscard]] const optimize::Space& space() const { return problem_.space; }
   [[nodiscard]] const Vector& optimum() const { return optimum_; }
   /// The weights are by observation, and must outlive it.
   [[nodiscard]] std::unique_ptr<Likelihood> weighted(std::span<const double> weights) const;

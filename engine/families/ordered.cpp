@@ -88,6 +88,7 @@ Specification specify_ordered(OutcomeSource& outcome) {
     specification.conditions.emplace_back() = {graph.apply(Operation::less, Graph::zero, scale),
                                                "the scale is not positive. Write it as exp(...), or start it at 1"};
     specification.starts.push_back({{scale, 1}});
+    specification.scales = {scale};
   }
   suspect_empty_levels(outcome.name(), levels, specification);
   return specification;

@@ -37,7 +37,7 @@ struct Specification {
   std::vector<Index> indices;
   std::vector<Condition> conditions;
   std::vector<Starts> starts;
-  std::vector<NodeId> scales;           ///< If such an expression is a parameter, its t is against 1.
+  std::vector<NodeId> scales;           ///< If such an expression is 1 when its parameters are, their t is against 1.
   std::vector<std::string> suspicions;  ///< What the data has that can keep an estimation from an optimum.
 };
 

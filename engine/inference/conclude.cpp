@@ -97,15 +97,10 @@ class Conclusion {
 
   void make_deviations_positive(const optimize::Space& space, std::vector<double> signs) {
     signs.resize(model_.draws.size(), 1);
-    for (const auto& [draw, parameters, is_of_one_class] : find_symmetries(design_)) {
-      const auto first =
-          std::ranges::find_if(parameters, [&](std::size_t k) { return x_[static_cast<Index>(k)] != 0; });
-      Vector flipped = x_;
-      flipped(parameters) *= -1;
-      if (first == parameters.end() || x_[static_cast<Index>(*first)] > 0 || space.clamp(flipped) != flipped) continue;
-      x_ = flipped;
-      flips_(parameters) *= -1;
-      if (!is_of_one_class) signs[draw] *= -1;
+    for (const Symmetry& symmetry : find_symmetries(design_)) {
+      if (!symmetry.make_positive(x_, space)) continue;
+      flips_(symmetry.parameters) *= -1;
+      if (!symmetry.is_of_one_class) signs[symmetry.draw] *= -1;
     }
     for (std::size_t draw = 0; draw < signs.size(); ++draw) {
       if (signs[draw] < 0) results_.simulation.flipped.push_back(model_.draws[draw].name);
@@ -122,9 +117,6 @@ class Conclusion {
       const Status status = parameter.fixed ? Status::fixed : diagnosis_ ? Status::estimated : Status::not_converged;
       results_.parameters.push_back({.name = parameter.name, .value = x_[k++], .status = status});
       results_.degrees_of_freedom += parameter.fixed ? 0 : 1;
-    }
-    for (const std::size_t lambda : design_.coordinates().lambdas) {
-      if (lambda < results_.parameters.size()) results_.parameters[lambda].tested_against = 1;
     }
     for (const std::size_t scale : find_scales(design_)) results_.parameters[scale].tested_against = 1;
     if (!diagnosis_) return;

@@ -5,8 +5,8 @@
 
 namespace logsum {
 
-/// The parameters of a factor that multiplies or divides whole utilities, that is 1 when they are, and that some rows
-/// or utilities go without. And those that a family calls its scales.
+/// The parameters of each of these, if it is 1 when they are: a nest's λ, what a family calls its scale, and a factor
+/// that multiplies or divides whole utilities, and that some rows or utilities go without.
 std::vector<std::size_t> find_scales(const Design& design);
 
 }  // namespace logsum

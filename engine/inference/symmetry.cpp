@@ -87,6 +87,16 @@ std::vector<Symmetry> split_by_class(const Design& design, const Symmetry& whole
 
 }  // namespace
 
+bool Symmetry::make_positive(optimize::Vector& x, const optimize::Space& space) const {
+  const auto value = [&](std::size_t k) { return x[static_cast<optimize::Index>(k)]; };
+  const auto first = std::ranges::find_if(parameters, [&](std::size_t k) { return value(k) != 0; });
+  optimize::Vector flipped = x;
+  flipped(parameters) *= -1;
+  if (first == parameters.end() || value(*first) > 0 || space.clamp(flipped) != flipped) return false;
+  x = flipped;
+  return true;
+}
+
 std::vector<Symmetry> find_symmetries(const Design& design) {
   if (!design.has_draws()) return {};
   const Finder finder(design);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/design/design.hpp"
+#include "engine/optimize/finite_sum.hpp"
 
 namespace logsum {
 
@@ -12,6 +13,9 @@ struct Symmetry {
   std::size_t draw;
   std::vector<std::size_t> parameters;  ///< Ascending.
   bool is_of_one_class = false;         ///< Then the draw changes its sign in that class alone.
+
+  /// Changes those signs if the first that is not 0 is negative and the bounds allow it. Returns whether it did.
+  bool make_positive(optimize::Vector& x, const optimize::Space& space) const;
 };
 
 std::vector<Symmetry> find_symmetries(const Design& design);

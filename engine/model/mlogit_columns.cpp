@@ -114,6 +114,23 @@ std::vector<std::string> Regressors::columns_for(std::string_view variable) cons
          advice.empty() ? " Name the alternatives with `alternatives`, or give `situation` for long data." : advice);
 }
 
+std::optional<std::set<std::string>> Regressors::strangers_beside(std::string_view variable) const {
+  const std::vector<std::string> columns = columns_for(variable);
+  const auto is_own = [&](const std::string& column) { return column.size() > variable.size(); };
+  const auto own = std::ranges::find_if(columns, is_own);
+  if (own == columns.end()) return {};
+  const bool starts = fold(*own).starts_with(fold(variable));
+  const char beside = (*own)[starts ? variable.size() : own->size() - variable.size() - 1];
+  const std::size_t length = variable.size() + (beside == '_' || beside == '.' ? 1 : 0);
+  const auto affix = [&](const std::string& name) { return name.substr(starts ? 0 : name.size() - length, length); };
+  std::set<std::string> words;
+  for (const std::string& name : table_.names()) {
+    if (name.size() > length && affix(name) == affix(*own) && std::ranges::count(columns, name) == 0)
+      words.insert(name.substr(starts ? length : 0, name.size() - length));
+  }
+  return words;
+}
+
 std::vector<std::string> Regressors::values_of(const std::string& expression) const {
   check_words(expression);
   const std::size_t count = std::max<std::size_t>(alternatives_.size(), 1);

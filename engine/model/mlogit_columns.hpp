@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -40,6 +41,10 @@ class Regressors {
   /// One for a term of numbers, and else one for each level. As in R, the first level is left out where the rest of
   /// the term is in the model too: among the terms of its `part` or, if nothing is left, as a constant.
   [[nodiscard]] std::vector<Regressor> of(const Term& term, std::span<const Term> part, bool has_constant) const;
+
+  /// The words that stand beside the variable in other columns as the alternatives' names do, such as "auto" in
+  /// `cost_auto`. Nothing if it has no columns by alternative.
+  [[nodiscard]] std::optional<std::set<std::string>> strangers_beside(std::string_view variable) const;
 
  private:
   [[nodiscard]] std::optional<std::string> own_column(std::string_view variable, const std::string& alternative) const;

@@ -102,6 +102,27 @@ std::vector<std::string> names_of(const MlogitFormula::Pairs& pairs) {
   return names;
 }
 
+std::vector<std::string> variables_of(std::initializer_list<const std::vector<Term>*> parts) {
+  std::vector<std::string> names;
+  for (const std::vector<Term>* part : parts) {
+    for (const Term& term : *part) {
+      for (const mlogit::Variable& variable : term) {
+        for (const std::string_view name : names_in(variable.expression)) names.emplace_back(name);
+      }
+    }
+  }
+  return names;
+}
+
+/// The formula, and what tells its model from others that have the same.
+std::string title_of(const MlogitFormula& formula) {
+  std::string title(trim(formula.text));
+  if (!formula.nests.empty()) title += ", nested";
+  if (!formula.random.empty()) title += formula.is_correlated ? ", with correlated tastes" : ", with random tastes";
+  if (formula.classes > 0) title += ", with latent classes";
+  return title;
+}
+
 class Expander {
  public:
   Expander(const MlogitFormula& formula, const Table& table)
@@ -195,7 +216,7 @@ class Expander {
   }
 
   void describe_data() {
-    model_.name = trim(formula_.text);
+    model_.name = title_of(formula_);
     Model::Data& data = model_.data;
     data.situation = as_formulas(formula_.situation);
     data.panel = as_formulas(formula_.panel);
@@ -257,12 +278,29 @@ class Expander {
     return model_.definitions.emplace_back(Model::Named{fresh_name("taste_" + label), {sum}}).name;
   }
 
+  /// An alternative may have no columns, unless each variable has one for something that is no alternative.
+  void refuse_another_name_for(const std::string& bare) const {
+    std::optional<std::set<std::string>> common;
+    for (const std::string& variable : variables_of({&parts_.generic, &parts_.specific})) {
+      const auto words = regressors_.strangers_beside(variable);
+      if (!common) common = words;
+      if (words) std::erase_if(*common, [&](const std::string& word) { return !words->contains(word); });
+    }
+    if (!common || common->empty()) return;
+    refuse(
+        "The alternative {0} has no column for any term, but {1} has one for each. If they are the same, call it {1} "
+        "in "
+        "`alternatives`. If not, drop those columns from the data.",
+        quote(bare), quote(*common->begin()));
+  }
+
   /// A value of the choice without any column is more often a code for no answer than an alternative.
   void require_own_columns() const {
     const std::vector<Model::Alternative>& all = model_.choice.alternatives;
     const auto has_terms = [](const Model::Alternative& each) { return each.utility.has_value(); };
     const auto bare = std::ranges::find_if_not(all, has_terms);
-    if (!formula_.alternatives.empty() || bare == all.end() || std::ranges::none_of(all, has_terms)) return;
+    if (bare == all.end() || std::ranges::none_of(all, has_terms)) return;
+    if (!formula_.alternatives.empty()) return refuse_another_name_for(bare->name);
     refuse(
         "{} is among the choices, but has no column for any term. Drop its rows or, if it is an alternative, list "
         "them all in `alternatives`.",
@@ -305,16 +343,12 @@ class Expander {
 std::vector<ColumnRequest> columns_to_expand(const MlogitFormula& formula, std::span<const std::string> names) {
   const mlogit::Parts parts = mlogit::parse_formula(formula.text);
   const std::vector<Term> membership = mlogit::parse_terms(formula.membership.value_or("1"));
-  std::vector<std::string> expressions = parts.picks;
-  for (const std::vector<Term>* part : {&parts.generic, &parts.personal, &parts.specific, &membership}) {
-    for (const Term& term : *part) {
-      for (const mlogit::Variable& variable : term) expressions.push_back(variable.expression);
-    }
-  }
   std::set<std::wstring> variables;
+  for (const std::string& name : variables_of({&parts.generic, &parts.personal, &parts.specific, &membership}))
+    variables.insert(fold(name));
   if (formula.alternative) variables.insert(fold(without_backquotes(*formula.alternative)));
-  for (const std::string& expression : expressions) {
-    for (const std::string_view name : names_in(expression)) variables.insert(fold(name));
+  for (const std::string& pick : parts.picks) {
+    for (const std::string_view name : names_in(pick)) variables.insert(fold(name));
   }
   std::vector<ColumnRequest> columns;
   for (const std::string& name : names) {

@@ -14,8 +14,7 @@ Posterior::Posterior(const Likelihood& earlier, const Vector& x)
       workspaces_([this] { return Person(earlier_.design(), earlier_.population()); }) {
   const Design& design = earlier.design();
   if (!probabilities_.allFinite()) refuse_undefined(design, x);
-  for (std::size_t number = 0; number < design.classes(); ++number)
-    points_.emplace_back(design.coordinates(), x, Order::value, number);
+  points_ = values_by_class(design.coordinates(), x, design.classes());
   for (std::uint32_t person = 0; person < earlier.units(); ++person)
     people_.emplace(earlier_.population().seed_of(person), person);
 }

@@ -31,7 +31,7 @@ class Posterior {
   const Mixture& earlier_;
   Vector x_;
   Matrix probabilities_;  ///< By person and class.
-  std::deque<ChainRule> points_;
+  std::vector<ChainRule> points_;
   std::unordered_map<std::uint64_t, std::uint32_t> people_;  ///< By their seeds, which follow from their ids.
   mutable tbb::enumerable_thread_specific<Person> workspaces_;
 };

@@ -140,6 +140,10 @@ class Predictor {
     std::ranges::for_each(design.binding().notes(), [&](const std::string& text) { note(text); });
     if (const auto dropped = asked_.has_settings() ? note_dropped_rows(design) : std::nullopt) note(*dropped);
     if (posterior_) note_known_people(design);
+    if (moves_people_between_classes(design))
+      note(
+          "The scenario moves people between classes, whose utilities cannot be compared. So the change in the mean "
+          "logsum has no meaning.");
     require_names(*applied, question_);
     if (question_.surplus) check_surplus(*applied);
     Query own = query(!asked_.scenario.changes.empty());
@@ -158,8 +162,15 @@ class Predictor {
     if (question_.wants_people) answer_.people = tabulate_tastes(design, likelihood.get(), applied->x());
   }
 
+  /// Each class's utilities have an arbitrary level, which then does not cancel.
+  [[nodiscard]] bool moves_people_between_classes(const Design& design) const {
+    return design.classes() > 1 && sets_membership(model_, asked_.scenario.settings);
+  }
+
   void check_surplus(const Applied& applied) {
-    const auto objection = objection_to_surplus(applied.design(), applied.x());
+    const auto objection = moves_people_between_classes(applied.design())
+                               ? std::optional<std::string>("the scenario moves people between classes")
+                               : objection_to_surplus(applied.design(), applied.x());
     has_surplus_ = !objection;
     if (!objection) return;
     answer_.surplus = Estimate{"surplus"};

@@ -46,6 +46,10 @@ Asked interpret(const Model& model, const Question& question, const Table* table
   }
   if (question.surplus && !asked.has_settings())
     refuse("--surplus measures the benefit of a scenario, so it needs --set 'COLUMN = EXPRESSION' too.");
+  if (question.given != nullptr && question.wants_people)
+    refuse(
+        "--individual uses the choices in the data, and not those of --given. Put all of a person's choices in the "
+        "data.");
   scenario.money = question.surplus;
   if (question.by) scenario.segment = Formula{*question.by, "--by"};
   if (question.total) scenario.measures.push_back({*question.total, "--total"});
@@ -67,10 +71,12 @@ Scenario Asked::with_dummy(const Model& model, const Change& dummy, int value) c
   const auto named = std::ranges::find(listed, alternative, &Model::Alternative::name);
   const std::string id = named != listed.end() ? named->id.text : alternative.value_or("");
   std::vector<Model::Named> settings = scenario.settings;
-  std::erase_if(settings, [&](const Model::Named& setting) { return is_same_column(setting.name, dummy.column()); });
-  const std::string text = alternative
-                               ? fmt::format("if({}, {}, `{}`)", is_alternative(model, id), value, dummy.column())
-                               : std::to_string(value);
+  const auto sets_it = [&](const Model::Named& setting) { return is_same_column(setting.name, dummy.column()); };
+  const auto own = std::ranges::find_if(settings, sets_it);
+  const std::string elsewhere = own != settings.end() ? own->formula.text : fmt::format("`{}`", dummy.column());
+  std::erase_if(settings, sets_it);
+  const std::string text = alternative ? fmt::format("if({}, {}, {}\n)", is_alternative(model, id), value, elsewhere)
+                                       : std::to_string(value);
   settings.push_back({dummy.column(), {text, "--effect"}});
   return {.settings = std::move(settings), .segment = scenario.segment};
 }

@@ -216,15 +216,29 @@ Formulas compile_scenario(Model& model, const Table* table, Scenario& scenario) 
   return compiled;
 }
 
-std::optional<std::string> setting_behind(const Model& model, const Formula& expression,
-                                          std::span<const Model::Named> settings) {
-  const Formulas formulas = compile(model, nullptr, {.segment = &expression});
-  for (const std::string& column : columns_below(formulas.graph, with_keys(formulas, {formulas.segment.value()}))) {
+namespace {
+
+std::optional<std::string> setting_below(const Formulas& formulas, const std::vector<NodeId>& roots,
+                                         std::span<const Model::Named> settings) {
+  for (const std::string& column : columns_below(formulas.graph, with_keys(formulas, roots))) {
     for (const Model::Named& setting : settings) {
       if (is_same_column(column, setting.name)) return setting.name;
     }
   }
   return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::string> setting_behind(const Model& model, const Formula& expression,
+                                          std::span<const Model::Named> settings) {
+  const Formulas formulas = compile(model, nullptr, {.segment = &expression});
+  return setting_below(formulas, {formulas.segment.value()}, settings);
+}
+
+bool sets_membership(const Model& model, std::span<const Model::Named> settings) {
+  const Formulas formulas = compile(model);
+  return setting_below(formulas, formulas.membership.value().keys.at("index").nodes, settings).has_value();
 }
 
 std::optional<std::string> note_dropped_rows(const Design& design) {

@@ -44,4 +44,7 @@ std::optional<std::string> note_dropped_rows(const Design& design);
 std::optional<std::string> setting_behind(const Model& model, const Formula& expression,
                                           std::span<const Model::Named> settings);
 
+/// Whether one of them would change the probabilities of belonging to the classes.
+bool sets_membership(const Model& model, std::span<const Model::Named> settings);
+
 }  // namespace logsum

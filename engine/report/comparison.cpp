@@ -25,9 +25,10 @@ Grid side_by_side(const Comparison& comparison) {
     for (const Estimate& e : model.parameters) {
       const auto [entry, is_new] = positions.emplace(e.name, grid.rows.size());
       if (is_new) grid.rows.emplace_back(grid.header.size())[0] = e.name;
+      const std::string against = e.tested_against == 0 ? "" : fmt::format(" against {:g}", e.tested_against);
       grid.rows[entry->second][column] =
           fmt::format("{} ({})", report::has_value(e) ? report::significant(e.value, 4) : "",
-                      std::isnan(e.t()) ? report::remark(e) : fixed(e.t(), 1));
+                      std::isnan(e.t()) ? report::remark(e) : fixed(e.t(), 1) + against);
     }
     ++column;
   }

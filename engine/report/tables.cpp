@@ -50,6 +50,10 @@ void add_footer(std::span<const Results> models, Format format, Grid& grid) {
     ++grid.footer_rows;
   };
   add("Observations", [&](const Results& r) { return count(r.observations); });
+  add("With frequencies", [&](const Results& r) {
+    const auto counted = static_cast<std::size_t>(std::llround(r.sample_size));
+    return count(counted > r.observations ? counted : 0);
+  });
   add("People", [&](const Results& r) { return count(r.people); });
   add("Clusters", [&](const Results& r) { return count(r.clusters == r.people ? 0 : r.clusters); });
   add("Parameters", [&](const Results& r) { return count(r.degrees_of_freedom); });
@@ -132,17 +136,15 @@ std::string to_table(const Comparison& comparison, const std::filesystem::path& 
   const Format format = format_of(file);
   Grid grid{{""}, {}};
   Labels labels;
-  for (std::size_t index = 0; const Results& model : comparison.models) {
-    const auto has_name = [&](const Results& other) { return other.model.name == model.model.name; };
-    grid.header.push_back(std::ranges::count_if(comparison.models, has_name) == 1 ? model.model.name
-                                                                                  : comparison.names[index]);
-    labels.merge(labels_of(model));
-    ++index;
-  }
+  std::ranges::copy(comparison.names, std::back_inserter(grid.header));
+  for (const Results& model : comparison.models) labels.merge(labels_of(model));
   for (const auto kind : {&Results::parameters, &Results::derived})
     add_side_by_side(comparison.models, kind, labels, format, checked(digits, 3), grid);
   add_footer(comparison.models, format, grid);
-  std::string caption = "Robust standard errors are in parentheses, and 95 % intervals in brackets.";
+  const bool has_intervals =
+      std::ranges::any_of(comparison.models, [](const Results& r) { return !r.derived.empty(); });
+  std::string caption = fmt::format("Robust standard errors are in parentheses{}.",
+                                    has_intervals ? ", and 95 % intervals in brackets" : "");
   if (!comparison.same_observations)
     caption += " The models use different observations, so their fit cannot be compared.";
   return as_table(grid, "Estimates", caption, format);

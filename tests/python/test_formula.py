@@ -64,3 +64,10 @@ def test_mistakes(logit):
         logsum.formula(FORMULA, logit.frame(), nests=3)
     with pytest.raises(TypeError, match="Did you mean 'random'"):
         logsum.formula(FORMULA, logit.frame(), rando="time")
+
+
+def test_validation_takes_a_formula_and_a_model_to_grow_is_not_named_after_it(logit):
+    validation = logsum.validate(FORMULA, logit.frame(), available="has", folds=3)
+    assert validation.result.log_likelihood == pytest.approx(logit.result.log_likelihood)
+    assert validation.result.name == FORMULA
+    assert "name" not in logsum.formula(FORMULA, logit.frame())

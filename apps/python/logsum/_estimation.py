@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 from . import _engine
-from ._arguments import ModelLike, Options, make_model, make_options
+from ._arguments import ModelLike, make_model
 from ._data import Data, File, Tables, load_table
-from ._formula import FormulaOptions, formula, is_formula
+from ._formula import FitOptions, model_and_options
 from ._prediction import Prediction
 from ._question import Question, answer
 from ._result import EstimationError, Result
-
-
-class _EstimateOptions(Options, FormulaOptions, total=False):
-    pass
 
 
 def estimate(
@@ -25,7 +21,7 @@ def estimate(
     tables: Tables = None,
     keep: str | None = None,
     start: Result | File | None = None,
-    **options: Unpack[_EstimateOptions],
+    **options: Unpack[FitOptions],
 ) -> Result:
     """Estimate a model.
 
@@ -42,16 +38,9 @@ def estimate(
         InputError: The options, the model or the data is wrong.
         EstimationError: The run ended, but not at an identified optimum.
     """
-    given: dict[str, Any] = dict(options)
-    if isinstance(model, str) and is_formula(model):
-        own = {name: given.pop(name) for name in FormulaOptions.__annotations__ if name in given}
-        model = formula(model, data, classes=given.get("classes"), **own)
-    settings = make_options(given)
+    parsed, settings = model_and_options(model, data, keep, options)
     if start is not None:
         settings.start_from(as_result(start)._held)
-    parsed = make_model(model)
-    if keep is not None:
-        parsed.replace_keep(keep)
     table = load_table(parsed, data, _engine.columns_used(parsed), settings, tables)
     return _usable(Result(_engine.estimate(parsed, table, settings)))
 

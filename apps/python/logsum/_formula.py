@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypedDict, Unpack
 
 from . import _engine
-from ._arguments import as_list
+from ._arguments import ModelLike, Options, as_list, make_model, make_options
 from ._data import Data, from_memory, suggestion
 from ._toml import as_toml
 
@@ -65,10 +65,35 @@ def formula(
         classes: A number of latent classes, each with all coefficients to itself. Of several, the largest.
         **options: See `logsum.FormulaOptions`.
     """
+    model = _expand(text, data, {**options, "classes": classes})
+    del model["name"]  # It is the formula, which a model that grows would belie.
+    return model
+
+
+class FitOptions(Options, FormulaOptions, total=False):
+    """All that may go with a model or a formula."""
+
+
+def model_and_options(
+    model: ModelLike, data: Data, keep: str | None, options: Mapping[str, Any]
+) -> tuple[_engine.Model, _engine.Options]:
+    """A formula takes its own share of the options."""
+    given = dict(options)
+    if isinstance(model, str) and _is_formula(model):
+        own = {name: given.pop(name) for name in FormulaOptions.__annotations__ if name in given}
+        model = _expand(model, data, {**own, "classes": given.get("classes")})
+    settings = make_options(given)
+    parsed = make_model(model)
+    if keep is not None:
+        parsed.replace_keep(keep)
+    return parsed, settings
+
+
+def _expand(text: str, data: Data, options: Mapping[str, object]) -> Model:
     if data is None or isinstance(data, str | os.PathLike):
         raise _engine.InputError("A formula needs its data as a data frame.")
     parsed = _engine.Formula(text)
-    for name, value in {**options, "classes": classes}.items():
+    for name, value in options.items():
         known = [*FormulaOptions.__annotations__, "classes"]
         if name not in known:
             raise TypeError(f"'{name}' is not an option.{suggestion(name, known)}")
@@ -81,7 +106,7 @@ def formula(
     return Model(tomllib.loads(parsed.expand(from_memory(data, wanted, "the data"))))
 
 
-def is_formula(text: str) -> bool:
+def _is_formula(text: str) -> bool:
     """A path may have a tilde too."""
     return re.match(r"[^/~]+~.", text, re.DOTALL) is not None and not os.path.exists(text)
 

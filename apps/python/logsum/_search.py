@@ -9,8 +9,9 @@ from typing import Any, Unpack
 import pandas as pd
 
 from . import _engine
-from ._arguments import ModelLike, Options, make_model, make_options
+from ._arguments import ModelLike
 from ._data import Data, File, Tables, load_table
+from ._formula import FitOptions, model_and_options
 from ._report import Figure, Report, in_frame, write_apart
 from ._result import EstimationError, Result
 from ._snapshot import Snapshot
@@ -90,7 +91,7 @@ def search(
     holdout: float = 0.2,
     tables: Tables = None,
     keep: str | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[FitOptions],
 ) -> Search:
     """Find the optional terms and segments of the model's `[search]` that earn their place.
 
@@ -108,12 +109,9 @@ def search(
         EstimationError: The base model has no identified optimum.
         SearchInterrupted: Ctrl-C was pressed.
     """
-    settings = make_options(options)
     if max_parameters is not None and max_parameters < 0:
         raise _engine.InputError(f"The option max_parameters cannot be {max_parameters}.")
-    parsed = make_model(model)
-    if keep is not None:
-        parsed.replace_keep(keep)
+    parsed, settings = model_and_options(model, data, keep, options)
     table = load_table(parsed, data, _engine.columns_to_search(parsed), settings, tables)
     found = Search(_engine.search(parsed, table, criterion, max_parameters, holdout, settings))
     if found.result is None:

@@ -8,8 +8,9 @@ from typing import Unpack
 import pandas as pd
 
 from . import _engine
-from ._arguments import ModelLike, Options, make_model, make_options
+from ._arguments import ModelLike
 from ._data import Data, Tables, load_table
+from ._formula import FitOptions, model_and_options
 from ._report import Figure, Report
 from ._result import EstimationError, Result
 from ._snapshot import Snapshot
@@ -38,7 +39,7 @@ def validate(
     folds: int = 10,
     tables: Tables = None,
     keep: str | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[FitOptions],
 ) -> Validation:
     """Predict each fold of the data by the others' estimates. Clusters and people stay whole.
 
@@ -47,12 +48,9 @@ def validate(
     Raises:
         EstimationError: The model has no identified optimum on all the data.
     """
-    settings = make_options(options)
     if folds < 0:
         raise _engine.InputError(f"The option folds cannot be {folds}.")
-    parsed = make_model(model)
-    if keep is not None:
-        parsed.replace_keep(keep)
+    parsed, settings = model_and_options(model, data, keep, options)
     table = load_table(parsed, data, _engine.columns_used(parsed), settings, tables)
     validation = Validation(_engine.validate(parsed, table, folds, settings))
     if not validation.result.converged:

@@ -2,6 +2,7 @@
 
 compare <- function(..., names = NULL) {
   given <- list(...)
+  if (length(given) == 1 && is.list(given[[1]]) && !is.object(given[[1]])) given <- given[[1]]
   results <- lapply(given, function(each) warn_if_failed(as_result(each)))
   if (is.null(names)) {
     numbered <- sprintf("%d. %s", seq_along(results), vapply(results, function(each) each$name, ""))

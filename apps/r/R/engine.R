@@ -8,7 +8,19 @@ engine <- function(command, ...) {
 
 # An expression may be written as a formula without a left side.
 as_argument <- function(value) {
-  if (inherits(value, "formula")) as_text(if (length(value) == 2) value[[2]] else value) else value
+  if (!inherits(value, "formula")) return(value)
+  if (length(value) == 2) in_logsums_words(value[[2]]) else as_text(value)
+}
+
+# R cannot parse `and`, `or`, `not`, `in` or `if(a, b, c)`, so its own forms stand for them.
+in_logsums_words <- function(code) {
+  stand_ins <- c(
+    `&` = "%and%", `&&` = "%and%", `|` = "%or%", `||` = "%or%", `!` = "logsum_not",
+    ifelse = "logsum_if", `if` = "logsum_if"
+  )
+  text <- as_text(do.call(substitute, list(code, lapply(stand_ins, as.name))))
+  text <- gsub(" %in% c(", " in (", text, fixed = TRUE)
+  gsub(" %(and|or)% ", " \\1 ", gsub("logsum_(not|if)\\(", "\\1(", text))
 }
 
 as_text <- function(code) paste(trimws(deparse(code, width.cutoff = 500, backtick = TRUE)), collapse = " ")

@@ -27,6 +27,8 @@ logLik.logsum_result <- function(object, ...) {
   structure(object$log_likelihood, df = object$degrees_of_freedom, nobs = object$sample_size, class = "logLik")
 }
 
+fitted.logsum_result <- function(object, ...) stats::predict(object, type = "probabilities", ...)
+
 nobs.logsum_result <- function(object, ...) object$sample_size
 
 tests_of <- function(estimates, robust) {
@@ -67,6 +69,7 @@ anova.logsum_result <- function(object, ...) {
   tests <- comparison$tests
   after <- function(at) which(tests$restricted %in% names[at - 0:1] & tests$unrestricted %in% names[at - 0:1])[1]
   steps <- tests[c(NA_integer_, vapply(seq_along(names)[-1], after, 0L)), ]
+  steps$degrees_of_freedom[is.na(steps$p)] <- NA
   table <- data.frame(
     comparison$models$degrees_of_freedom, comparison$models$log_likelihood, steps$degrees_of_freedom, steps$statistic,
     steps$p

@@ -1,7 +1,11 @@
 # Models as formulas, lists and files.
 
 choice_model <- function(model, data = NULL, ...) {
-  if (is_formula(model)) return(expand_formula(model, data, list(...)))
+  if (is_formula(model)) {
+    expanded <- expand_formula(model, data, list(...))
+    expanded$name <- NULL  # It is the formula, which a model that grows would belie.
+    return(expanded)
+  }
   source <- if (inherits(model, "logsum_result")) list(results = model$held) else model_arguments(model)
   if (!is.null(data) || ...length() > 0) fail("Only a formula takes data and further arguments here.")
   as_model(engine("model", source))

@@ -9,7 +9,7 @@
 compare(..., names = NULL)
 }
 \arguments{
-  \item{\dots}{Results or their files, with names if you like.}
+  \item{\dots}{Results or their files, or one list of them, with names if you like.}
   \item{names}{In place of those names.}
 }
 \value{

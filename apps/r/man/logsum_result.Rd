@@ -9,6 +9,7 @@
 \alias{glance.logsum_result}
 \alias{logLik.logsum_result}
 \alias{nobs.logsum_result}
+\alias{fitted.logsum_result}
 \alias{plot.logsum_result}
 \alias{print.logsum_result}
 \alias{summary.logsum_result}
@@ -27,6 +28,8 @@
 \method{confint}{logsum_result}(object, parm = NULL, level = 0.95, robust = TRUE, ...)
 \method{logLik}{logsum_result}(object, ...)
 \method{nobs}{logsum_result}(object, ...)
+
+\method{fitted}{logsum_result}(object, ...)
 \method{anova}{logsum_result}(object, ...)
 \method{plot}{logsum_result}(x, parm = NULL, level = 0.95, robust = TRUE, main = x$name, ...)
 \method{tidy}{logsum_result}(x, conf.int = FALSE, conf.level = 0.95, robust = TRUE,
@@ -46,7 +49,7 @@
 }
 \details{
   Fixed parameters are among the coefficients, with a variance of 0. A nest's \eqn{\lambda}{lambda} and a scale are tested
-  against 1. \code{nobs} counts choice situations, with their frequencies.
+  against 1. \code{nobs} counts choice situations, with their frequencies. \code{fitted} gives the probabilities.
 
   A result refers to the frames that it was estimated from, so \code{saveRDS} saves them too.
   \code{\link{save_results}} does not.

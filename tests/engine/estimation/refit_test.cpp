@@ -116,6 +116,14 @@ TEST_CASE("a replicate or a fold that fails is counted and named") {
   check_says(to_text(validation), {"FAILED: b_rare", "no total"});
 }
 
+TEST_CASE("the bootstrap takes a deviation as positive in each replicate") {
+  const std::string model =
+      survey_model(two_slopes + "sd = 0.3", plain + " + sd * z * x#", "[draws]\nz = 'normal'", "panel = 'person'");
+  const Estimate sd = named(fit(model, survey(500), {.draws = 16, .bootstrap = 40}), "sd");
+  CHECK(sd.bootstrap_low >= 0);
+  CHECK(sd.bootstrap_low < sd.std_err);
+}
+
 TEST_CASE("the bootstrap and validation give the same bits on any number of threads") {
   const Table table = table_of(survey(10'000));
   const Model model = parse_model(survey_model(two_slopes, plain, "", "cluster = 'person'"));

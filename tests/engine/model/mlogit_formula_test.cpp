@@ -121,6 +121,7 @@ TEST_CASE("a wrong formula is refused with advice") {
   check({"mode ~ purpose"}, "same for all");
   check({"mode ~ I(cost + wait)"}, "'car' has no column for 'wait'");
   check({"code ~ cost"}, "'refused' is among the choices");
+  check({.text = "mode ~ I(seat == 'soft')", .alternatives = {{"bus", "bus"}, {"auto", "2"}}}, "call it 'car'");
   check({.text = "mode ~ cost", .reference = "rail"}, "bus and car");
   check({.text = "mode ~ cost", .random = {{"wait", "normal"}}}, "not a term");
   check({.text = "mode ~ cost", .random = {{"cost", "nromal"}}}, "Did you mean 'normal'");

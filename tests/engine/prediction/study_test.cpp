@@ -282,12 +282,47 @@ TEST_CASE("a scale's t is against 1, and that of a coefficient in money space is
   CHECK(against(slopes + "mu = 0", "exp(mu * dummy) * (@ + b_x * x# + b_y * y#)", "mu") == 0);
   CHECK(against(slopes, "b_x * (@ + x# + b_y * y#)", "b_x") == 0);
   CHECK(against(slopes, "b_x[dummy] * (@ + x# + b_y * y#)", "b_x[1]") == 0);
+  CHECK(against(slopes + "mu = 1", "-(if(dummy, mu, 1) * (@ + b_x * x# + b_y * y#))", "mu") == 1);
+  CHECK(against(slopes + "mu = 1", "if(dummy, mu * (@ + b_x * x# + b_y * y#), @ + b_x * x# + b_y * y#)", "mu") == 1);
+}
+
+TEST_CASE("a parameter is tested against 1 if that makes a nest's lambda or an ordered scale 1") {
+  const auto against = [&](const std::string& parameters, const std::string& rest, const char* name) {
+    const std::string model = survey_model(slopes + parameters, "@ + b_x * x# + b_y * y#", rest);
+    return named(fit(model, survey(400), {.max_epochs = 0, .starts = 1}), name).tested_against;
+  };
+  CHECK(against("mu = 1", replaced(nest, "'l'", "'1 / mu'"), "mu") == 1);
+  CHECK(against("l = 0.9", replaced(nest, "'l'", "'l[class]'") + "[classes]\ncount = 2", "l[2]") == 1);
+  CHECK(against("l = 0", replaced(nest, "'l'", "'logistic(l)'"), "l") == 0);
+  const std::string rating = "[outcomes.rating]\nfamily = 'ordered-logit'\nobserved = 'w'\nindex = 'b_x * x1'\n";
+  CHECK(against("s = 1", rating + "scale = 'if(dummy, s, 1)'", "s") == 1);
+  CHECK(against("s = 0", rating + "scale = 'exp(s * dummy)'", "s") == 0);
+}
+
+TEST_CASE("a scenario that moves people between classes has no surplus, since their utilities have no common level") {
+  const Model model = parse_model(models_with_money().back());
+  const Prediction moved = predict(model, table_of(survey(200)), {.set = {"w = 2 * w"}, .surplus = "x1"});
+  CHECK(std::isnan(moved.surplus.value().value));
+  check_says(moved.notes.back(), {"no consumer surplus", "between classes"});
+}
+
+TEST_CASE("the effect of one alternative's dummy leaves the others as the scenario sets them") {
+  const Model model = parse_model(
+      "[data]\nsituation = 'trip'\nalternative = 'mode'\nchoice = 'chosen'\n[parameters]\nb = "
+      "1\n[every_alternative]\nutility = 'b * seat'");
+  const Table table = table_of({{"trip", {1, 1, 2, 2}}, {"mode", {1, 2, 1, 2}}, {"seat", {0, 0, 0, 0}}});
+  const Prediction seated = predict(model, table, {.set = {"seat = 3"}, .effects = {"seat@1"}});
+  CHECK(seated.effects.at(0).shares.at(0).value == Approx(1 / (1 + std::exp(2)) - 1 / (1 + std::exp(3))));
 }
 
 TEST_CASE("a loading is no scale, though it multiplies an indicator's whole index") {
   const examples::Example hybrid = examples::make("hybrid");
-  const Results results = estimate(parse_model(hybrid.model), examples::simulate_data(hybrid, 0, 1600, {}));
-  for (const Estimate& parameter : results.parameters) CHECK_MESSAGE(parameter.tested_against == 0, parameter.name);
+  const Table table = examples::simulate_data(hybrid, 0, 400, {});
+  const std::string by_group = replaced(hybrid.model, "loading_car_1 *", "loading_car_1[has_car] *");
+  for (const std::string& model : {hybrid.model, by_group}) {
+    for (const Estimate& each : estimate(parse_model(model), table, {.max_epochs = 0, .starts = 1}).parameters)
+      CHECK_MESSAGE(each.tested_against == 0, each.name);
+  }
 }
 
 }  // namespace

@@ -45,3 +45,21 @@ test_that("a formula may be text, and needs a frame", {
   expect_refusal(estimate(choice ~ cost), "data frame")
   expect_refusal(estimate(choice ~ cost + income, trips), "same for all alternatives")
 })
+
+test_that("an expression may use R's own words for logic", {
+  trips <- make_trips()
+  fit <- estimate(choice ~ cost, trips)
+  in_r <- list(cost_bus = ~ ifelse(!(income > 0) & purpose %in% c("work", "shop") | trip == 1, 0, cost_bus))
+  as_text <- list(cost_bus = "if(not income > 0 and purpose in ('work', 'shop') or trip == 1, 0, cost_bus)")
+  expect_equal(predict(fit, set = in_r)$shares, predict(fit, set = as_text)$shares)
+  expect_equal(fitted(fit), predict(fit)$probabilities)
+})
+
+test_that("a table is headed by the names given, and a model that may grow has not the formula for a name", {
+  trips <- make_trips()
+  model <- choice_model(choice ~ cost + time, trips)
+  expect_null(model$name)
+  file <- tempfile(fileext = ".md")
+  save_table(compare(list(Base = estimate(choice ~ cost, trips), Time = estimate(model, trips))), file)
+  expect_true(any(grepl("| Base | Time |", readLines(file), fixed = TRUE)))
+})
