@@ -40,6 +40,10 @@ class Anchored : public optimize::Batch {
   Vector stiffness_;
 };
 
+optimize::Settings settings_for(const optimize::Batch& batch) {
+  return {.batch = "full", .max_epochs = most_screening_steps * batch.share()};
+}
+
 }  // namespace
 
 Screen::Screen(const Problem& problem, const Point& known, std::uint64_t seed)
@@ -78,9 +82,15 @@ Screen::Screen(const Problem& problem, const Point& known, std::uint64_t seed)
   doubt_ = 0;
 }
 
+optimize::Outcome Screen::descend_holding(const Vector& start, const optimize::Indices& held) const {
+  optimize::Space space = problem_.space;
+  space.lower(held) = space.upper(held) = start(held);
+  return minimize(optimize::Indivisible(batch_), space, start, settings_for(*batch_), {}, level_goal * row_weight_);
+}
+
 optimize::Outcome Screen::descend(const Vector& start, double rival) const {
   const optimize::Indivisible sum(batch_);
-  const optimize::Settings settings{.batch = "full", .max_epochs = most_screening_steps * batch_->share()};
+  const optimize::Settings settings = settings_for(*batch_);
   const double goal = is_exact() ? optimize::tolerance : 0.02 * row_weight_;
   if (std::isinf(rival)) return minimize(sum, problem_.space, start, settings, {}, goal);
 

@@ -13,6 +13,8 @@ class Screen {
 
   /// Any number may run at once. One that levels out far above the `rival` loss is given up.
   [[nodiscard]] optimize::Outcome descend(const Vector& start, double rival) const;
+  /// Only until it levels out, with some parameters held still.
+  [[nodiscard]] optimize::Outcome descend_holding(const Vector& start, const optimize::Indices& held) const;
 
   /// Whether two descents that have ended with these losses have found the same optimum.
   [[nodiscard]] bool agree(double a, double b) const { return std::abs(a - b) < resolution_; }

@@ -12,6 +12,7 @@
 #include "engine/estimation/classes.hpp"
 #include "engine/estimation/relaxation.hpp"
 #include "engine/estimation/screen.hpp"
+#include "engine/inference/classes.hpp"
 #include "engine/mixing/integration.hpp"
 #include "engine/support/hash.hpp"
 #include "engine/support/thinned.hpp"
@@ -30,7 +31,8 @@ constexpr std::size_t most_with_draws = 8;
 constexpr std::size_t widest_wave = 16;
 constexpr std::size_t most_direct_steps = 40;
 constexpr double most_direct_passes = 8;  // Sweeps take many steps in a few passes.
-constexpr double rough_goal = 0.05;       // A Newton decrement, far below the noise of a few plain draws.
+constexpr double short_epochs = 6;
+constexpr double rough_goal = 0.05;  // A Newton decrement, far below the noise of a few plain draws.
 
 /// `work(index)` for each index. A thread that waits within one takes on no other, which would hold the first up.
 template <class Work>
@@ -76,6 +78,7 @@ class Starts {
         run_in_full(*options_.starts - 1);
       } else if (needs_more()) {
         run_screened();
+        if (is_first_short_ && best_.outcome.stop == Stop::epoch_limit) record(finish(best_.outcome.point.x));
       }
     } catch (const Interrupted&) {
       best_.outcome.stop = Stop::interrupted;
@@ -94,17 +97,32 @@ class Starts {
   };
 
   /// Options that are about the optimiser itself leave the first start as it is.
-  [[nodiscard]] bool may_relax() const {
+  [[nodiscard]] bool may_move_start() const {
     const Options defaults;
-    const bool is_default = options_.method == defaults.method && options_.batch == defaults.batch &&
-                            !options_.max_epochs && !options_.starts;
-    return is_default && problem_.design.relaxed_coordinates() &&
+    return options_.method == defaults.method && options_.batch == defaults.batch && !options_.max_epochs;
+  }
+
+  [[nodiscard]] bool may_relax() const {
+    return may_move_start() && !options_.starts && problem_.design.relaxed_coordinates() &&
            ChainRule(problem_.design.coordinates(), problem_.start, Order::gradient).is_defined();
+  }
+
+  /// Newton's method would rather empty a class that is of no use yet than find it one, and then crawls. On large data
+  /// that is dear, so the classes first find their places on a sample, with their shares held.
+  Vector with_classes_placed() {
+    if (!class_starts_ || problem_.design.has_draws() || options_.start || !may_move_start()) return problem_.start;
+    const Screen screen(problem_, {{}, problem_.start}, options_.seed);
+    if (screen.is_exact()) return problem_.start;
+    const Outcome outcome = screen.descend_holding(problem_.start, membership_parameters(problem_.design));
+    count_passes(outcome);
+    return outcome.stop == Stop::converged ? outcome.point.x : problem_.start;
   }
 
   void run_first() {
     optimize::Settings settings = results_.options;
-    Vector start = problem_.start;
+    Vector start = with_classes_placed();
+    is_first_short_ = start != problem_.start && !options_.starts;
+    if (is_first_short_) settings.max_epochs = short_epochs;
     if (may_relax()) {
       const Relaxation relaxation = relax(problem_, settings);
       count_run(relaxation.run);
@@ -331,6 +349,8 @@ class Starts {
   double least_loss_ = -HUGE_VAL;  ///< That any parameters can have.
   Run best_;
   bool has_best_ = false;
+  /// The first run may stop early, since a screen finds the way out of a poor optimum far more cheaply.
+  bool is_first_short_ = false;
   std::size_t last_gain_ = 0;  ///< The starts so far, when the best was found.
   /// The first run failed or took long, as along a ridge. Its end is then a poor place to start from.
   bool has_strayed_ = false;
